@@ -1,0 +1,1 @@
+//! An authoritative slither-style game server.

@@ -1,0 +1,3 @@
+//! The `krait-duel` command.
+
+fn main() {}

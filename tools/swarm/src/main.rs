@@ -1,0 +1,3 @@
+//! The `krait-swarm` command.
+
+fn main() {}
