@@ -1,1 +1,26 @@
 //! The krait client library, and all that both ends of the protocol share.
+
+#[doc(hidden)]
+pub mod bits;
+#[doc(hidden)]
+pub mod geometry;
+mod ids;
+#[doc(hidden)]
+pub mod input;
+#[doc(hidden)]
+pub mod message;
+#[doc(hidden)]
+pub mod motion;
+mod name;
+#[doc(hidden)]
+pub mod random;
+mod rules;
+#[doc(hidden)]
+pub mod snapshot;
+
+pub use geometry::Heading;
+pub use ids::{PelletId, PlayerId, SnakeId};
+pub use input::Steering;
+pub use message::{Cause, Role};
+pub use name::{Name, NameError};
+pub use rules::{RuleError, Rules, SteeringMode};

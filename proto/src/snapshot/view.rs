@@ -1,0 +1,114 @@
+//! A decoded snapshot: the client's replica of its part of the world.
+
+use std::ops::Range;
+
+use super::Header;
+use crate::geometry::IVec2;
+use crate::random::Digest;
+use crate::{PelletId, PlayerId, SnakeId};
+
+/// A pellet as clients see it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pellet {
+    /// In pixels.
+    pub at: IVec2,
+    pub id: PelletId,
+    pub worth: u16,
+}
+
+/// A snake in a [`View`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SeenSnake {
+    pub id: SnakeId,
+    /// `None` for a bot.
+    pub player: Option<PlayerId>,
+    pub skin: u8,
+    /// In pixels.
+    pub head: IVec2,
+    pub radius: u8,
+    pub boosting: bool,
+    pub ghost: bool,
+    /// The tick that this shows. It is older than the view's while the snake waits for room in a datagram.
+    pub tick: u64,
+    /// Its part of the view's nodes; at least two.
+    pub(super) nodes: Range<u32>,
+}
+
+/// All that a client knows as of one snapshot.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct View {
+    pub header: Header,
+    /// Whether everything in sight is here and current.
+    pub whole: bool,
+    /// Whether the snapshot's checksum matched, if it had one.
+    pub verified: Option<bool>,
+    /// In order of slot.
+    pub snakes: Vec<SeenSnake>,
+    /// All of them current.
+    pub pellets: Vec<Pellet>,
+    pub(super) nodes: Vec<IVec2>,
+}
+
+impl View {
+    /// The nodes of one of this view's snakes, in pixels, from the tail to the neck.
+    #[inline]
+    pub fn nodes(&self, snake: &SeenSnake) -> &[IVec2] {
+        &self.nodes[snake.nodes.start as usize..snake.nodes.end as usize]
+    }
+
+    pub fn snake(&self, id: SnakeId) -> Option<&SeenSnake> {
+        let index = self.snakes.binary_search_by_key(&id.slot, |snake| snake.id.slot).ok()?;
+        Some(&self.snakes[index]).filter(|snake| snake.id == id)
+    }
+
+    pub(super) fn checksum(&self) -> u32 {
+        let mut sum = Checksum::new(&self.header);
+        for snake in self.snakes.iter().filter(|snake| snake.tick == self.header.tick) {
+            let looks = [snake.radius, snake.boosting.into(), snake.ghost.into(), snake.skin];
+            sum.add_snake(snake.id, snake.player, looks, snake.head, self.nodes(snake).iter().copied());
+        }
+        sum.finish(&self.pellets)
+    }
+}
+
+/// Covers what a snapshot declares current. The server feeds it from the world, and the client from its view.
+pub(super) struct Checksum(Digest);
+
+impl Checksum {
+    pub fn new(header: &Header) -> Self {
+        let mut digest = Digest::default();
+        digest.add(header.tick);
+        digest.add_point(header.centre);
+        if let Some(own) = header.own {
+            digest.add_point(own.motion.position);
+            digest.add(own.motion.heading.0);
+            digest.add(own.motion.since_node);
+            digest.add(own.score);
+        }
+        Self(digest)
+    }
+
+    /// `looks` is radius, boosting, ghost and skin.
+    pub fn add_snake(
+        &mut self,
+        id: SnakeId,
+        player: Option<PlayerId>,
+        looks: [u8; 4],
+        head: IVec2,
+        nodes: impl Iterator<Item = IVec2>,
+    ) {
+        self.0.add(u64::from(id.slot) << 16 | u64::from(id.generation));
+        self.0.add(player.map_or(0, |player| u64::from(player.0) + 1));
+        self.0.add(u32::from_le_bytes(looks));
+        self.0.add_point(head);
+        nodes.for_each(|node| self.0.add_point(node));
+    }
+
+    pub fn finish(mut self, pellets: &[Pellet]) -> u32 {
+        for pellet in pellets {
+            self.0.add_point(pellet.at);
+            self.0.add(u32::from(pellet.id.0) << 16 | u32::from(pellet.worth));
+        }
+        self.0.0 as u32
+    }
+}
