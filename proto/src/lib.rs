@@ -17,6 +17,11 @@ pub mod random;
 mod rules;
 #[doc(hidden)]
 pub mod snapshot;
+#[doc(hidden)]
+pub mod testnet;
+pub mod token;
+#[doc(hidden)]
+pub mod transport;
 
 pub use geometry::Heading;
 pub use ids::{PelletId, PlayerId, SnakeId};

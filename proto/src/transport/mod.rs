@@ -1,0 +1,68 @@
+//! Encrypted connections over datagrams. `docs/protocol.md` describes every bit.
+//!
+//! A client's [`Dialer`] and the server's [`Listener`] shake hands, and each yields one end of a
+//! [`Link`]. Nothing here owns a socket or reads a clock: callers move the bytes, and pass the time
+//! as a [`Duration`] since any origin that they keep to.
+
+mod acks;
+mod admission;
+mod congestion;
+mod cookie;
+mod dialer;
+mod frame;
+mod handshake;
+pub(crate) mod keys;
+mod link;
+mod listener;
+mod migration;
+mod reason;
+mod rejected;
+mod reliable;
+mod slots;
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+pub use acks::LinkStats;
+pub use congestion::Congestion;
+pub use dialer::{DialError, Dialer};
+pub use keys::{KeyError, ServerKey, ServerPublicKey};
+pub use link::{Ended, Link, Opened};
+pub use listener::{Accepted, Incoming, Listener, ListenerConfig};
+pub use reason::Reason;
+pub use rejected::Rejected;
+pub use reliable::QueueError;
+pub use slots::ConnectionId;
+
+/// The version of the whole protocol, payloads included. Both ends must have the same.
+pub const PROTOCOL_VERSION: u16 = 1;
+/// No datagram is longer, so none is fragmented or dropped for its size on an ordinary path.
+pub const MAX_DATAGRAM_BYTES: usize = 1200;
+/// The longest reliable message.
+pub const MAX_MESSAGE_BYTES: usize = 512;
+/// [`Link::seal`] always leaves at least this much for the payload.
+pub const MIN_PAYLOAD_ROOM_BYTES: usize = 560;
+/// What an ordinary datagram from the server adds to its payload. A client's adds 4 B more.
+pub const DOWNSTREAM_OVERHEAD_BYTES: usize = frame::SEQUENCE_BYTES + frame::ACK_BYTES + frame::TAG_BYTES;
+/// How long a peer may stay silent, unless set otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The two ends of a datagram's way, as the server sees them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Route {
+    /// The client's address.
+    pub peer: SocketAddr,
+    /// Which of the server's addresses the client used, where the socket has several.
+    pub local: Option<IpAddr>,
+}
+
+impl From<SocketAddr> for Route {
+    fn from(peer: SocketAddr) -> Self {
+        Self { peer, local: None }
+    }
+}
+
+/// Times are kept as microseconds, which take half the room of a `Duration`.
+fn micros(time: Duration) -> u64 {
+    u64::try_from(time.as_micros()).unwrap_or(u64::MAX)
+}
