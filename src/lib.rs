@@ -1,1 +1,4 @@
 //! An authoritative slither-style game server.
+
+#[doc(hidden)]
+pub mod server;

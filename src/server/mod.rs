@@ -1,0 +1,3 @@
+//! The room, and the loop that connects it to the network.
+
+pub mod socket;
