@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod bits;
+pub mod client;
 #[doc(hidden)]
 pub mod geometry;
 mod ids;

@@ -1,0 +1,155 @@
+//! What a client reports: events, its status and its statistics.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::message::MAX_CUSTOM_BYTES;
+use crate::transport::{DialError, Reason};
+use crate::{Cause, PlayerId, SnakeId};
+
+/// Events that wait to be taken. Past this the oldest is dropped.
+const MAX_EVENTS: usize = 4096;
+
+/// Something that happened once.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The server gave the client a seat. After [`Event::Reconnecting`], it is a new one: the old was lost.
+    Joined,
+    /// The player has a new snake.
+    Spawned(SnakeId),
+    /// The player's snake died.
+    Died(Death),
+    /// The player's snake killed another.
+    Killed(Death),
+    /// Another snake died in view.
+    Witnessed(Death),
+    /// A game's own message from the server.
+    Custom(Vec<u8>),
+    /// The connection timed out, and the client is dialling again to take its seat back.
+    Reconnecting,
+    /// The client has its old seat back.
+    Resumed,
+    /// The client is closed for good. This is always the last event.
+    Disconnected(Disconnect),
+}
+
+/// How a snake died.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Death {
+    /// The snake that died.
+    pub victim: Identity,
+    /// The snake that it ran into, if any.
+    pub killer: Option<Identity>,
+    /// What it died of.
+    pub cause: Cause,
+    /// The victim's last score.
+    pub score: u32,
+}
+
+/// A snake and whose it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Identity {
+    /// This life of the snake.
+    pub id: SnakeId,
+    /// `None` for a bot.
+    pub player: Option<PlayerId>,
+    /// It keeps the rules of a [`Name`](crate::Name), and is empty for the round trip that it takes to ask.
+    pub name: String,
+}
+
+/// Why a client is closed. It displays as a phrase for people.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Disconnect {
+    /// No connection came about.
+    #[error(transparent)]
+    Dial(#[from] DialError),
+    /// The server refused the client or said goodbye, the connection timed out, or the client left.
+    #[error("{0}")]
+    Ended(Reason),
+    /// The server sent what the protocol does not allow.
+    #[error("the server broke the protocol: {0}")]
+    BadServer(String),
+}
+
+/// Where a client stands with the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has no seat yet.
+    Connecting,
+    /// It has a seat.
+    Joined,
+    /// It timed out, and is dialling again.
+    Reconnecting,
+    /// It is over. Make a new client to try again.
+    Closed,
+}
+
+/// Why a game's own message was not queued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// It is longer than [`MAX_CUSTOM_BYTES`].
+    #[error("a message is at most {MAX_CUSTOM_BYTES} bytes")]
+    TooLarge,
+    /// Too many earlier messages still wait for the server's acknowledgement.
+    #[error("too many messages already wait to be sent")]
+    Full,
+    /// The client has no seat at the moment.
+    #[error("the client is not in a room")]
+    NotJoined,
+}
+
+/// How the connection is doing. Counts run from the client's creation, across reconnections.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The smoothed round trip.
+    pub rtt: Duration,
+    /// The newest sample of the round trip.
+    pub latest_rtt: Duration,
+    /// How far snapshots arrive from their schedule, on average.
+    pub jitter: Duration,
+    /// The recent share of datagrams to the server that was lost, from 0 to 1.
+    pub loss_up: f32,
+    /// The recent share of datagrams from the server that was lost or overtaken, from 0 to 1.
+    pub loss_down: f32,
+    /// How far the player's own snake runs ahead of the snapshots as they arrive.
+    pub lead: Duration,
+    /// How far other snakes are drawn behind the snapshots as they arrive.
+    pub interpolation_delay: Duration,
+    /// How far the newest snapshot moved the predicted head, in pixels.
+    pub correction_px: f32,
+    /// UDP payload sent after the handshake, encryption included.
+    pub sent_bytes: u64,
+    /// UDP payload received after the handshake, encryption included.
+    pub received_bytes: u64,
+    /// Snapshots decoded.
+    pub snapshots: u64,
+    /// Snapshots whose checksum matched.
+    pub verified_snapshots: u64,
+    /// Snapshots whose checksum did not match, or that could not be decoded.
+    pub desyncs: u64,
+}
+
+/// The events that the game has not yet taken.
+#[derive(Debug, Default)]
+pub(super) struct Events(VecDeque<Event>);
+
+impl Events {
+    pub fn push(&mut self, event: Event) {
+        if self.0.len() == MAX_EVENTS {
+            self.0.pop_front();
+        }
+        self.0.push_back(event);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Event> {
+        self.0.pop_front()
+    }
+}

@@ -1,0 +1,169 @@
+//! What a game draws. Distances are in world pixels; x grows to the right and y downward.
+
+use std::time::Duration;
+
+use super::Identity;
+use crate::geometry::Vec2;
+use crate::{Heading, PelletId, SnakeId, message};
+
+/// A place in the world.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Point {
+    /// From the left wall.
+    pub x: f32,
+    /// From the top wall.
+    pub y: f32,
+}
+
+impl Point {
+    /// The straight distance to `other`.
+    pub fn distance(self, other: Self) -> f32 {
+        self.vector().distance(other.vector())
+    }
+
+    /// The heading that leads from here to `other`.
+    pub fn heading_to(self, other: Self) -> Heading {
+        Heading::toward(other.x - self.x, other.y - self.y)
+    }
+
+    pub(super) fn at(vector: Vec2) -> Self {
+        Self { x: vector.x, y: vector.y }
+    }
+
+    pub(super) fn vector(self) -> Vec2 {
+        Vec2::new(self.x, self.y)
+    }
+}
+
+/// All there is to draw at one instant. It is empty until the first snapshot.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The snakes in and near the view, in an order that holds from frame to frame. The player's comes last.
+    pub snakes: Vec<Snake>,
+    /// The pellets in and near the view.
+    pub pellets: Vec<Pellet>,
+    /// The middle of the view. It glides when it moves to another snake.
+    pub camera: Point,
+    /// The width and height that the server lets the player see. Show no more, or things pop in at the edge.
+    pub view_size: [f32; 2],
+    /// The snake that the camera follows: the player's, their killer, or a spectator's choice.
+    pub focus: Option<SnakeId>,
+    /// The player's score with the pellets just swallowed; after a death, the last one.
+    pub score: u32,
+    /// While the player is dead, how long until they may respawn. Zero means now.
+    pub respawn_in: Option<Duration>,
+    /// The leaderboard, as of the last second.
+    pub standings: Standings,
+    /// Where the snakes are, as of the last two seconds.
+    pub minimap: Minimap,
+}
+
+impl Scene {
+    /// The player's snake, while it lives.
+    pub fn own(&self) -> Option<&Snake> {
+        self.snakes.last().filter(|snake| snake.own)
+    }
+
+    /// The snake with that id, if it is in view.
+    pub fn snake(&self, id: SnakeId) -> Option<&Snake> {
+        self.snakes.iter().find(|snake| snake.who.id == id)
+    }
+}
+
+/// A snake to draw.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Snake {
+    /// Its id, player and name.
+    pub who: Identity,
+    /// A number below [`SKINS`](super::SKINS).
+    pub skin: u8,
+    /// Half its width.
+    pub radius: f32,
+    /// Whether it is boosting.
+    pub boosting: bool,
+    /// Whether it is newly spawned and harmless. Draw it translucent.
+    pub ghost: bool,
+    /// Whether it is the player's.
+    pub own: bool,
+    /// The middle of its head, and the first point of `body` and of `segments`.
+    pub head: Point,
+    /// Where its head faces.
+    pub heading: Heading,
+    /// Its spine as a line from the head to the tail, with a point on every bend and pivot. The points between
+    /// the two ends stay where they were laid. Use it to draw a ribbon.
+    pub body: Vec<Point>,
+    /// Points along `body`, one segment spacing apart from the head, and then the tail. They slide as the snake
+    /// moves, and keep their index. Use them to draw discs and stripes.
+    pub segments: Vec<Point>,
+}
+
+/// A pellet to draw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pellet {
+    /// It lasts as long as the pellet, so it can pick a colour. Pellets far apart may share one.
+    pub id: PelletId,
+    /// Its middle. A swallowed pellet is already on its way into the mouth.
+    pub position: Point,
+    /// Its radius at rest.
+    pub radius: f32,
+    /// The points that it gives.
+    pub worth: u16,
+    /// Set for a moment once it is eaten.
+    pub swallowed: Option<Swallow>,
+}
+
+/// A pellet's flight into a mouth.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Swallow {
+    /// The snake that ate it.
+    pub by: SnakeId,
+    /// From 0, where it was caught, to 1, in the mouth.
+    pub progress: f32,
+}
+
+/// The leaderboard, and the player's own place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Standings {
+    /// The top ten, best first.
+    pub leaders: Vec<Leader>,
+    /// The player's place, from 1; 0 without a snake.
+    pub rank: u32,
+    /// The player's kills.
+    pub kills: u32,
+    /// Players in the room.
+    pub players: u32,
+    /// Snakes in the room, bots included.
+    pub snakes: u32,
+}
+
+/// A place on the leaderboard.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Leader {
+    /// Its id, player and name.
+    pub who: Identity,
+    /// Its score.
+    pub score: u32,
+    /// Whether it is the player's.
+    pub own: bool,
+}
+
+/// The whole world as a coarse grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Minimap(#[doc(hidden)] pub message::Minimap);
+
+impl Minimap {
+    /// Squares along each side.
+    pub const SIDE: usize = message::MINIMAP_SIDE;
+
+    /// Whether a square, counted from the top left, holds more snake than the average one.
+    pub fn is_lit(&self, column: usize, row: usize) -> bool {
+        column < Self::SIDE && row < Self::SIDE && self.0.is_lit(column, row)
+    }
+}

@@ -1,0 +1,187 @@
+//! A client's stay in a room, from one welcome on: snapshots and steering in, inputs and scenes out.
+
+use std::time::Duration;
+
+use super::clock::Clock;
+use super::event::Events;
+use super::inputs::Inputs;
+use super::predictor::Predictor;
+use super::replica::Replica;
+use super::stage::{self, Roster, Stage};
+use super::{Death, Event, Identity, Minimap, Scene, Stats};
+use crate::bits::Malformed;
+use crate::input::Input;
+use crate::message::{Obituary, ResumeKey, Standings, Welcome, Who};
+use crate::snapshot::View;
+use crate::transport::LinkStats;
+use crate::{PlayerId, Role, Rules, SnakeId, Steering, SteeringMode};
+
+/// What only a client that draws needs. It is made when the first scene is asked for.
+struct Display {
+    predictor: Predictor,
+    stage: Stage,
+    /// Whether the predictor has yet to see the newest snapshot.
+    stale: bool,
+}
+
+#[repr(C)] // What each snapshot touches comes first, to share cache lines.
+pub(super) struct Seat {
+    clock: Clock,
+    pub inputs: Inputs,
+    /// When the newest snapshot arrived, until the clock has been told.
+    arrived_at: Option<Duration>,
+    last_sequence: Option<u64>,
+    snake: Option<SnakeId>,
+    /// Since when the player has been seen without a snake.
+    dead_since: Option<Duration>,
+    display: Option<Box<Display>>,
+    pivots: bool,
+    pub player: PlayerId,
+    pub role: Role,
+    pub roster: Roster,
+    replica: Replica,
+    pub rules: Rules,
+    pub resume: ResumeKey,
+    pub standings: Standings,
+    pub minimap: Minimap,
+}
+
+impl Seat {
+    /// The welcome's rules must have passed [`Rules::check`]. `snake` is the one that a resumed player had.
+    pub fn new(welcome: Welcome, snake: Option<SnakeId>) -> Self {
+        let Welcome { player, name, role, rules, resume } = welcome;
+        let mut roster = Roster::default();
+        roster.introduce(player, &name);
+        Self {
+            clock: Clock::new(&rules),
+            inputs: Inputs::default(),
+            arrived_at: None,
+            last_sequence: None,
+            snake,
+            dead_since: None,
+            display: None,
+            pivots: rules.steering == SteeringMode::Pivot,
+            player,
+            role,
+            roster,
+            replica: Replica::new(&rules),
+            rules,
+            resume,
+            standings: Standings::default(),
+            minimap: Minimap::default(),
+        }
+    }
+
+    #[inline]
+    pub fn view(&self) -> Option<&View> {
+        self.replica.newest()
+    }
+
+    pub fn snake(&self) -> Option<SnakeId> {
+        self.snake
+    }
+
+    pub fn predictor(&self) -> Option<&Predictor> {
+        self.display.as_ref().map(|display| &display.predictor)
+    }
+
+    #[inline]
+    pub fn steer(&mut self, steering: Steering) {
+        if self.snake.is_some() {
+            self.inputs.steer(steering, self.pivots);
+        }
+    }
+
+    /// Takes the payload of the newest datagram. If it is a snapshot with a checksum, tells whether that matched.
+    pub fn take_snapshot(
+        &mut self,
+        now: Duration,
+        (sequence, snapshot): (u64, &[u8]),
+        events: &mut Events,
+    ) -> Result<Option<bool>, Malformed> {
+        self.clock.count(self.last_sequence.replace(sequence).map_or(0, |last| sequence - last - 1));
+        let drawn_tick = if self.display.is_some() { self.clock.playout() as u64 } else { u64::MAX };
+        let view = self.replica.add(sequence, snapshot, drawn_tick)?;
+        self.inputs.acknowledge(&view.header);
+        self.arrived_at = Some(now);
+        if let Some(display) = &mut self.display {
+            display.stale = true;
+        }
+
+        let snake = view.header.own.and(view.header.focus);
+        if snake != self.snake {
+            self.snake = snake;
+            self.inputs.forget_steering();
+            snake.into_iter().for_each(|snake| events.push(Event::Spawned(snake)));
+        }
+        self.dead_since = if snake.is_some() { None } else { self.dead_since.or(Some(now)) };
+        Ok(view.verified)
+    }
+
+    pub fn announce(&mut self, obituary: Obituary) -> Event {
+        let Obituary { victim, killer, cause, score, .. } = obituary;
+        let is_own = |who: Who| who.player == Some(self.player);
+        let event = match (is_own(victim), killer.is_some_and(is_own)) {
+            (true, _) => Event::Died,
+            (false, true) => Event::Killed,
+            (false, false) => Event::Witnessed,
+        };
+        let mut identify = |who| {
+            let mut identity = Identity::default();
+            self.roster.identify(who, &mut identity);
+            identity
+        };
+        event(Death { victim: identify(victim), killer: killer.map(identify), cause, score })
+    }
+
+    /// Moves the clocks on, and fixes the input of each tick that has begun.
+    pub fn advance(&mut self, now: Duration, link: &LinkStats) {
+        let Some(view) = self.replica.newest() else { return };
+        // Of snapshots that piled up while the game was busy, only the last tells the time.
+        if let Some(at) = self.arrived_at.take() {
+            self.clock.observe(at, view.header.tick, link);
+        }
+        self.clock.advance(now);
+        if let Some(display) = self.display.as_mut().filter(|display| display.stale) {
+            display.predictor.reconcile(view, &self.inputs);
+            display.stale = false;
+        }
+        let Some(own) = view.header.own else { return };
+        for _ in self.inputs.next_tick()..=self.clock.input().0 {
+            let steering = self.inputs.upcoming().unwrap_or(Steering::new(own.motion.heading, false));
+            let claim = self.display.as_mut().and_then(|display| display.predictor.step(steering, true));
+            self.inputs.push(Input { steering, claim });
+        }
+    }
+
+    pub fn compose(&mut self, now: Duration, link: &LinkStats, scene: &mut Scene) {
+        self.display.get_or_insert_with(|| {
+            let predictor = Predictor::new(&self.rules, self.player);
+            Box::new(Display { predictor, stage: Stage::new(&self.rules), stale: true })
+        });
+        self.advance(now, link);
+        let Some(Display { predictor, stage, .. }) = self.display.as_deref_mut() else { return };
+        let (input_tick, progress) = self.clock.input();
+        predictor.progress = if predictor.tick == input_tick { progress } else { 1.0 };
+        predictor.upcoming = self.inputs.upcoming();
+        stage.compose_around(
+            Some(predictor),
+            self.replica.views(),
+            self.clock.playout(),
+            &mut self.roster,
+            scene,
+        );
+
+        stage::post_standings(&self.standings, Some(self.player), &mut self.roster, scene);
+        scene.minimap = self.minimap;
+        scene.score = predictor.score;
+        let delay = Duration::from_millis(self.rules.respawn_delay_ms.into());
+        let dead_since = self.dead_since.filter(|_| self.role == Role::Player);
+        scene.respawn_in = dead_since.map(|since| (since + delay).saturating_sub(now));
+    }
+
+    pub fn report(&self, stats: &mut Stats) {
+        self.clock.report(stats);
+        stats.correction_px = self.predictor().map_or(0.0, |predictor| predictor.last_correction_px);
+    }
+}

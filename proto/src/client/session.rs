@@ -1,0 +1,381 @@
+//! The client without a socket or a clock: dialling, joining, messages, and dialling again.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::time::Duration;
+
+use super::event::Events;
+use super::seat::Seat;
+use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
+use crate::bits::BitWriter;
+use crate::geometry::IVec2;
+use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
+use crate::snapshot::View;
+use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
+use crate::{PlayerId, Role, Rules, SnakeId, Steering};
+
+/// From one datagram to the next, until the rules give the pace of snapshots.
+const JOINING_INTERVAL: Duration = Duration::from_millis(50);
+/// The server takes no more than 100 datagrams a second, and needs some to know that we are there.
+const INTERVAL_LIMITS: (Duration, Duration) = (Duration::from_millis(25), Duration::from_millis(250));
+/// Nothing acknowledges a goodbye, so it is sent this many times.
+const GOODBYES: u8 = 3;
+
+thread_local! {
+    // Shared, so that thousands of sessions on a thread find these buffers in the cache.
+    static CODEC: RefCell<Codec> = RefCell::default();
+    static INPUT_BITS: RefCell<BitWriter> = RefCell::default();
+}
+
+/// A [`Client`](super::Client) for those who bring their own socket.
+///
+/// Pass each datagram from the server to [`receive`](Self::receive), then send what
+/// [`transmit`](Self::transmit) writes until it gives `None`. Do so every frame, or at
+/// [`next_transmit_at`](Self::next_transmit_at) and on each arrival. Times are since any origin that you keep to.
+#[repr(C)] // What each datagram touches comes first, to share cache lines.
+pub struct Session {
+    status: Status,
+    goodbyes_left: u8,
+    /// Requests that the link has not yet had room for.
+    wants_respawn: bool,
+    wants_follow: bool,
+    interval: Duration,
+    last_sent_at: Duration,
+    send_at: Duration,
+    events: Events,
+    dialer: Option<Box<Dialer>>,
+    /// The counts so far, but for the bytes of the present link.
+    totals: Stats,
+    link: Option<Link>,
+    /// It outlives its link, so that the last scene can still be drawn.
+    seat: Option<Seat>,
+    join_by: Duration,
+    following: Option<SnakeId>,
+    server_key: Option<ServerPublicKey>,
+    options: Options,
+    scene: Scene,
+}
+
+impl Session {
+    /// Starts to join.
+    pub fn new(options: Options, now: Duration) -> Self {
+        Self {
+            status: Status::Connecting,
+            goodbyes_left: 0,
+            wants_respawn: false,
+            wants_follow: false,
+            interval: JOINING_INTERVAL,
+            last_sent_at: now,
+            send_at: now,
+            events: Events::default(),
+            dialer: Some(Box::new(Dialer::new(now, options.server_key, options.timeout))),
+            totals: Stats::default(),
+            link: None,
+            seat: None,
+            join_by: Duration::MAX,
+            following: None,
+            server_key: options.server_key,
+            options,
+            scene: Scene::default(),
+        }
+    }
+
+    /// Takes a datagram from the server, and decrypts it in place. Anything else is ignored.
+    pub fn receive(&mut self, now: Duration, datagram: &mut [u8]) {
+        let outcome = match self.status {
+            Status::Closed => Ok(()),
+            _ if self.dialer.is_some() => self.shake_hands(now, datagram),
+            _ => self.open(now, datagram),
+        };
+        if let Err(why) = outcome {
+            self.close(why);
+        }
+    }
+
+    fn shake_hands(&mut self, now: Duration, datagram: &[u8]) -> Result<(), Disconnect> {
+        let Some(dialer) = &mut self.dialer else { return Ok(()) };
+        let Some(mut link) = dialer.receive(now, datagram)? else { return Ok(()) };
+        self.server_key = dialer.server_key();
+        let join = ToServer::Join(self.options.join(self.seat.as_ref().map(|seat| seat.resume)));
+        // Only a token can make the request too long, and no real one does.
+        if !queue(&mut link, &join) {
+            return Err(Disconnect::Ended(Reason::TokenForged));
+        }
+        (self.dialer, self.link) = (None, Some(link));
+        (self.send_at, self.join_by) = (now, now.saturating_add(self.options.timeout));
+        Ok(())
+    }
+
+    fn open(&mut self, now: Duration, datagram: &mut [u8]) -> Result<(), Disconnect> {
+        let Some(Ok(opened)) = self.link.as_mut().map(|link| link.open(now, datagram)) else { return Ok(()) };
+        while let Some(bytes) = self.link.as_mut().and_then(Link::next_message) {
+            let message =
+                CODEC.with_borrow_mut(|codec| ToClient::decode(bytes, codec)).map_err(bad_server)?;
+            message.map_or(Ok(()), |message| self.read(now, message))?;
+        }
+        if let Some(seat) = &mut self.seat
+            && self.status == Status::Joined
+            && opened.is_newest
+            && !opened.payload.is_empty()
+        {
+            let verified = seat.take_snapshot(now, (opened.sequence, opened.payload), &mut self.events);
+            self.totals.snapshots += u64::from(verified.is_ok());
+            self.totals.verified_snapshots += u64::from(verified == Ok(Some(true)));
+            self.totals.desyncs += u64::from(matches!(verified, Ok(Some(false)) | Err(_)));
+            verified.map_err(bad_server)?;
+            // An answer at once makes this snapshot the next one's baseline, which keeps that one small.
+            if now >= self.last_sent_at + self.interval / 2 {
+                self.send_at = now;
+            }
+        }
+        self.check_link(now)
+    }
+
+    fn read(&mut self, now: Duration, message: ToClient) -> Result<(), Disconnect> {
+        match (message, self.seat.as_mut().filter(|_| self.status == Status::Joined)) {
+            (ToClient::Welcome(welcome), None) => return self.take_seat(now, welcome),
+            (ToClient::Welcome(_), Some(_)) => return Err(bad_server("a second welcome")),
+            (_, None) => return Err(bad_server("a message before the welcome")),
+            (ToClient::Obituary(obituary), Some(seat)) => self.events.push(seat.announce(obituary)),
+            (ToClient::Introduction(who), Some(seat)) => seat.roster.introduce(who.player, &who.name),
+            (ToClient::Standings(standings), Some(seat)) => seat.standings = standings,
+            (ToClient::Minimap(minimap), Some(seat)) => seat.minimap = Minimap(minimap),
+            (ToClient::Custom(bytes), Some(_)) => self.events.push(Event::Custom(bytes)),
+        }
+        Ok(())
+    }
+
+    fn take_seat(&mut self, now: Duration, welcome: Welcome) -> Result<(), Disconnect> {
+        let rules = &welcome.rules;
+        rules.check().map_err(|error| bad_server(format_args!("its rule {error}")))?;
+        let interval = Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into();
+        self.interval = interval.clamp(INTERVAL_LIMITS.0, INTERVAL_LIMITS.1);
+        let resumed = self.seat.take().filter(|seat| seat.player == welcome.player);
+        self.events.push(if resumed.is_some() { Event::Resumed } else { Event::Joined });
+        self.wants_follow = self.following.is_some();
+        self.seat = Some(Seat::new(welcome, resumed.and_then(|seat| seat.snake())));
+        (self.status, self.send_at) = (Status::Joined, now);
+        Ok(())
+    }
+
+    fn check_link(&mut self, now: Duration) -> Result<(), Disconnect> {
+        let joined = self.status == Status::Joined;
+        match self.link.as_ref().and_then(|link| link.ended(now)) {
+            None if joined || now < self.join_by => Ok(()),
+            None => Err(Disconnect::Ended(Reason::TimedOut)),
+            Some(Ended::Silent | Ended::NeverAcknowledges | Ended::Goodbye(Reason::TimedOut)) if joined => {
+                self.totals = self.stats();
+                // The key is pinned now, so that the secret of the seat goes to no other server.
+                self.dialer = Some(Box::new(Dialer::new(now, self.server_key, self.options.timeout)));
+                (self.link, self.status) = (None, Status::Reconnecting);
+                self.events.push(Event::Reconnecting);
+                Ok(())
+            }
+            Some(Ended::ProtocolError) => Err(bad_server("a datagram with impossible contents")),
+            Some(ended) => Err(Disconnect::Ended(ended.reason())),
+        }
+    }
+
+    fn close(&mut self, why: Disconnect) {
+        let ours = matches!(why, Disconnect::BadServer(_) | Disconnect::Ended(Reason::Left));
+        self.goodbyes_left = if ours && self.link.is_some() { GOODBYES } else { 0 };
+        (self.status, self.dialer) = (Status::Closed, None);
+        self.events.push(Event::Disconnected(why));
+    }
+
+    /// Writes a datagram for the server and gives its length, if one is due.
+    pub fn transmit(&mut self, now: Duration, out: &mut [u8; MAX_DATAGRAM_BYTES]) -> Option<usize> {
+        if now < self.next_transmit_at()? {
+            return None;
+        }
+        self.write(now, out).unwrap_or_else(|why| {
+            self.close(why);
+            None
+        })
+    }
+
+    fn write(
+        &mut self,
+        now: Duration,
+        out: &mut [u8; MAX_DATAGRAM_BYTES],
+    ) -> Result<Option<usize>, Disconnect> {
+        if self.status == Status::Closed {
+            self.goodbyes_left -= 1;
+            return Ok(self.link.as_mut().map(|link| link.seal_goodbye(now, out, Reason::Left)));
+        }
+        if self.dialer.is_none() {
+            self.check_link(now)?;
+        }
+        if let Some(dialer) = &mut self.dialer {
+            return Ok(dialer.poll(now, out)?);
+        }
+        let Some(link) = &mut self.link else { return Ok(None) };
+        // The next snapshot normally brings the next datagram forward, so this leaves it time to arrive.
+        (self.last_sent_at, self.send_at) = (now, now + self.interval + self.interval / 4);
+        let Some(seat) = self.seat.as_mut().filter(|_| self.status == Status::Joined) else {
+            return Ok(Some(link.seal(now, out, |_, _| 0)));
+        };
+
+        self.wants_respawn = self.wants_respawn && !queue(link, &ToServer::Respawn(()));
+        self.wants_follow = self.wants_follow && !queue(link, &ToServer::Follow(self.following));
+        seat.roster.ask(|player| queue(link, &ToServer::WhoIs(player)));
+        seat.advance(now, &link.stats());
+        Ok(Some(link.seal(now, out, |_, room| {
+            INPUT_BITS.with_borrow_mut(|bits| {
+                bits.clear();
+                seat.inputs.write_unacked(bits);
+                let payload = bits.finish();
+                room[..payload.len()].copy_from_slice(payload);
+                payload.len()
+            })
+        })))
+    }
+
+    /// When [`transmit`](Self::transmit) next has something to do, or `None` once it never will.
+    #[inline]
+    pub fn next_transmit_at(&self) -> Option<Duration> {
+        match (&self.dialer, self.status) {
+            (Some(dialer), _) => Some(dialer.next_poll_at()),
+            (None, Status::Closed) => (self.goodbyes_left > 0).then_some(Duration::ZERO),
+            (None, _) => Some(self.send_at),
+        }
+    }
+
+    /// Sets the steering from the next tick on. A new snake goes straight until it is steered.
+    #[inline]
+    pub fn steer(&mut self, steering: Steering) {
+        if let Some(seat) = &mut self.seat {
+            seat.steer(steering);
+        }
+    }
+
+    /// Asks for a new snake after a death. If it is too early, the server waits until the rules allow it.
+    pub fn respawn(&mut self) {
+        self.wants_respawn = self.role() == Some(Role::Player);
+    }
+
+    /// Makes a spectator's view follow a snake or, with `None`, the leader.
+    pub fn follow(&mut self, snake: Option<SnakeId>) {
+        (self.following, self.wants_follow) = (snake, true);
+    }
+
+    /// Queues a game's own message, to arrive once and in order unless the connection is lost.
+    pub fn send_custom(&mut self, message: &[u8]) -> Result<(), SendError> {
+        if message.len() > MAX_CUSTOM_BYTES {
+            return Err(SendError::TooLarge);
+        }
+        let link =
+            self.link.as_mut().filter(|_| self.status == Status::Joined).ok_or(SendError::NotJoined)?;
+        queue(link, &ToServer::Custom(message.to_vec())).then_some(()).ok_or(SendError::Full)
+    }
+
+    /// Gives up the seat. Send what [`transmit`](Self::transmit) writes next, to tell the server.
+    pub fn leave(&mut self) {
+        if self.status != Status::Closed {
+            self.close(Disconnect::Ended(Reason::Left));
+        }
+    }
+
+    /// The oldest event not yet taken. Up to 4,096 wait; past that the oldest are dropped.
+    #[inline]
+    pub fn next_event(&mut self) -> Option<Event> {
+        self.events.pop()
+    }
+
+    /// What to draw at `now`. Time never runs backward: an earlier `now` gives the latest scene again.
+    ///
+    /// The first call turns on prediction, claims and names. A client that never draws pays for none of them.
+    pub fn scene(&mut self, now: Duration) -> &Scene {
+        let link = self.link_stats();
+        if let Some(seat) = &mut self.seat {
+            seat.compose(now, &link, &mut self.scene);
+        }
+        &self.scene
+    }
+
+    /// Where the client stands with the server.
+    #[inline]
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// The room's rules, once joined.
+    pub fn rules(&self) -> Option<&Rules> {
+        self.seat.as_ref().map(|seat| &seat.rules)
+    }
+
+    /// Who the client is in the room, once joined.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.seat.as_ref().map(|seat| seat.player)
+    }
+
+    /// The role in force once joined, which a token may have fixed.
+    pub fn role(&self) -> Option<Role> {
+        self.seat.as_ref().map(|seat| seat.role)
+    }
+
+    /// The key that the server proved or must prove. Pin it to recognise the server next time.
+    pub fn server_key(&self) -> Option<ServerPublicKey> {
+        self.server_key
+    }
+
+    /// How the connection is doing.
+    pub fn stats(&self) -> Stats {
+        let link = self.link_stats();
+        let mut stats = Stats {
+            rtt: link.rtt,
+            latest_rtt: link.latest_rtt,
+            loss_up: link.loss,
+            sent_bytes: self.totals.sent_bytes + link.sent_bytes,
+            received_bytes: self.totals.received_bytes + link.received_bytes,
+            ..self.totals
+        };
+        if let Some(seat) = &self.seat {
+            seat.report(&mut stats);
+        }
+        stats
+    }
+
+    /// The present link's own figures.
+    #[doc(hidden)]
+    #[inline]
+    pub fn link_stats(&self) -> LinkStats {
+        self.link.as_ref().map(Link::stats).unwrap_or_default()
+    }
+
+    /// The newest snapshot.
+    #[doc(hidden)]
+    #[inline]
+    pub fn view(&self) -> Option<&View> {
+        self.seat.as_ref()?.view()
+    }
+
+    /// The first tick that new steering will apply to.
+    #[doc(hidden)]
+    #[inline]
+    pub fn next_input_tick(&self) -> Option<u64> {
+        self.seat.as_ref().map(|seat| seat.inputs.next_tick())
+    }
+
+    /// The newest predicted tick, and the head after it in fine units.
+    #[doc(hidden)]
+    pub fn predicted_head(&self) -> Option<(u64, IVec2)> {
+        let predictor = self.seat.as_ref()?.predictor().filter(|predictor| predictor.seen.is_some())?;
+        Some((predictor.tick, predictor.motion.position))
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Session").field("status", &self.status).finish_non_exhaustive()
+    }
+}
+
+/// Tells whether the link took the message.
+fn queue(link: &mut Link, message: &ToServer) -> bool {
+    CODEC.with_borrow_mut(|codec| link.queue(message.encode(codec))).is_ok()
+}
+
+fn bad_server(what: impl fmt::Display) -> Disconnect {
+    Disconnect::BadServer(what.to_string())
+}

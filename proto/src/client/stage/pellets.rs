@@ -1,0 +1,143 @@
+//! Pellets between snapshots: drifting toward heads, and flying into mouths.
+
+use std::borrow::Borrow;
+
+use super::Moment;
+use crate::client::meals::{Food, is_near};
+use crate::client::predictor::Predictor;
+use crate::client::{Pellet, Point, Scene, Snake, Swallow};
+use crate::geometry::Vec2;
+use crate::snapshot::{self, View};
+use crate::{PelletId, Rules, SnakeId};
+
+/// How long a pellet takes to fly into a mouth.
+const SWALLOW_S: f32 = 0.15;
+/// A pellet that vanishes this near to touching a head was eaten by it. Snapshots do not say so themselves.
+const BITE_PX: f32 = 25.0;
+/// The most pellets in flight at once. Any more just vanish.
+const MAX_FLIGHTS: usize = 1024;
+
+#[derive(Clone, Copy, Debug)]
+struct Flight {
+    pellet: snapshot::Pellet,
+    by: SnakeId,
+    age_s: f32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Pellets {
+    /// The ticks of the two views that `tracks` was made from.
+    span: Option<(u64, u64)>,
+    /// Each pellet of the first, and what it is in the second.
+    tracks: Vec<(snapshot::Pellet, Option<snapshot::Pellet>)>,
+    flights: Vec<Flight>,
+    /// One view's pellets in order of id.
+    index: Vec<snapshot::Pellet>,
+    predicted: Vec<Food>,
+}
+
+impl Pellets {
+    pub fn draw(&mut self, moment: &Moment<impl Borrow<View>>, own: Option<&Predictor>, scene: &mut Scene) {
+        let (rules, (next, share)) = (moment.rules, moment.next());
+        self.predicted.clear();
+        self.predicted.extend(own.iter().flat_map(|own| own.meals.touched()));
+        self.predicted.sort_unstable_by_key(|food| food.id);
+        if moment.last_tick.is_none() {
+            self.tracks.clear();
+            self.flights.clear();
+            self.span = None;
+        }
+        self.flights.retain_mut(|flight| {
+            flight.age_s += moment.elapsed_s;
+            flight.age_s < SWALLOW_S
+        });
+        if self.span.replace((moment.past().header.tick, next.header.tick)) != self.span {
+            self.launch_vanished(moment.past(), rules, &scene.snakes);
+            self.sort(next);
+            self.tracks.clear();
+            self.tracks
+                .extend(moment.past().pellets.iter().map(|pellet| (*pellet, find(&self.index, pellet))));
+        }
+
+        scene.pellets.clear();
+        for (pellet, later) in self.tracks.iter().filter(|(pellet, _)| !self.is_predicted(pellet)) {
+            let position = pellet.at.as_vec2().lerp(later.unwrap_or(*pellet).at.as_vec2(), share);
+            scene.pellets.push(at_rest(pellet.id, pellet.worth, position, rules));
+        }
+        for Flight { pellet, by, age_s } in &self.flights {
+            let pellet = at_rest(pellet.id, pellet.worth, pellet.at.as_vec2(), rules);
+            let flying = scene.snake(*by).and_then(|snake| in_flight(pellet, snake, *age_s));
+            scene.pellets.extend(flying);
+        }
+        let Some(own) = own else { return };
+        for food in &self.predicted {
+            let pellet = at_rest(food.id, food.worth, food.before.lerp(food.position, own.progress), rules);
+            let drawn = food.eaten_at.map_or(Some(pellet), |tick| {
+                let age_ticks = own.tick.saturating_sub(tick) as f32 + own.progress;
+                let pellet = Pellet { position: Point::at(food.position), ..pellet };
+                in_flight(pellet, scene.own()?, age_ticks / f32::from(rules.tick_rate))
+            });
+            scene.pellets.extend(drawn);
+        }
+    }
+
+    /// Sends the pellets that were drawn last and that `view` lacks toward the heads that ate them.
+    fn launch_vanished(&mut self, view: &View, rules: &Rules, snakes: &[Snake]) {
+        self.sort(view);
+        for &(pellet, _) in &self.tracks {
+            if self.flights.len() == MAX_FLIGHTS
+                || find(&self.index, &pellet).is_some()
+                || self.is_predicted(&pellet)
+            {
+                continue;
+            }
+            let gap_px = |snake: &Snake| snake.head.vector().distance(pellet.at.as_vec2()) - snake.radius;
+            let eater =
+                snakes.iter().filter(|snake| !snake.ghost).min_by(|a, b| gap_px(a).total_cmp(&gap_px(b)));
+            let reach_px = f32::from(rules.pellet_radius(pellet.worth)) + BITE_PX;
+            if let Some(eater) = eater.filter(|snake| gap_px(snake) < reach_px) {
+                self.flights.push(Flight { pellet, by: eater.who.id, age_s: 0.0 });
+            }
+        }
+    }
+
+    fn sort(&mut self, view: &View) {
+        self.index.clone_from(&view.pellets);
+        self.index.sort_unstable_by_key(|pellet| pellet.id);
+    }
+
+    fn is_predicted(&self, pellet: &snapshot::Pellet) -> bool {
+        with_id(&self.predicted, pellet.id, |food| food.id).any(|food| food.is(pellet))
+    }
+}
+
+/// The items that have `id`, from a list in order of id.
+fn with_id<T>(sorted: &[T], id: PelletId, id_of: impl Fn(&T) -> PelletId) -> impl Iterator<Item = &T> {
+    let first = sorted.partition_point(|item| id_of(item) < id);
+    sorted[first..].iter().take_while(move |item| id_of(item) == id)
+}
+
+fn find(sorted: &[snapshot::Pellet], pellet: &snapshot::Pellet) -> Option<snapshot::Pellet> {
+    with_id(sorted, pellet.id, |other| other.id).find(|other| is_near(pellet.at.as_vec2(), other)).copied()
+}
+
+fn at_rest(id: PelletId, worth: u16, position: Vec2, rules: &Rules) -> Pellet {
+    Pellet {
+        id,
+        position: Point::at(position),
+        radius: rules.pellet_radius(worth).into(),
+        worth,
+        swallowed: None,
+    }
+}
+
+/// `None` once it is in the mouth.
+fn in_flight(pellet: Pellet, eater: &Snake, age_s: f32) -> Option<Pellet> {
+    let progress = age_s / SWALLOW_S;
+    let position = Point::at(pellet.position.vector().lerp(eater.head.vector(), progress));
+    (progress < 1.0).then_some(Pellet {
+        position,
+        swallowed: Some(Swallow { by: eater.who.id, progress }),
+        ..pellet
+    })
+}

@@ -1,0 +1,175 @@
+//! Snakes between snapshots. A head slides along its own trail, so no corner is ever cut.
+
+use std::borrow::Borrow;
+
+use super::{Moment, Roster, share};
+use crate::client::Snake;
+use crate::client::path::Path;
+use crate::client::predictor::Predictor;
+use crate::geometry::{IVec2, Vec2};
+use crate::message::Who;
+use crate::snapshot::{SeenSnake, View};
+use crate::{Rules, SnakeId};
+
+/// How long a snake goes on straight without news, before it waits.
+const MAX_GUESS_S: f32 = 0.25;
+/// A wrong guess is made up at this share of the ordinary speed, so that no head goes backward.
+const CORRECTION_SPEED: f32 = 0.5;
+/// A guess that is further off than this is not made up gradually.
+const MAX_CORRECTION_PX: f32 = 100.0;
+
+/// A snake as one snapshot shows it.
+type State<'a> = (&'a SeenSnake, &'a [IVec2]);
+
+/// Where a snake's ends are on the path.
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    tail_px: f32,
+    head_px: f32,
+}
+
+/// A snake that was last drawn somewhere other than where snapshots put it.
+#[derive(Clone, Copy, Debug)]
+struct Guess {
+    id: SnakeId,
+    /// The head on the path, and whether that came from one snapshot alone.
+    head: Vec2,
+    guessed: bool,
+    /// From there to where it was drawn.
+    correction: Vec2,
+}
+
+#[derive(Debug)]
+pub(super) struct Snakes {
+    path: Path,
+    /// In order of id.
+    guesses: Vec<Guess>,
+    last_guesses: Vec<Guess>,
+    cast: Vec<SnakeId>,
+}
+
+impl Snakes {
+    pub fn new(rules: &Rules) -> Self {
+        Self { path: Path::new(rules), guesses: Vec::new(), last_guesses: Vec::new(), cast: Vec::new() }
+    }
+
+    pub fn draw<V: Borrow<View>>(
+        &mut self,
+        moment: &Moment<V>,
+        own: Option<&mut Predictor>,
+        roster: &mut Roster,
+        snakes: &mut Vec<Snake>,
+    ) {
+        // The predicted camera runs ahead, so snakes that are about to come into view are drawn already.
+        // Those about to spawn are not.
+        let coming = moment.newest().snakes.iter().filter(|snake| !snake.ghost);
+        let is_other = |snake: &&SeenSnake| own.as_ref().is_none_or(|own| snake.player != Some(own.player));
+        self.cast.clear();
+        self.cast.extend(moment.past().snakes.iter().chain(coming).filter(is_other).map(|snake| snake.id));
+        self.cast.sort_unstable();
+        self.cast.dedup();
+        std::mem::swap(&mut self.guesses, &mut self.last_guesses);
+        self.guesses.clear();
+
+        let own = own.and_then(|own| Some((own.seen.clone()?, own)));
+        snakes.resize_with(self.cast.len() + usize::from(own.is_some()), Snake::default);
+        for (index, snake) in snakes.iter_mut().enumerate().take(self.cast.len()) {
+            self.draw_other(moment, self.cast[index], roster, snake);
+        }
+        if let (Some((seen, own)), Some(snake)) = (own, snakes.last_mut()) {
+            dress(&seen, true, roster, snake);
+            own.draw(moment.elapsed_s, &mut self.path, snake);
+        }
+    }
+
+    fn draw_other<V: Borrow<View>>(
+        &mut self,
+        moment: &Moment<V>,
+        id: SnakeId,
+        roster: &mut Roster,
+        snake: &mut Snake,
+    ) {
+        let mut correction = Vec2::ZERO;
+        let guess =
+            self.last_guesses.binary_search_by_key(&id, |guess| guess.id).map(|at| self.last_guesses[at]);
+        if let (Ok(guess), Some(last_tick)) = (guess, moment.last_tick) {
+            correction = guess.correction;
+            if guess.guessed
+                && let Some((stretch, ..)) = self.trace(moment, id, last_tick)
+            {
+                correction += guess.head - self.path.point(stretch.head_px);
+            }
+            let made_up_px = CORRECTION_SPEED * f32::from(moment.rules.speed) * moment.elapsed_s;
+            let too_far = correction.length() > MAX_CORRECTION_PX;
+            correction = if too_far { Vec2::ZERO } else { correction.move_towards(Vec2::ZERO, made_up_px) };
+        }
+
+        let Some((stretch, seen, guessed)) = self.trace(moment, id, moment.tick) else { return };
+        dress(seen, false, roster, snake);
+        self.path.shape(stretch.tail_px, stretch.head_px, correction, snake);
+        if guessed || correction != Vec2::ZERO {
+            self.guesses.push(Guess { id, head: self.path.point(stretch.head_px), guessed, correction });
+        }
+    }
+
+    /// Lays a snake's path and finds it there at `tick`. Also gives its looks, and whether its place is a guess.
+    fn trace<'a, V: Borrow<View>>(
+        &mut self,
+        moment: &Moment<'a, V>,
+        id: SnakeId,
+        tick: f64,
+    ) -> Option<(Stretch, &'a SeenSnake, bool)> {
+        let (mut from, mut to) = (None, None);
+        for view in moment.views() {
+            let Some(state) = view.snake(id).map(|snake| (snake, view.nodes(snake))) else { continue };
+            if state.0.tick as f64 > tick {
+                to = Some(state);
+                break;
+            }
+            from = Some(state);
+        }
+        if let (Some(from), Some(to)) = (from, to)
+            && let Some(stretch) = self.between(from, to, tick)
+        {
+            return Some((stretch, from.0, false));
+        }
+        let state = from.or(to)?;
+        Some((self.beyond(state, tick, moment.rules), state.0, true))
+    }
+
+    /// `None` if the two trails do not join.
+    fn between(&mut self, (from, old_nodes): State, (to, new_nodes): State, tick: f64) -> Option<Stretch> {
+        let shared = new_nodes.windows(2).rposition(|pair| old_nodes.ends_with(pair))? + 2;
+        let path = &mut self.path;
+        path.reset(old_nodes);
+        let start_px = path.length_px() + path.neck_px(from.head.as_vec2());
+        path.lay(&new_nodes[shared..]);
+        path.extend(to.head.as_vec2(), path.neck_px(to.head.as_vec2()));
+
+        let share = share(tick, from.tick, to.tick);
+        let blend = |from: f32, to: f32| from + (to - from) * share;
+        let head_px = blend(start_px, path.length_px());
+        Some(Stretch { tail_px: head_px - blend(path.body_px(old_nodes), path.body_px(new_nodes)), head_px })
+    }
+
+    /// From one state alone: back along its trail, or straight on.
+    fn beyond(&mut self, (snake, nodes): State, tick: f64, rules: &Rules) -> Stretch {
+        let seconds = ((tick - snake.tick as f64) / f64::from(rules.tick_rate)) as f32;
+        let speed = if snake.boosting { rules.boost_speed } else { rules.speed };
+        let travel_px = seconds.min(MAX_GUESS_S) * f32::from(speed);
+        let path = &mut self.path;
+        path.reset(nodes);
+        path.extend(snake.head.as_vec2(), path.neck_px(snake.head.as_vec2()));
+        let head_px = (path.length_px() + travel_px).max(0.0);
+        if travel_px > 0.0 {
+            path.continue_for(travel_px);
+        }
+        Stretch { tail_px: head_px - path.body_px(nodes), head_px }
+    }
+}
+
+fn dress(seen: &SeenSnake, own: bool, roster: &mut Roster, snake: &mut Snake) {
+    roster.identify(Who { snake: seen.id, player: seen.player }, &mut snake.who);
+    (snake.skin, snake.radius, snake.own) = (seen.skin, seen.radius.into(), own);
+    (snake.boosting, snake.ghost) = (seen.boosting, seen.ghost);
+}
