@@ -122,3 +122,36 @@ impl<L: Clone> Pipe<L> {
         self.launched += 1;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sends 10,000 labelled datagrams of 100 zeros, one each millisecond.
+    fn arrivals(conditions: Conditions) -> Vec<(u32, Vec<u8>)> {
+        let mut pipe = Pipe::new(1, conditions);
+        (0..10_000).for_each(|n| pipe.send(Duration::from_millis(n.into()), n, &[0; 100]));
+        std::iter::from_fn(|| pipe.receive(Duration::MAX)).collect()
+    }
+
+    #[test]
+    fn each_impairment_does_about_what_it_says() {
+        let clean = Conditions::default();
+        let bandwidth = Some(Bandwidth { bytes_per_s: 10_000, queue_bytes: 1000 });
+        for (conditions, expected) in [
+            (clean, 10_000..10_001),
+            (Conditions { outage: true, ..clean }, 0..1),
+            (Conditions { loss: 0.25, ..clean }, 7300..7700),
+            (Conditions { duplication: 0.25, ..clean }, 12_300..12_700),
+            (Conditions { corruption: 0.25, ..clean }, 7300..7700),
+            (Conditions { burst_chance: 0.01, max_burst: 50, ..clean }, 7300..8500),
+            (Conditions { bandwidth, ..clean }, 1000..1015),
+        ] {
+            let intact = arrivals(conditions).iter().filter(|(_, bytes)| *bytes == [0; 100]).count();
+            assert!(expected.contains(&intact), "{intact} with {conditions:?}");
+        }
+        let jittery = Conditions { jitter: Duration::from_millis(5), ..clean };
+        assert!(arrivals(clean).is_sorted() && !arrivals(jittery).is_sorted());
+        assert_eq!(arrivals(jittery), arrivals(jittery));
+    }
+}

@@ -278,3 +278,64 @@ impl Ledger {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEY: SigningKey = SigningKey([1; 32]);
+    const BOOT: BootId = BootId([2; 16]);
+
+    fn token(expires_unix_s: u64) -> Token {
+        Token::new(7, "Ada", Role::Spectator, BOOT, expires_unix_s)
+    }
+
+    #[test]
+    fn the_example_in_the_manual_is_what_we_issue() {
+        let token = Token { nonce: [3; 16], ..token(1_800_000_000) };
+        let text = "krait-token-1.AgICAgICAgICAgICAgICAgMDAwMDAwMDAwMDAwMDAwMAAAAAa0nSAAAAAAAAAAAHAUFkYWgCpNwpDsaMZdSyAjPRVpsD2lsPYdQh_Y2IISyFJ58M4J37eOFQB7t98x1UOxTh91WeisKAGfHJCW_dPLMzxgA";
+        assert_eq!(KEY.sign(&token).unwrap(), text);
+        assert_eq!(KEY.verifying_key().verify(format!("\u{feff}{text}\r\n")), Ok(token));
+    }
+
+    #[test]
+    fn each_bad_token_gets_its_own_error() {
+        let mut ledger = Ledger::new(KEY.verifying_key(), BOOT, 10);
+        let spent = token(200);
+        ledger.spend(&spent, 100).unwrap();
+        for (text, error) in [
+            (Ok(" \n".into()), TokenError::Missing),
+            (Ok("let me in".into()), TokenError::Malformed),
+            (Ok(format!("{PREFIX}{}", "A".repeat(1 << 20))), TokenError::Malformed),
+            (SigningKey::generate().sign(&token(200)), TokenError::Forged),
+            (KEY.sign(&Token { boot_id: BootId::generate(), ..token(200) }), TokenError::OtherBoot),
+            (KEY.sign(&token(100)), TokenError::Expired),
+            (KEY.sign(&spent), TokenError::Reused),
+        ] {
+            assert_eq!(ledger.check(text.unwrap(), 100), Err(error));
+        }
+    }
+
+    #[test]
+    fn the_longest_token_works_and_no_change_to_it_does() {
+        let named = |bytes| Token { name: "x".repeat(bytes), ..token(200) };
+        assert_eq!(KEY.sign(&named(MAX_NAME_BYTES + 1)), Err(TokenError::NameTooLong));
+        let (text, key) = (KEY.sign(&named(MAX_NAME_BYTES)).unwrap().into_bytes(), KEY.verifying_key());
+        assert!(text.len() == MAX_TOKEN_BYTES && key.verify(&text).is_ok());
+        for at in 0..text.len() {
+            let mut changed = text.clone();
+            changed[at] ^= 1;
+            assert!(key.verify(changed).is_err() && key.verify(&text[..at]).is_err());
+        }
+    }
+
+    #[test]
+    fn a_full_ledger_refuses_until_tokens_expire_and_a_clock_set_back_revives_none() {
+        let mut ledger = Ledger::new(KEY.verifying_key(), BOOT, 2);
+        let first = token(110);
+        assert_eq!([ledger.spend(&first, 100), ledger.spend(&token(500), 100)], [Ok(()); 2]);
+        assert_eq!(ledger.spend(&token(500), 109), Err(TokenError::LedgerFull));
+        assert_eq!(ledger.spend(&token(500), 110), Ok(()));
+        assert_eq!(ledger.spend(&first, 100), Err(TokenError::Expired));
+    }
+}

@@ -25,7 +25,7 @@ const LOSSY_PERIODS: u8 = 4;
 /// Cuts in a row that fail to shorten the delay before it is taken for the path's own.
 const FUTILE_CUTS: u8 = 3;
 /// Small steps up after a cut, before large ones.
-const CAREFUL_STEPS: u8 = 6;
+const CAREFUL_STEPS: u8 = 10;
 
 /// Where the link's counters stood when a period began, and what has been sampled since.
 #[derive(Clone, Debug, Default)]
@@ -151,7 +151,8 @@ impl Congestion {
         match &mut self.phase {
             Phase::Rising { queued_periods, .. } if queue_s > tolerated_s => {
                 *queued_periods += 1;
-                if *queued_periods == QUEUED_PERIODS {
+                // On a path already found to be narrow, one period is evidence enough.
+                if *queued_periods == QUEUED_PERIODS || self.rate < MAX_RATE {
                     self.phase = Phase::Draining { capacity: delivered, lowest_rtt_s: None, futile_cuts: 0 };
                     self.set_rate(now, delivered * 0.5);
                 }
@@ -163,8 +164,9 @@ impl Congestion {
             Phase::Rising { steps, queued_periods } => {
                 *queued_periods = 0;
                 if is_news && !is_lossy && self.rate < MAX_RATE {
-                    *steps = steps.saturating_add(1);
-                    let factor = if *steps <= CAREFUL_STEPS { 1.07 } else { 1.5 };
+                    // The first sign of a queue means that the limit is near again.
+                    *steps = if queue_s > tolerated_s * 0.5 { 0 } else { steps.saturating_add(1) };
+                    let factor = if *steps <= CAREFUL_STEPS { 1.07 } else { 1.3 };
                     self.set_rate(now, self.rate * factor);
                 }
             }

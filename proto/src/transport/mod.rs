@@ -19,6 +19,8 @@ mod reason;
 mod rejected;
 mod reliable;
 mod slots;
+#[cfg(test)]
+mod tests;
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
