@@ -1,4 +1,31 @@
 //! An authoritative slither-style game server.
+//!
+//! Most people run the `krait` program. To put a room inside a program of your own, bind a [`Server`] and run it.
 
+// The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
+#[doc(hidden)]
+pub mod arena;
+#[doc(hidden)]
+pub mod bots;
+#[doc(hidden)]
+pub mod phase;
+#[doc(hidden)]
+pub mod replication;
 #[doc(hidden)]
 pub mod server;
+mod settings;
+#[doc(hidden)]
+pub mod telemetry;
+#[doc(hidden)]
+pub mod text_file;
+#[doc(hidden)]
+pub mod threads;
+#[doc(hidden)]
+pub mod world;
+
+pub use bots::BotRules;
+pub use server::room::{ControlError, Event, Player, Room, Strain};
+pub use server::{Server, ServerError};
+pub use settings::{NetworkSettings, Settings, SettingsError, SettingsFile};
+pub use telemetry::{Percentiles, Report};
+pub use world::ArenaRules;

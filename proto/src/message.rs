@@ -61,7 +61,7 @@ pub struct Join {
     pub role: Role,
     /// Whether snapshots should carry checksums.
     pub verify: bool,
-    /// A join token in its binary form, or nothing.
+    /// The text of a join token, or nothing.
     pub token: Vec<u8>,
     /// From an earlier [`Welcome`], to take that seat again.
     pub resume: Option<ResumeKey>,

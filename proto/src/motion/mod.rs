@@ -141,9 +141,9 @@ impl Physics {
         debt / self.tick_rate
     }
 
-    /// No head moves further than this many whole pixels in a tick.
-    pub fn max_step_px(&self) -> i32 {
-        ((self.paces[1].whole + 1) * self.smallest_move) / FINE + 1
+    /// A head moves less than this many pixels in a tick.
+    pub fn step_px(&self, boosting: bool) -> i32 {
+        ((self.paces[usize::from(boosting)].whole + 1) * self.smallest_move) / FINE + 1
     }
 
     /// What `since_node` becomes after `ticks` without boosting.

@@ -24,7 +24,7 @@ pub enum KeyError {
 }
 
 /// Bytes from the operating system's generator.
-pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
+pub fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     SystemRandom::new().fill(&mut bytes).expect("the operating system provides random bytes");
     bytes

@@ -28,7 +28,7 @@ use std::time::Duration;
 pub use acks::LinkStats;
 pub use congestion::Congestion;
 pub use dialer::{DialError, Dialer};
-pub use keys::{KeyError, ServerKey, ServerPublicKey};
+pub use keys::{KeyError, ServerKey, ServerPublicKey, random_bytes};
 pub use link::{Ended, Link, Opened};
 pub use listener::{Accepted, Incoming, Listener, ListenerConfig};
 pub use reason::Reason;

@@ -117,6 +117,11 @@ impl Socket {
         registry.register(&mut self.udp, token, Interest::READABLE)
     }
 
+    /// Undoes [`register`](Self::register).
+    pub fn deregister(&mut self, registry: &Registry) -> io::Result<()> {
+        registry.deregister(&mut self.udp)
+    }
+
     /// Replaces the contents of `batch` with datagrams that have arrived.
     ///
     /// It returns whether more may be waiting. If so, call it again: mio will not report those.

@@ -1,0 +1,55 @@
+//! Bots. They read the world, and give the same steering that a player sends.
+
+mod lanes;
+mod rules;
+mod wanderer;
+
+use krait_proto::Steering;
+use rayon::prelude::*;
+
+pub use rules::BotRules;
+use wanderer::{Habits, Wanderer};
+
+use crate::world::World;
+
+/// Neighbouring bots think on the same tick, so that a tick loads only their share of each array.
+const SQUAD: usize = 32;
+
+/// The minds of the snakes in a world's first slots.
+#[derive(Debug)]
+pub struct Bots {
+    wanderers: Vec<Wanderer>,
+    habits: Habits,
+    ticks_per_decision: usize,
+}
+
+impl Bots {
+    pub fn new(world: &World, rules: &BotRules, wanderers: u32, seed: u64) -> Self {
+        Self {
+            wanderers: (0..wanderers).map(|slot| Wanderer::new(seed, slot)).collect(),
+            habits: Habits::new(world, rules),
+            ticks_per_decision: rules.ticks_per_decision.into(),
+        }
+    }
+
+    /// How many slots they have.
+    pub fn count(&self) -> u32 {
+        self.wanderers.len() as u32
+    }
+
+    /// Updates the steering of the bots whose turn it is.
+    pub fn think(&mut self, world: &World, steering: &mut [Steering]) {
+        let round = SQUAD * self.ticks_per_decision;
+        let first = SQUAD * (world.tick() % self.ticks_per_decision as u64) as usize;
+        let rounds = self.wanderers.par_chunks_mut(round).zip(steering.par_chunks_mut(round)).enumerate();
+        rounds.with_min_len(world.grain().max(16)).for_each(|(index, (wanderers, steering))| {
+            let squad = wanderers.iter_mut().zip(steering).enumerate().skip(first).take(SQUAD);
+            for (place, (wanderer, steering)) in squad {
+                let slot = (index * round + place) as u32;
+                if world.snakes().is_alive(slot) {
+                    *steering = wanderer.decide(slot, world, &self.habits);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,65 @@
+//! The commands of the `krait` program.
+
+mod keys;
+mod serve;
+mod simulate;
+
+use std::io::Write;
+
+use clap::{Parser, Subcommand};
+use krait_proto::SteeringMode;
+use krait_server::{ServerError, Settings, SettingsError};
+use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
+
+/// An authoritative slither-style game server. Without a command, it serves.
+#[derive(Parser)]
+#[command(name = "krait", version, propagate_version = true, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:
+  krait                               serve 500 bots on 127.0.0.1:7777
+  krait serve --bind 0.0.0.0:7777     open the room to other machines
+  krait simulate --snakes 100000      measure the world alone
+  krait config > room.toml            start a settings file")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(Box<serve::Flags>),
+    Simulate(simulate::Flags),
+    /// Print every setting, commented, as a valid file
+    #[command(after_help = "Example:\n  krait config > room.toml && krait serve --config room.toml")]
+    Config,
+    Keygen(keys::KeygenFlags),
+    Token(keys::TokenFlags),
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self.command {
+            None => serve::run(self.serve),
+            Some(Command::Serve(flags)) => serve::run(*flags),
+            Some(Command::Simulate(flags)) => simulate::run(&flags),
+            Some(Command::Config) => Ok(std::io::stdout().write_all(Settings::TEMPLATE.as_bytes())?),
+            Some(Command::Keygen(flags)) => keys::keygen(&flags),
+            Some(Command::Token(flags)) => keys::token(&flags),
+        }
+    }
+}
+
+/// Whether an error is the user's to mend in a flag or a setting, and not a failed run.
+pub fn is_bad_usage(error: &anyhow::Error) -> bool {
+    error.is::<SettingsError>() || matches!(error.downcast_ref(), Some(ServerError::Settings(_)))
+}
+
+fn steering_mode(text: &str) -> Result<SteeringMode, serde::de::value::Error> {
+    SteeringMode::deserialize(StrDeserializer::new(text))
+}
+
+fn write_json(mut out: impl Write, value: &impl Serialize) -> std::io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
+}

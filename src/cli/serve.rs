@@ -1,0 +1,140 @@
+//! `krait serve`.
+
+use std::fs::File;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Context;
+use krait_proto::SteeringMode;
+use krait_server::{Server, Settings, SettingsError, SettingsFile};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// Run a room
+#[derive(clap::Args)]
+#[command(
+    after_help = "A flag beats a KRAIT_* variable, which beats the file. `krait config` prints all settings.
+
+Examples:
+  krait serve --bots 2000 --world 30000
+  krait serve --steering pivot --bind 0.0.0.0:7777
+  krait serve --config room.toml --seconds 60 --report report.json"
+)]
+pub struct Flags {
+    /// A TOML file of settings
+    #[arg(long, env = "KRAIT_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The UDP address to listen on; port 0 picks one [default: 127.0.0.1:7777]
+    #[arg(long, env = "KRAIT_BIND", value_name = "ADDR")]
+    bind: Option<SocketAddr>,
+    /// The address that players are told to use, behind NAT
+    #[arg(long, env = "KRAIT_ADVERTISE", value_name = "HOST:PORT")]
+    advertise: Option<String>,
+    /// Wanderer bots [default: 500]
+    #[arg(long, env = "KRAIT_BOTS", value_name = "N")]
+    bots: Option<u32>,
+    /// The most players at once [default: 1000]
+    #[arg(long, env = "KRAIT_MAX_PLAYERS", value_name = "N")]
+    max_players: Option<u32>,
+    /// The side of the square world [default: 16000]
+    #[arg(long, env = "KRAIT_WORLD", value_name = "PX")]
+    world: Option<u32>,
+    /// How snakes turn [default: free]
+    #[arg(long, env = "KRAIT_STEERING", value_name = "free|pivot", value_parser = super::steering_mode)]
+    steering: Option<SteeringMode>,
+    /// Threads that share a tick [default: one for each core]
+    #[arg(long, env = "KRAIT_THREADS", value_name = "N")]
+    threads: Option<u16>,
+    /// Decides all that is random in the game [default: a new one each run]
+    #[arg(long, env = "KRAIT_SEED", value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this long
+    #[arg(long, env = "KRAIT_SECONDS", value_name = "N")]
+    seconds: Option<f64>,
+    /// Write a JSON report on exit
+    #[arg(long, env = "KRAIT_REPORT", value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// The server's lasting key, from `krait keygen`
+    #[arg(long, env = "KRAIT_KEY", value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// Admit only holders of tokens signed for this public key
+    #[arg(long, env = "KRAIT_TOKEN_KEY", value_name = "FILE")]
+    token_key: Option<PathBuf>,
+}
+
+impl Flags {
+    fn into_settings(self) -> Result<Settings, SettingsError> {
+        let file = self.config.as_deref().map(SettingsFile::read).transpose()?;
+        let mut settings = file.as_ref().map(SettingsFile::settings).unwrap_or_default();
+        macro_rules! overlay {
+            ($($name:ident),*) => { $(if let Some(value) = self.$name { settings.$name = value.into(); })* };
+        }
+        overlay!(
+            bind,
+            advertise,
+            bots,
+            max_players,
+            world,
+            steering,
+            threads,
+            seed,
+            seconds,
+            report,
+            key,
+            token_key
+        );
+        file.map_or_else(|| settings.check(), |file| file.check(&settings))?;
+        Ok(settings)
+    }
+}
+
+pub fn run(flags: Flags) -> anyhow::Result<()> {
+    let settings = flags.into_settings()?;
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+
+    let server = Server::bind(settings.clone())?;
+    // Opened now, so that a wrong path does not cost a whole run.
+    let create =
+        |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
+    let report_file = settings.report.as_ref().map(create).transpose()?;
+    announce(&server, &settings)?;
+
+    let report = server.run(|_| {
+        if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    tracing::info!("stopped after {} ticks, {} dropped", report.ticks, report.dropped_ticks);
+    report_file
+        .map(|file| super::write_json(file, &report))
+        .transpose()
+        .context("cannot write the report")?;
+    Ok(())
+}
+
+fn announce(server: &Server, settings: &Settings) -> std::io::Result<()> {
+    let (address, room) = (server.local_addr(), server.room());
+    writeln!(std::io::stdout(), "listening udp={address} http=off")?;
+    let local = || {
+        if address.ip().is_unspecified() {
+            format!("localhost:{}", address.port())
+        } else {
+            address.to_string()
+        }
+    };
+    let target = settings.advertise.clone().unwrap_or_else(local);
+    tracing::info!(
+        "{} bots in a {} px world, with seats for {} players",
+        settings.bots,
+        settings.world,
+        settings.max_players
+    );
+    tracing::info!("server key {}, boot id {}", room.public_key(), room.boot_id());
+    tracing::info!("play: krait-play {target}   load it: krait-swarm {target} --clients 100");
+    Ok(())
+}

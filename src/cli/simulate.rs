@@ -1,0 +1,178 @@
+//! `krait simulate`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use cpu_time::ProcessTime;
+use indicatif::ProgressBar;
+use krait_proto::SteeringMode;
+use krait_server::arena::Arena;
+use krait_server::phase::Phase;
+use krait_server::telemetry::{Durations, Stopwatch, Timings};
+use krait_server::{Percentiles, Settings, threads};
+use serde::Serialize;
+
+/// The phases that a world has without a room.
+const PHASES: &[Phase] = {
+    use Phase::*;
+    &[Think, Move, Index, Collide, Feed, Deaths, Spawns]
+};
+/// Lengths and scores are sampled this often, since that walks every snake.
+const TICKS_PER_SAMPLE: u64 = 60;
+
+/// Run the world and its bots alone, as fast as they go
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  krait simulate --snakes 600 --threads 1
+  krait simulate --snakes 100000 --json")]
+pub struct Flags {
+    /// Bots; the dead respawn at once
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    snakes: u32,
+    /// Ticks to measure
+    #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..1 << 40))]
+    ticks: u64,
+    /// Ticks to play before measuring
+    #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(..1 << 40))]
+    warm_up: u64,
+    /// Threads that share a tick [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<u16>,
+    /// Decides the whole game
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Segments of a new snake
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u16).range(20..=400))]
+    segments: u16,
+    /// The side of the world [default: 600 snakes to every 16,000² px]
+    #[arg(long, value_name = "PX")]
+    world: Option<u32>,
+    /// How snakes turn
+    #[arg(long, value_name = "free|pivot", default_value = "free", value_parser = super::steering_mode)]
+    steering: SteeringMode,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct BotRecord {
+    kills: u64,
+    deaths: u64,
+    mean_score: f64,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    snakes: u32,
+    ticks: u64,
+    world: u32,
+    threads: usize,
+    mean_alive: f64,
+    mean_segments: f64,
+    deaths: u64,
+    pellets_eaten: u64,
+    /// At the end.
+    pellets: usize,
+    cpu_us_per_tick: f64,
+    tick_us: Percentiles,
+    phases_us: BTreeMap<&'static str, Percentiles>,
+    phase_mean_us: BTreeMap<&'static str, f64>,
+    state_hash: String,
+    bots: BTreeMap<&'static str, BotRecord>,
+}
+
+impl Flags {
+    fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        let rules = &settings.rules;
+        let earned_segments = u32::from(self.segments - rules.min_segments);
+        let roomy_px = 16_000.0 * (f64::from(self.snakes) / 600.0).sqrt();
+        let smallest_px = 1000 + earned_segments * u32::from(rules.segment_spacing);
+        settings.world = self.world.unwrap_or((roomy_px as u32).max(smallest_px));
+        settings.arena.spawn_score = earned_segments * u32::from(rules.points_per_segment);
+        settings.arena.bot_top_up_ms = 0;
+        (settings.bots, settings.max_players) = (self.snakes, 0);
+        (settings.steering, settings.threads) = (self.steering, self.threads);
+        settings
+    }
+}
+
+pub fn run(flags: &Flags) -> anyhow::Result<()> {
+    let settings = flags.settings();
+    settings.check()?;
+    let outcome = threads::pool(settings.threads)?.install(|| simulate(flags, &settings));
+    Ok(if flags.json { super::write_json(io::stdout(), &outcome) } else { describe(&outcome) }?)
+}
+
+fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
+    let progress = ProgressBar::new(flags.warm_up + flags.ticks);
+    let mut arena = Arena::new(settings, flags.seed, 0);
+    for _ in 0..flags.warm_up {
+        arena.step(&mut |_| {});
+        progress.inc(1);
+    }
+
+    let (mut timings, mut record) = (Timings::default(), BotRecord::default());
+    let (mut alive, mut pellets_eaten, mut sampled, mut nodes, mut score) = (0, 0, 0, 0, 0);
+    let cpu = ProcessTime::now();
+    for tick in 0..flags.ticks {
+        let mut stopwatch = Stopwatch::start();
+        arena.step(&mut |phase| stopwatch.lap(phase));
+        stopwatch.lap(Phase::Spawns);
+        timings.record(&stopwatch);
+
+        let (world, snakes) = (&arena.world, arena.world.snakes());
+        alive += snakes.alive();
+        pellets_eaten += world.meals().len() as u64;
+        record.deaths += world.deaths().len() as u64;
+        record.kills += world.deaths().iter().filter(|death| death.killer.is_some()).count() as u64;
+        if tick.is_multiple_of(TICKS_PER_SAMPLE) {
+            for slot in snakes.living() {
+                sampled += 1;
+                nodes += snakes.trail[slot as usize].nodes().len();
+                score += u64::from(snakes.score[slot as usize]);
+            }
+            progress.set_position(flags.warm_up + tick);
+        }
+    }
+    let cpu = cpu.elapsed();
+    progress.finish_and_clear();
+
+    record.mean_score = score as f64 / sampled as f64;
+    Outcome {
+        snakes: flags.snakes,
+        ticks: flags.ticks,
+        world: settings.world,
+        threads: threads::count(settings.threads),
+        mean_alive: alive as f64 / flags.ticks as f64,
+        mean_segments: nodes as f64 / sampled as f64,
+        deaths: record.deaths,
+        pellets_eaten,
+        pellets: arena.world.food().pellets().count(),
+        cpu_us_per_tick: cpu.as_secs_f64() * 1e6 / flags.ticks as f64,
+        tick_us: timings.tick.percentiles(),
+        phases_us: timings.by_phase(PHASES, Durations::percentiles),
+        phase_mean_us: timings.by_phase(PHASES, Durations::mean_us),
+        state_hash: format!("{:016x}", arena.world.state_hash()),
+        bots: [("wanderer", record)].into(),
+    }
+}
+
+fn describe(outcome: &Outcome) -> io::Result<()> {
+    let Outcome { snakes, world, ticks, threads, mean_segments, deaths, pellets_eaten, pellets, .. } =
+        outcome;
+    let out = &mut io::stdout().lock();
+    writeln!(out, "{snakes} snakes in a {world} px world, {ticks} ticks, {threads} thread(s)")?;
+    writeln!(
+        out,
+        "{mean_segments:.1} segments on average, {deaths} deaths, {pellets_eaten} pellets eaten, {pellets} left"
+    )?;
+    writeln!(out, "{:.1} µs of CPU a tick; state hash {}\n", outcome.cpu_us_per_tick, outcome.state_hash)?;
+    writeln!(out, "{:8} {:>10} {:>10} {:>10} {:>10}", "µs", "p50", "p99", "p99.9", "max")?;
+    let phases = PHASES.iter().map(|phase| (phase.name(), &outcome.phases_us[phase.name()]));
+    for (name, time) in phases.chain([("tick", &outcome.tick_us)]) {
+        writeln!(out, "{name:8} {:10.1} {:10.1} {:10.1} {:10.1}", time.p50, time.p99, time.p999, time.max)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Reading the socket, and sleeping between ticks.
+//!
+//! Inputs count only at a tick, so the socket is normally read just then, and no datagram wakes the loop.
+//! Only when a tick's datagrams could overflow the kernel's buffer does the loop listen in between.
+
+use std::io::{self, ErrorKind};
+use std::time::{Duration, Instant};
+
+use mio::{Events, Poll, Token};
+
+use super::Room;
+use super::socket::{ReceiveBatch, Socket};
+
+/// Few enough to stay in the cache from the kernel's copy to their decryption.
+const BATCH_DATAGRAMS: usize = 64;
+/// What a small datagram takes of the kernel's buffer, with its bookkeeping.
+const KERNEL_BYTES_PER_DATAGRAM: usize = 1024;
+
+pub(super) struct Intake {
+    poll: Poll,
+    events: Events,
+    batch: ReceiveBatch,
+    /// Datagrams in one tick above which the loop listens between ticks: a third of the kernel's buffer.
+    listen_above: usize,
+    listening: bool,
+    spare_per_tick: usize,
+    /// Datagrams read since the last tick.
+    taken: usize,
+    /// The time that reading them between ticks took.
+    early_work: Duration,
+}
+
+impl Intake {
+    pub fn new(socket: &Socket, spare_per_tick: u32) -> io::Result<Self> {
+        Ok(Self {
+            poll: Poll::new()?,
+            events: Events::with_capacity(1),
+            batch: ReceiveBatch::new(BATCH_DATAGRAMS),
+            listen_above: socket.receive_buffer_bytes()? / KERNEL_BYTES_PER_DATAGRAM / 3,
+            listening: false,
+            spare_per_tick: spare_per_tick as usize,
+            taken: 0,
+            early_work: Duration::ZERO,
+        })
+    }
+
+    /// Sleeps until `deadline` after `origin`, or until a signal or, while listening, a datagram comes.
+    pub fn wait(
+        &mut self,
+        socket: &Socket,
+        room: &mut Room,
+        origin: Instant,
+        deadline: Duration,
+    ) -> io::Result<()> {
+        match self.poll.poll(&mut self.events, Some(deadline.saturating_sub(origin.elapsed()))) {
+            Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
+            Ok(()) if !self.events.is_empty() => {
+                let now = origin.elapsed();
+                self.read(socket, room, now);
+                self.early_work += origin.elapsed() - now;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Reads what is left for a tick, and gives the time already spent on its datagrams.
+    /// Readiness is an edge, so this reads whether or not mio has reported any.
+    pub fn finish_tick(
+        &mut self,
+        socket: &mut Socket,
+        room: &mut Room,
+        now: Duration,
+    ) -> io::Result<Duration> {
+        self.read(socket, room, now);
+        let threshold = if self.listening { self.listen_above / 2 } else { self.listen_above };
+        let listen = std::mem::take(&mut self.taken) > threshold;
+        match (std::mem::replace(&mut self.listening, listen), listen) {
+            (false, true) => socket.register(self.poll.registry(), Token(0))?,
+            (true, false) => socket.deregister(self.poll.registry())?,
+            _ => {}
+        }
+        Ok(std::mem::take(&mut self.early_work))
+    }
+
+    /// What is beyond the tick's budget stays with the kernel.
+    fn read(&mut self, socket: &Socket, room: &mut Room, now: Duration) {
+        let budget = self.spare_per_tick + room.player_count() + room.spectator_count();
+        let mut more = true;
+        while more && self.taken < budget {
+            more = socket.receive(&mut self.batch);
+            // A batch of nothing but errors is work too.
+            self.taken += if more { BATCH_DATAGRAMS } else { self.batch.len() };
+            self.batch.iter_mut().for_each(|(from, datagram)| room.receive(now, from, datagram));
+        }
+    }
+}

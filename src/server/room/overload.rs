@@ -1,0 +1,89 @@
+//! When ticks take longer than they last, the room sheds load in steps. The game itself never changes.
+
+use std::time::Duration;
+
+/// The share of a tick's time, averaged over about a second, above which the room takes a step up...
+const OVERLOADED: f32 = 1.0;
+/// ...and below which it takes a step down.
+const RELIEVED: f32 = 0.85;
+/// One tick counts for no more than this, so that a single stall is no overload.
+const LONGEST_TICK: f32 = 2.0;
+
+/// How much load a room is shedding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Strain {
+    /// None.
+    #[default]
+    Normal,
+    /// Far snakes are sent every other snapshot.
+    Thinning,
+    /// Besides that, newcomers are refused as busy.
+    Busy,
+}
+
+#[derive(Debug)]
+pub(super) struct Governor {
+    tick_rate: u16,
+    load: f32,
+    strain: Strain,
+    /// Each step gets a second to take effect.
+    ticks_to_hold: u16,
+}
+
+impl Governor {
+    pub fn new(tick_rate: u16) -> Self {
+        Self { tick_rate, load: 0.0, strain: Strain::Normal, ticks_to_hold: 0 }
+    }
+
+    pub fn strain(&self) -> Strain {
+        self.strain
+    }
+
+    pub fn observe(&mut self, work: Duration) {
+        let rate = f32::from(self.tick_rate);
+        self.load += ((work.as_secs_f32() * rate).min(LONGEST_TICK) - self.load) / rate;
+        self.ticks_to_hold = self.ticks_to_hold.saturating_sub(1);
+        self.strain = match self.strain {
+            _ if self.ticks_to_hold > 0 => return,
+            Strain::Normal if self.load > OVERLOADED => Strain::Thinning,
+            Strain::Thinning if self.load > OVERLOADED => Strain::Busy,
+            Strain::Thinning if self.load < RELIEVED => Strain::Normal,
+            Strain::Busy if self.load < RELIEVED => Strain::Thinning,
+            _ => return,
+        };
+        self.ticks_to_hold = self.tick_rate;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The strains that it goes through, in order.
+    fn run(governor: &mut Governor, ticks: usize, work_ms: u64) -> Vec<Strain> {
+        let mut strains = vec![governor.strain()];
+        for _ in 0..ticks {
+            governor.observe(Duration::from_millis(work_ms));
+            strains.push(governor.strain());
+        }
+        strains.dedup();
+        strains
+    }
+
+    #[test]
+    fn load_is_shed_and_taken_up_again_in_order() {
+        let governor = &mut Governor::new(60);
+        assert_eq!(run(governor, 600, 16), [Strain::Normal]);
+        assert_eq!(run(governor, 300, 20), [Strain::Normal, Strain::Thinning, Strain::Busy]);
+        assert_eq!(run(governor, 300, 5), [Strain::Busy, Strain::Thinning, Strain::Normal]);
+    }
+
+    #[test]
+    fn one_stall_sheds_nothing() {
+        let governor = &mut Governor::new(60);
+        run(governor, 600, 12);
+        assert_eq!(run(governor, 1, 2000), [Strain::Normal]);
+    }
+}

@@ -1,0 +1,171 @@
+//! Everything about a room that can be set. `template.toml` explains each setting to operators.
+
+mod file;
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+
+use krait_proto::transport::ListenerConfig;
+use krait_proto::{RuleError, Rules, SteeringMode};
+use serde::{Deserialize, Serialize};
+
+pub use file::{SettingsError, SettingsFile};
+
+use crate::bots::BotRules;
+use crate::world::{ArenaRules, MAX_SLOTS};
+
+/// A room's settings. Start from `default()`, or from a [`SettingsFile`], and change fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The UDP address to listen on. Port 0 picks a free one.
+    pub bind: SocketAddr,
+    /// The address that players are told to use, where it is not the bound one.
+    pub advertise: Option<String>,
+    /// Wanderer bots.
+    pub bots: u32,
+    /// The most players at once.
+    pub max_players: u32,
+    /// The most spectators at once.
+    pub max_spectators: u32,
+    /// The side of the square world, in pixels.
+    pub world: u32,
+    /// How snakes turn.
+    pub steering: SteeringMode,
+    /// Threads that share a tick. Without it, one for each core.
+    pub threads: Option<u16>,
+    /// Decides all that is random in the game. Without it, each run differs.
+    pub seed: Option<u64>,
+    /// Stops the server after this many seconds.
+    pub seconds: Option<f64>,
+    /// Where to write a JSON report on exit.
+    pub report: Option<PathBuf>,
+    /// The file with the server's lasting key. Without it, each run makes its own.
+    pub key: Option<PathBuf>,
+    /// The file with the public key that join tokens are signed for. With it, joining needs a token.
+    pub token_key: Option<PathBuf>,
+    /// Addresses that no per-address limit applies to.
+    pub trusted_addresses: Vec<IpAddr>,
+    /// The rules that clients are told. Its `world` and `steering` give way to the fields above.
+    pub rules: Rules,
+    /// Food, drops and spawns.
+    pub arena: ArenaRules,
+    /// How wanderer bots behave.
+    pub wanderers: BotRules,
+    /// Limits and intervals on the wire.
+    pub network: NetworkSettings,
+}
+
+/// The `[network]` settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NetworkSettings {
+    /// How long a client may stay silent.
+    pub timeout_ms: u32,
+    /// How long a seat is kept after that.
+    pub resume_ms: u32,
+    /// Connections from one IPv4 address or IPv6 /64.
+    pub connections_per_address: u16,
+    /// Handshakes completed in one tick.
+    pub key_exchanges_per_tick: u16,
+    /// Datagrams read in one tick, beyond one for each client.
+    pub spare_datagrams_per_tick: u32,
+    /// How often clients get the leaderboard.
+    pub leaderboard_ms: u32,
+    /// How often clients get the minimap.
+    pub minimap_ms: u32,
+    /// Ticks that run back to back after a stall. The rest of the debt is dropped.
+    pub catch_up_ticks: u16,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let rules = Rules::default();
+        Self {
+            bind: SocketAddr::from(([127, 0, 0, 1], 7777)),
+            advertise: None,
+            bots: 500,
+            max_players: 1000,
+            max_spectators: 16,
+            world: rules.world,
+            steering: rules.steering,
+            threads: None,
+            seed: None,
+            seconds: None,
+            report: None,
+            key: None,
+            token_key: None,
+            trusted_addresses: ListenerConfig::default().trusted_addresses,
+            rules,
+            arena: ArenaRules::default(),
+            wanderers: BotRules::default(),
+            network: NetworkSettings::default(),
+        }
+    }
+}
+
+impl Default for NetworkSettings {
+    fn default() -> Self {
+        let listener = ListenerConfig::default();
+        Self {
+            timeout_ms: listener.timeout.as_millis() as u32,
+            resume_ms: 10_000,
+            connections_per_address: listener.max_links_per_address as u16,
+            key_exchanges_per_tick: listener.key_exchanges_per_tick as u16,
+            spare_datagrams_per_tick: 3000,
+            leaderboard_ms: 1000,
+            minimap_ms: 2000,
+            catch_up_ticks: 3,
+        }
+    }
+}
+
+impl Settings {
+    /// Every setting with its default and an explanation, as a valid file.
+    pub const TEMPLATE: &str = include_str!("template.toml");
+
+    /// The rules in force.
+    pub fn game_rules(&self) -> Rules {
+        let mut rules = self.rules.clone();
+        (rules.world, rules.steering) = (self.world, self.steering);
+        rules
+    }
+
+    /// Refuses the first impossible value, by name.
+    pub fn check(&self) -> Result<(), SettingsError> {
+        let table = |table| move |error| SettingsError::impossible(table, error);
+        self.check_own().map_err(table(None))?;
+        let rules = self.game_rules();
+        rules.check().map_err(table(Some("rules")))?;
+        self.arena.check(&rules).map_err(table(Some("arena")))?;
+        self.wanderers.check(self.world).map_err(table(Some("wanderers")))?;
+        self.network.check().map_err(table(Some("network")))
+    }
+
+    fn check_own(&self) -> Result<(), RuleError> {
+        RuleError::within("world", self.world, 1000..=1_000_000)?;
+        RuleError::within("max_players", self.max_players, 0..=50_000)?;
+        RuleError::within("max_spectators", self.max_spectators, 0..=10_000)?;
+        // Ghosts that never find room would be placed afresh for ever.
+        let room = (u64::from(self.world).pow(2) / 10_000).min((MAX_SLOTS - self.max_players).into()) as u32;
+        RuleError::within("bots", self.bots, 0..=room)
+            .map_err(|error| error.because("more need a larger `world`"))?;
+        RuleError::within("threads", self.threads.unwrap_or(1), 1..=1024)?;
+        RuleError::within("seconds", self.seconds.unwrap_or(0.0), 0.0..=1e9)
+    }
+}
+
+impl NetworkSettings {
+    fn check(&self) -> Result<(), RuleError> {
+        RuleError::within("timeout_ms", self.timeout_ms, 500..=120_000)?;
+        RuleError::within("resume_ms", self.resume_ms, 0..=600_000)?;
+        RuleError::within("connections_per_address", self.connections_per_address, 1..=u16::MAX)?;
+        RuleError::within("key_exchanges_per_tick", self.key_exchanges_per_tick, 1..=1000)?;
+        RuleError::within("spare_datagrams_per_tick", self.spare_datagrams_per_tick, 64..=1_000_000)?;
+        RuleError::within("leaderboard_ms", self.leaderboard_ms, 100..=600_000)?;
+        RuleError::within("minimap_ms", self.minimap_ms, 100..=600_000)?;
+        RuleError::within("catch_up_ticks", self.catch_up_ticks, 1..=60)
+    }
+}
