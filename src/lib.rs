@@ -4,16 +4,22 @@
 
 // The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
 #[doc(hidden)]
+pub mod agones;
+#[doc(hidden)]
 pub mod arena;
 #[doc(hidden)]
 pub mod bots;
 #[doc(hidden)]
 pub mod phase;
 #[doc(hidden)]
+pub mod recording;
+#[doc(hidden)]
 pub mod replication;
 #[doc(hidden)]
 pub mod server;
 mod settings;
+#[doc(hidden)]
+pub mod tactics;
 #[doc(hidden)]
 pub mod telemetry;
 #[doc(hidden)]

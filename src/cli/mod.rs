@@ -1,6 +1,8 @@
 //! The commands of the `krait` program.
 
+mod duties;
 mod keys;
+mod replay;
 mod serve;
 mod simulate;
 
@@ -36,6 +38,7 @@ enum Command {
     Config,
     Keygen(keys::KeygenFlags),
     Token(keys::TokenFlags),
+    Replay(replay::Flags),
 }
 
 impl Cli {
@@ -47,6 +50,7 @@ impl Cli {
             Some(Command::Config) => Ok(std::io::stdout().write_all(Settings::TEMPLATE.as_bytes())?),
             Some(Command::Keygen(flags)) => keys::keygen(&flags),
             Some(Command::Token(flags)) => keys::token(&flags),
+            Some(Command::Replay(flags)) => replay::run(&flags),
         }
     }
 }

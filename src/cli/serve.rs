@@ -3,15 +3,13 @@
 use std::fs::File;
 use std::io::Write;
 use std::net::SocketAddr;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use krait_proto::SteeringMode;
 use krait_server::{Server, Settings, SettingsError, SettingsFile};
-use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::duties::Duties;
 
 /// Run a room
 #[derive(clap::Args)]
@@ -36,6 +34,9 @@ pub struct Flags {
     /// Wanderer bots [default: 500]
     #[arg(long, env = "KRAIT_BOTS", value_name = "N")]
     bots: Option<u32>,
+    /// Bots that hunt other snakes [default: 0]
+    #[arg(long, env = "KRAIT_HUNTERS", value_name = "N")]
+    hunters: Option<u32>,
     /// The most players at once [default: 1000]
     #[arg(long, env = "KRAIT_MAX_PLAYERS", value_name = "N")]
     max_players: Option<u32>,
@@ -57,6 +58,12 @@ pub struct Flags {
     /// Write a JSON report on exit
     #[arg(long, env = "KRAIT_REPORT", value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Record the game to a new file
+    #[arg(long, env = "KRAIT_RECORD", value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Report to the Agones sidecar
+    #[arg(long, env = "KRAIT_AGONES", value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    agones: Option<bool>,
     /// The server's lasting key, from `krait keygen`
     #[arg(long, env = "KRAIT_KEY", value_name = "FILE")]
     key: Option<PathBuf>,
@@ -76,6 +83,7 @@ impl Flags {
             bind,
             advertise,
             bots,
+            hunters,
             max_players,
             world,
             steering,
@@ -83,6 +91,8 @@ impl Flags {
             seed,
             seconds,
             report,
+            record,
+            agones,
             key,
             token_key
         );
@@ -94,21 +104,17 @@ impl Flags {
 pub fn run(flags: Flags) -> anyhow::Result<()> {
     let settings = flags.into_settings()?;
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-
     let server = Server::bind(settings.clone())?;
     // Opened now, so that a wrong path does not cost a whole run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let report_file = settings.report.as_ref().map(create).transpose()?;
+    let mut duties = Duties::start(&settings, &server)?;
     announce(&server, &settings)?;
 
-    let report = server.run(|_| {
-        if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
+    let report = server.run(|room| duties.after_tick(room));
+    duties.finish();
+    let report = report?;
     tracing::info!("stopped after {} ticks, {} dropped", report.ticks, report.dropped_ticks);
     report_file
         .map(|file| super::write_json(file, &report))

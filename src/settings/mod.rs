@@ -25,6 +25,8 @@ pub struct Settings {
     pub advertise: Option<String>,
     /// Wanderer bots.
     pub bots: u32,
+    /// Bots that hunt other snakes.
+    pub hunters: u32,
     /// The most players at once.
     pub max_players: u32,
     /// The most spectators at once.
@@ -41,6 +43,10 @@ pub struct Settings {
     pub seconds: Option<f64>,
     /// Where to write a JSON report on exit.
     pub report: Option<PathBuf>,
+    /// Where to record the game. The file must not exist.
+    pub record: Option<PathBuf>,
+    /// Whether to report to an Agones sidecar.
+    pub agones: bool,
     /// The file with the server's lasting key. Without it, each run makes its own.
     pub key: Option<PathBuf>,
     /// The file with the public key that join tokens are signed for. With it, joining needs a token.
@@ -87,6 +93,7 @@ impl Default for Settings {
             bind: SocketAddr::from(([127, 0, 0, 1], 7777)),
             advertise: None,
             bots: 500,
+            hunters: 0,
             max_players: 1000,
             max_spectators: 16,
             world: rules.world,
@@ -95,6 +102,8 @@ impl Default for Settings {
             seed: None,
             seconds: None,
             report: None,
+            record: None,
+            agones: false,
             key: None,
             token_key: None,
             trusted_addresses: ListenerConfig::default().trusted_addresses,
@@ -152,6 +161,8 @@ impl Settings {
         let room = (u64::from(self.world).pow(2) / 10_000).min((MAX_SLOTS - self.max_players).into()) as u32;
         RuleError::within("bots", self.bots, 0..=room)
             .map_err(|error| error.because("more need a larger `world`"))?;
+        RuleError::within("hunters", self.hunters, 0..=(room - self.bots).min(10_000))
+            .map_err(|error| error.because("they share the `world` with `bots`, and 10,000 is the most"))?;
         RuleError::within("threads", self.threads.unwrap_or(1), 1..=1024)?;
         RuleError::within("seconds", self.seconds.unwrap_or(0.0), 0.0..=1e9)
     }

@@ -5,6 +5,7 @@ mod broadcast;
 mod control;
 mod event;
 mod inputs;
+pub(crate) mod inspect;
 mod lives;
 mod news;
 mod overload;

@@ -1,0 +1,3 @@
+//! Measures krait beside its baselines.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The krait client as a C library.

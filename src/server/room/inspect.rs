@@ -1,0 +1,1 @@
+//! What telemetry reads of a room.

@@ -1,0 +1,1 @@
+//! Turn-based search.

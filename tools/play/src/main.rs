@@ -1,0 +1,3 @@
+//! A native krait client.
+
+fn main() {}
