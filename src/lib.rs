@@ -9,6 +9,7 @@ pub mod agones;
 pub mod arena;
 #[doc(hidden)]
 pub mod bots;
+mod http;
 #[doc(hidden)]
 pub mod phase;
 #[doc(hidden)]
@@ -32,6 +33,6 @@ pub mod world;
 pub use bots::BotRules;
 pub use server::room::{ControlError, Event, Player, Room, Strain};
 pub use server::{Server, ServerError};
-pub use settings::{NetworkSettings, Settings, SettingsError, SettingsFile};
+pub use settings::{HttpAddress, NetworkSettings, Settings, SettingsError, SettingsFile};
 pub use telemetry::{Percentiles, Report};
 pub use world::ArenaRules;

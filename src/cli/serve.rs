@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use krait_proto::SteeringMode;
-use krait_server::{Server, Settings, SettingsError, SettingsFile};
+use krait_server::{HttpAddress, Server, Settings, SettingsError, SettingsFile};
 
 use super::duties::Duties;
 
@@ -31,6 +31,9 @@ pub struct Flags {
     /// The address that players are told to use, behind NAT
     #[arg(long, env = "KRAIT_ADVERTISE", value_name = "HOST:PORT")]
     advertise: Option<String>,
+    /// The TCP address of the dashboard and the metrics [default: 127.0.0.1:7780]
+    #[arg(long, env = "KRAIT_HTTP", value_name = "ADDR|off")]
+    http: Option<HttpAddress>,
     /// Wanderer bots [default: 500]
     #[arg(long, env = "KRAIT_BOTS", value_name = "N")]
     bots: Option<u32>,
@@ -82,6 +85,7 @@ impl Flags {
         overlay!(
             bind,
             advertise,
+            http,
             bots,
             hunters,
             max_players,
@@ -104,13 +108,14 @@ impl Flags {
 pub fn run(flags: Flags) -> anyhow::Result<()> {
     let settings = flags.into_settings()?;
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-    let server = Server::bind(settings.clone())?;
+    let mut server = Server::bind(settings.clone())?;
+    let http = server.open_http()?;
     // Opened now, so that a wrong path does not cost a whole run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let report_file = settings.report.as_ref().map(create).transpose()?;
     let mut duties = Duties::start(&settings, &server)?;
-    announce(&server, &settings)?;
+    announce(&server, http, &settings)?;
 
     let report = server.run(|room| duties.after_tick(room));
     duties.finish();
@@ -123,9 +128,9 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn announce(server: &Server, settings: &Settings) -> std::io::Result<()> {
+fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io::Result<()> {
     let (address, room) = (server.local_addr(), server.room());
-    writeln!(std::io::stdout(), "listening udp={address} http=off")?;
+    writeln!(std::io::stdout(), "listening udp={address} http={http}")?;
     let local = || {
         if address.ip().is_unspecified() {
             format!("localhost:{}", address.port())

@@ -16,8 +16,9 @@ use std::time::{Duration, Instant, SystemTime};
 use krait_proto::transport::{ServerKey, random_bytes};
 use rayon::prelude::*;
 
+use crate::http::Http;
 use crate::phase::Phase;
-use crate::settings::{Settings, SettingsError};
+use crate::settings::{HttpAddress, Settings, SettingsError};
 use crate::telemetry::{Report, Stopwatch, Telemetry};
 use crate::{text_file, threads};
 use intake::Intake;
@@ -53,6 +54,7 @@ pub struct Server {
     intake: Intake,
     room: Room,
     telemetry: Telemetry,
+    http: Option<Http>,
     pool: Option<rayon::ThreadPool>,
 }
 
@@ -81,10 +83,17 @@ impl Server {
             intake: Intake::new(&socket, settings.network.spare_datagrams_per_tick)?,
             room: pool.install(|| Room::new(&settings, credentials, seed, 0)),
             telemetry: Telemetry::default(),
+            http: None,
             pool: Some(pool),
             socket,
             settings,
         })
+    }
+
+    /// Serves the dashboard and the metrics where the setting `http` says. Returns that, with the real port.
+    pub fn open_http(&mut self) -> Result<HttpAddress, ServerError> {
+        let HttpAddress::At(address) = self.settings.http else { return Ok(HttpAddress::Off) };
+        Ok(HttpAddress::At(self.http.insert(Http::open(address)?).address))
     }
 
     /// The UDP address, with the real port.
@@ -155,6 +164,9 @@ impl Server {
 
         self.room.report_work(stopwatch.total());
         self.telemetry.record(now, &stopwatch, &self.room);
+        if let Some(http) = &self.http {
+            http.answer(&self.telemetry, &self.room);
+        }
         Ok(flow)
     }
 

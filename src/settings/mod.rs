@@ -1,6 +1,7 @@
 //! Everything about a room that can be set. `template.toml` explains each setting to operators.
 
 mod file;
+mod http;
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use krait_proto::{RuleError, Rules, SteeringMode};
 use serde::{Deserialize, Serialize};
 
 pub use file::{SettingsError, SettingsFile};
+pub use http::HttpAddress;
 
 use crate::bots::BotRules;
 use crate::world::{ArenaRules, MAX_SLOTS};
@@ -23,6 +25,8 @@ pub struct Settings {
     pub bind: SocketAddr,
     /// The address that players are told to use, where it is not the bound one.
     pub advertise: Option<String>,
+    /// Where the dashboard, the metrics and the admin routes are served.
+    pub http: HttpAddress,
     /// Wanderer bots.
     pub bots: u32,
     /// Bots that hunt other snakes.
@@ -92,6 +96,7 @@ impl Default for Settings {
         Self {
             bind: SocketAddr::from(([127, 0, 0, 1], 7777)),
             advertise: None,
+            http: HttpAddress::At(SocketAddr::from(([127, 0, 0, 1], 7780))),
             bots: 500,
             hunters: 0,
             max_players: 1000,
