@@ -1,1 +1,39 @@
-//! Turn-based search.
+//! A turn-based snake board and a search over it. Nothing here knows the arena world.
+//!
+//! There are two boards. [`Board`] and [`Rules`] are Battlesnake as written, plain and slow, and they
+//! referee a [`Game`]. A [`Position`] is what one snake sees, and a [`Searcher`] plays it out on bitboards.
+//! A property test holds the two to the same results.
+//!
+//! ```
+//! use krait_server::tactics::{Budget, Direction, Point, Position, Searcher};
+//!
+//! let mut searcher = Searcher::new(1024); // Allocates once; keep it.
+//! let mut position = Position::new(11, 11);
+//! position.add_snake([Point::new(0, 0), Point::new(0, 1), Point::new(0, 2)], 3, 100); // Ours is first.
+//! position.add_snake([Point::new(5, 5), Point::new(5, 6)], 9, 100);
+//! position.add_wall(Point::new(3, 0));
+//! position.add_food(Point::new(2, 2));
+//! assert_eq!(searcher.search(&position, Budget::nodes(300)).direction, Direction::Right);
+//! ```
+
+mod bits;
+mod board;
+pub mod classic;
+mod eval;
+mod field;
+mod game;
+mod position;
+mod replies;
+mod rules;
+mod search;
+mod searcher;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use board::{Board, BoardError, Cause, Death, Direction, MAX_HEALTH, MAX_SIDE, MAX_SNAKES, Point, Snake};
+pub use eval::{TERMS, Terms, WEIGHTS};
+pub use game::Game;
+pub use position::Position;
+pub use rules::Rules;
+pub use searcher::{Budget, Decision, Moves, Outlook, Searcher};
