@@ -1,0 +1,235 @@
+//! The real room and real clients, joined by an in-memory network under a simulated clock.
+//!
+//! Every snapshot that any client decodes is compared with the world as it was in that tick.
+//! `KRAIT_SEED=7 cargo test` plays every scenario with that seed in place of its own.
+
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+mod peer;
+mod truth;
+
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use krait_proto::client::{Options, Status};
+use krait_proto::geometry::IVec2;
+use krait_proto::testnet::Conditions;
+use krait_proto::transport::{Route, ServerKey};
+use krait_proto::{Heading, SnakeId, Steering};
+use krait_server::server::metronome::Metronome;
+use krait_server::server::room::Credentials;
+use krait_server::world::{Owner, Placement, World};
+use krait_server::{Event, Room, Settings};
+
+pub use peer::Peer;
+pub use truth::Truth;
+
+/// Clients run four frames to a tick of the default rate.
+pub const STEP: Duration = Duration::from_nanos(1_000_000_000 / 240 + 1);
+/// The wall clock at the start.
+pub const UNIX_START_S: u64 = 1_800_000_000;
+
+pub const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// A small room with bots and food.
+pub fn room_of(bots: u32, world: u32) -> Settings {
+    let mut settings = Settings::default();
+    (settings.bots, settings.world, settings.max_players, settings.threads) = (bots, world, 32, Some(1));
+    settings
+}
+
+/// A room with no bots and no food, in which to set a scene.
+pub fn empty_room() -> Settings {
+    let mut settings = room_of(0, 16_000);
+    settings.arena.food = Some(0);
+    settings
+}
+
+pub fn named(name: &str) -> Options {
+    let mut options = Options::named(name.parse().unwrap());
+    options.verify = true;
+    options
+}
+
+pub struct Sim {
+    pub seed: u64,
+    pub now: Duration,
+    pub settings: Settings,
+    pub room: Room,
+    /// A client is known by its place here.
+    pub peers: Vec<Peer>,
+    /// All that the room has reported, oldest first.
+    pub events: Vec<Event>,
+    /// What the room sent to addresses that no peer has.
+    pub strays: Vec<(Route, Vec<u8>)>,
+    /// Until then the server neither reads nor ticks.
+    pub stalled_until: Duration,
+    /// How long the room is told that each tick took.
+    pub tick_work: Duration,
+    pub dropped_ticks: u64,
+    metronome: Metronome,
+    addresses_used: u32,
+}
+
+impl Sim {
+    pub fn new(settings: Settings, seed: u64) -> Self {
+        Self::with(settings, seed, Credentials { key: ServerKey::generate(), token_key: None }, 0)
+    }
+
+    pub fn with(settings: Settings, seed: u64, credentials: Credentials, start_tick: u64) -> Self {
+        let seed = std::env::var("KRAIT_SEED").map_or(seed, |text| text.parse().expect("KRAIT_SEED"));
+        println!("KRAIT_SEED={seed}");
+        settings.check().unwrap();
+        Self {
+            seed,
+            now: Duration::ZERO,
+            room: Room::new(&settings, credentials, seed, start_tick),
+            peers: Vec::new(),
+            events: Vec::new(),
+            strays: Vec::new(),
+            stalled_until: Duration::ZERO,
+            tick_work: Duration::ZERO,
+            dropped_ticks: 0,
+            metronome: Metronome::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
+            addresses_used: 0,
+            settings,
+        }
+    }
+
+    pub fn world(&self) -> &World {
+        self.room.world()
+    }
+
+    /// One that nobody has used. It is only a label: nothing here opens a socket.
+    pub fn new_address(&mut self) -> SocketAddr {
+        self.addresses_used += 1;
+        SocketAddr::from(((10 << 24 | self.addresses_used).to_be_bytes(), 4000))
+    }
+
+    /// Adds a client that starts to dial, with `link` in both directions.
+    pub fn dial(&mut self, options: Options, link: Conditions) -> usize {
+        let (address, seed) = (self.new_address(), self.seed << 16 | self.peers.len() as u64);
+        self.peers.push(Peer::new(options, address, link, seed, self.now));
+        self.peers.len() - 1
+    }
+
+    /// Adds a client, and runs until it has a snapshot or is refused.
+    pub fn enter(&mut self, options: Options, link: Conditions) -> usize {
+        let peer = self.dial(options, link);
+        self.run_until(ms(20_000), "an answer to joining", |sim| {
+            let session = &sim.peers[peer].session;
+            session.view().is_some() || session.status() == Status::Closed
+        });
+        peer
+    }
+
+    /// Adds a player on a perfect link.
+    pub fn join(&mut self, name: &str) -> usize {
+        let peer = self.enter(named(name), Conditions::default());
+        assert_eq!(self.peers[peer].session.status(), Status::Joined, "{:?}", self.peers[peer].events);
+        peer
+    }
+
+    /// The client's snake in the world, if it has one.
+    pub fn snake(&self, peer: usize) -> Option<SnakeId> {
+        let (snakes, player) = (self.world().snakes(), self.peers[peer].session.player()?);
+        let slot = snakes.living().find(|&slot| snakes.owner[slot as usize].player == Some(player))?;
+        Some(snakes.id(slot))
+    }
+
+    /// Swaps a living player's snake for a solid one that lies straight behind `head`, and goes straight on.
+    /// The old one leaves its pellets where it was.
+    pub fn put(&mut self, peer: usize, head: [i32; 2], heading: Heading, score: u32) -> SnakeId {
+        let slot = self.snake(peer).expect("a living snake").slot;
+        let owner = self.world().snakes().owner[slot as usize];
+        // Inputs that are already on their way would turn the new snake.
+        self.peers[peer].session.steer(Steering::new(heading, false));
+        self.run(ms(400));
+        if self.world().snakes().is_alive(slot) {
+            self.room.arena_mut().world.retire(slot);
+        }
+        self.place(slot, owner, Placement { head: IVec2::from(head), heading, score, ghost: false })
+    }
+
+    /// Puts a snake that goes straight on into a vacant slot. The last players' slots are free for props.
+    pub fn place(&mut self, slot: u32, owner: Owner, placement: Placement) -> SnakeId {
+        let arena = self.room.arena_mut();
+        arena.steering[slot as usize] = Steering::new(placement.heading, false);
+        arena.world.place(slot, owner, placement)
+    }
+
+    /// Hands the room a datagram at once.
+    pub fn inject(&mut self, from: impl Into<Route>, datagram: &[u8]) {
+        self.room.receive(self.now, from.into(), &mut datagram.to_vec());
+    }
+
+    /// Moves the clock on by [`STEP`]: the room plays what ticks are due, then each client has a frame.
+    pub fn step(&mut self) {
+        self.now += STEP;
+        if self.now >= self.stalled_until {
+            let due = self.metronome.take_due(self.now);
+            self.dropped_ticks += due.dropped;
+            (0..due.ticks).for_each(|_| self.tick());
+        }
+        self.peers.iter_mut().for_each(|peer| peer.frame(self.now));
+    }
+
+    pub fn run(&mut self, time: Duration) {
+        self.run_with(time, |_| {});
+    }
+
+    /// Calls `each` after every step.
+    pub fn run_with(&mut self, time: Duration, mut each: impl FnMut(&mut Self)) {
+        let end = self.now + time;
+        while self.now < end {
+            self.step();
+            each(self);
+        }
+    }
+
+    /// Gives the time that it took, and fails past `limit`.
+    #[track_caller]
+    pub fn run_until(
+        &mut self,
+        limit: Duration,
+        what: &str,
+        mut done: impl FnMut(&mut Self) -> bool,
+    ) -> Duration {
+        let start = self.now;
+        while !done(self) {
+            assert!(self.now - start < limit, "waited {limit:?} for {what} (seed {})", self.seed);
+            self.step();
+        }
+        self.now - start
+    }
+
+    /// As the server's loop does it: the socket is read just before the tick.
+    fn tick(&mut self) {
+        self.room.set_unix_time(UNIX_START_S + self.now.as_secs());
+        for peer in &mut self.peers {
+            while let Some((from, mut datagram)) = peer.up.receive(self.now) {
+                self.room.receive(self.now, from.into(), &mut datagram);
+            }
+        }
+        let before_tick = self.room.events().len();
+        self.room.tick(self.now, &mut |_| {});
+        self.room.report_work(self.tick_work);
+        let truth = Rc::new(Truth::of(self.room.world(), &self.room.events()[before_tick..]));
+        self.events.extend_from_slice(self.room.events());
+        self.room.retire_events(self.room.events().len());
+
+        let (replies, snapshots) = self.room.outgoing();
+        for batch in std::iter::once(replies).chain(snapshots) {
+            for (to, datagram) in batch.iter() {
+                match self.peers.iter_mut().find(|peer| peer.address == to.peer) {
+                    Some(peer) => peer.down.send(self.now, (to.peer, truth.clone()), datagram),
+                    None => self.strays.push((to, datagram.to_vec())),
+                }
+            }
+            batch.clear();
+        }
+    }
+}

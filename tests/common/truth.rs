@@ -1,0 +1,132 @@
+//! The world at the end of one tick, read without the grid or the encoder, to hold replicas against.
+
+use krait_proto::geometry::{Area, FINE, IVec2, to_fine};
+use krait_proto::motion::Motion;
+use krait_proto::snapshot::{SeenSnake, View};
+use krait_proto::{PlayerId, Rules, SnakeId};
+use krait_server::Event;
+use krait_server::world::{Life, Owner, Pellet, Status, World};
+
+/// Nothing this far outside the view is sent, except the rest of a seen body.
+const NEVER_SENT_PX: i32 = 400;
+
+pub struct Truth {
+    tick: u64,
+    snakes: Vec<Snake>,
+    pellets: Vec<Pellet>,
+    /// Players who lost their seats after this tick's snapshots were taken.
+    departed: Vec<PlayerId>,
+}
+
+struct Snake {
+    id: SnakeId,
+    owner: Owner,
+    status: Status,
+    motion: Motion,
+    score: u32,
+    /// In pixels, from the tail.
+    nodes: Vec<IVec2>,
+}
+
+macro_rules! ensure {
+    ($holds:expr, $($fault:tt)+) => {
+        if !$holds {
+            return Err(format!($($fault)+));
+        }
+    };
+}
+
+fn within_1_px(pixel: IVec2, fine: IVec2) -> bool {
+    (to_fine(pixel) - fine).as_vec2().length() <= FINE as f32
+}
+
+impl Truth {
+    pub(super) fn of(world: &World, events_of_tick: &[Event]) -> Self {
+        let all = world.snakes();
+        let snake = |slot: u32| Snake {
+            id: all.id(slot),
+            owner: all.owner[slot as usize],
+            status: all.status[slot as usize],
+            motion: all.motion[slot as usize],
+            score: all.score[slot as usize],
+            nodes: all.trail[slot as usize].nodes().iter().copied().collect(),
+        };
+        let departed = events_of_tick.iter().filter_map(|event| match event {
+            Event::Left { player, .. } => Some(player.id),
+            _ => None,
+        });
+        Self {
+            tick: world.tick(),
+            snakes: all.living().map(snake).collect(),
+            pellets: world.food().pellets().copied().collect(),
+            departed: departed.collect(),
+        }
+    }
+
+    /// What is current must be right, nothing may linger, and a view that calls itself whole must be.
+    pub(super) fn check(&self, view: &View, rules: &Rules) -> Result<(), String> {
+        let header = &view.header;
+        ensure!(header.tick == self.tick, "tick {} was sent in tick {}", header.tick, self.tick);
+        if let Some(focus) = header.focus.and_then(|id| self.snake(id)) {
+            ensure!(within_1_px(header.centre, focus.motion.position), "the view is not on its snake");
+            ensure!(header.view_segments == focus.status.segments, "the view has the wrong size");
+            let own = header.own.map(|own| (own.motion, own.score));
+            ensure!(own.is_none_or(|own| own == (focus.motion, focus.score)), "its own snake is {own:?}");
+        }
+        let [width, height] = rules.view_size(header.view_segments);
+        let screen = Area::around(header.centre, IVec2::new(width as i32, height as i32) / 2);
+        let (sight, limit) = (screen.grown(rules.view_margin.into()), screen.grown(NEVER_SENT_PX));
+
+        for seen in &view.snakes {
+            let Some(snake) = self.snake(seen.id) else {
+                ensure!(seen.player.is_some_and(|id| self.departed.contains(&id)), "{seen:?} lingers");
+                continue;
+            };
+            ensure!(snake.reaches_into(limit), "{seen:?} is far out of sight");
+            ensure!(seen.tick < self.tick || snake.looks_like(seen, view.nodes(seen)), "{seen:?} is wrong");
+        }
+        let mut near: Vec<_> =
+            self.pellets.iter().filter(|real| limit.contains(real.position / FINE)).collect();
+        near.sort_unstable_by_key(|real| real.id.0);
+        for seen in &view.pellets {
+            let mut namesakes = near.partition_point(|real| real.id.0 < seen.id.0)..near.len();
+            let is_it = |real: &Pellet| {
+                real.id == seen.id && real.worth == seen.worth && within_1_px(seen.at, real.position)
+            };
+            let Some(index) = namesakes.find(|&index| is_it(near[index])) else {
+                return Err(format!("{seen:?} lingers or is wrong"));
+            };
+            near.remove(index);
+        }
+
+        if view.whole {
+            for snake in self.snakes.iter().filter(|snake| snake.reaches_into(sight)) {
+                let is_current = view.snake(snake.id).is_some_and(|seen| seen.tick == self.tick);
+                ensure!(is_current, "a whole view lacks {:?}", snake.id);
+            }
+            let unseen = near.iter().find(|real| sight.contains(real.position / FINE));
+            ensure!(unseen.is_none(), "a whole view lacks {unseen:?}");
+        }
+        Ok(())
+    }
+
+    fn snake(&self, id: SnakeId) -> Option<&Snake> {
+        let index = self.snakes.binary_search_by_key(&id.slot, |snake| snake.id.slot).ok()?;
+        Some(&self.snakes[index]).filter(|snake| snake.id == id)
+    }
+}
+
+impl Snake {
+    fn reaches_into(&self, area: Area) -> bool {
+        area.contains(self.motion.position / FINE) || self.nodes.iter().any(|&node| area.contains(node))
+    }
+
+    fn looks_like(&self, seen: &SeenSnake, nodes: &[IVec2]) -> bool {
+        (seen.player, seen.skin) == (self.owner.player, self.owner.skin)
+            && (seen.radius, seen.boosting) == (self.status.radius, self.motion.boosting)
+            && seen.ghost == (self.status.life == Life::Ghost)
+            && within_1_px(seen.head, self.motion.position)
+            && nodes.len() == self.nodes.len()
+            && nodes.iter().zip(&self.nodes).all(|(&seen, &real)| within_1_px(seen, to_fine(real)))
+    }
+}
