@@ -1,0 +1,48 @@
+//! One seed gives one game.
+
+use krait_proto::SteeringMode;
+use krait_server::arena::Arena;
+use krait_server::{Settings, threads};
+
+/// Hashes along a crowded game that takes the parallel path.
+fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
+    let mut settings = Settings::default();
+    (settings.bots, settings.hunters, settings.max_players) = (4200, 40, 0);
+    (settings.world, settings.steering) = (21_000, steering);
+    (settings.arena.spawn_score, settings.arena.bot_top_up_ms) = (100, 0);
+    settings.arena.drop_life_ms = 1000;
+    // Short-sighted, so that they die.
+    settings.wanderers.threat_range = 50;
+    settings.check().unwrap();
+    threads::pool(Some(thread_count)).unwrap().install(|| {
+        let (mut arena, mut hashes, mut deaths) = (Arena::new(&settings, seed, 0), Vec::new(), 0);
+        for tick in 1..=160 {
+            arena.step(&mut |_| {});
+            assert_eq!(arena.world.grain(), 1, "too few snakes for the parallel path");
+            deaths += arena.world.deaths().len();
+            if tick % 40 == 0 {
+                hashes.push(arena.world.state_hash());
+            }
+        }
+        assert!(deaths > 50, "only {deaths} deaths");
+        hashes
+    })
+}
+
+#[test]
+fn any_thread_count_gives_one_hash() {
+    for (steering, seed) in [(SteeringMode::Free, 11), (SteeringMode::Pivot, 12)] {
+        println!("{steering:?}, seed {seed}");
+        let alone = hashes(steering, seed, 1);
+        for thread_count in [2, 4, 8] {
+            assert_eq!(hashes(steering, seed, thread_count), alone, "{thread_count} threads");
+        }
+    }
+}
+
+#[test]
+fn another_seed_gives_another_game() {
+    let hash = |seed| Arena::new(&Settings::default(), seed, 0).world.state_hash();
+    assert_eq!(hash(1), hash(1));
+    assert_ne!(hash(1), hash(2));
+}
