@@ -1,3 +1,23 @@
-//! A native krait client.
+//! A native krait client: play, watch a room, or watch a recording.
+//!
+//! Each frame, [`window`] gathers the [`input`] and hands it to the [`live`] game or the [`replay`] viewer.
+//! Either gets a scene from the client library, and has [`draw`] paint the arena and [`hud`] all that is over it.
 
-fn main() {}
+mod connection;
+mod controls;
+mod draw;
+mod feed;
+mod flags;
+mod hud;
+mod input;
+mod live;
+mod viewport;
+mod window;
+mod words;
+
+use clap::Parser;
+
+fn main() {
+    let flags = flags::Flags::parse();
+    window::open(live::Game::new(flags.address.clone(), flags.options()), flags.screenshot());
+}

@@ -1,0 +1,99 @@
+//! The window, its frame loop and screenshots.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use anyhow::Context;
+use krait_proto::client::Scene;
+use macroquad::prelude::*;
+
+use crate::draw::Canvas;
+use crate::input::{Input, Listener};
+
+/// Where the display does not pace frames, this does.
+const SHORTEST_FRAME: Duration = Duration::from_millis(4);
+
+/// What the window shows.
+pub trait Screen {
+    /// Acts on one frame's input, and draws that frame.
+    fn frame(&mut self, input: &Input, canvas: &mut Canvas);
+
+    /// The scene that was drawn last.
+    fn scene(&self) -> &Scene;
+}
+
+#[derive(Debug)]
+pub struct Screenshot {
+    pub file: PathBuf,
+    pub after: Duration,
+}
+
+/// Runs until the window is closed or the screenshot is taken.
+pub fn open(screen: impl Screen + 'static, screenshot: Option<Screenshot>) {
+    let conf = Conf {
+        window_title: "krait".into(),
+        window_width: 1280,
+        window_height: 720,
+        high_dpi: true,
+        ..Conf::default()
+    };
+    macroquad::Window::from_config(conf, async {
+        // On some systems the window's loop never returns, so a failure cannot go back to `main`.
+        if let Err(error) = run(screen, screenshot).await {
+            fail(&error);
+        }
+    });
+}
+
+pub fn fail(error: &anyhow::Error) -> ! {
+    eprintln!("error: {error:#}");
+    process::exit(1)
+}
+
+async fn run(mut screen: impl Screen, screenshot: Option<Screenshot>) -> anyhow::Result<()> {
+    // Closing the window must come through here, so that dropping the screen tells the server goodbye.
+    prevent_quit();
+    let mut listener = Listener::new();
+    let mut canvas = Canvas::new().context("cannot set up drawing")?;
+    let (opened, mut fullscreen) = (Instant::now(), false);
+    loop {
+        let began = Instant::now();
+        let input = listener.next_frame(opened.elapsed());
+        if is_quit_requested() || input.pressed(&[KeyCode::Escape]) {
+            return Ok(());
+        }
+        if input.pressed(&[KeyCode::F11]) {
+            fullscreen = !fullscreen;
+            set_fullscreen(fullscreen);
+        }
+        canvas.begin(input.window)?;
+        screen.frame(input, &mut canvas);
+        if let Some(Screenshot { file, .. }) = screenshot.as_ref().filter(|shot| input.now >= shot.after) {
+            save(file).with_context(|| format!("cannot write the screenshot {}", file.display()))?;
+            println!("{}", describe(screen.scene()));
+            return Ok(());
+        }
+        thread::sleep(SHORTEST_FRAME.saturating_sub(began.elapsed()));
+        next_frame().await;
+    }
+}
+
+fn save(file: &Path) -> anyhow::Result<()> {
+    let Image { bytes, width, height } = get_screen_data();
+    let picture =
+        image::RgbaImage::from_raw(width.into(), height.into(), bytes).context("the window is empty")?;
+    // OpenGL's rows run upward, and the alpha that blending left behind means nothing.
+    let picture = image::DynamicImage::from(picture).flipv().into_rgb8();
+    Ok(picture.save_with_format(file, image::ImageFormat::Png)?)
+}
+
+/// One line for scripts.
+fn describe(scene: &Scene) -> String {
+    let mut line = format!("snakes={} pellets={}", scene.snakes.len(), scene.pellets.len());
+    if let Some(snake) = scene.focus.and_then(|id| scene.snake(id)) {
+        let degrees = snake.heading.radians().to_degrees().round() % 360.0;
+        line += &format!(" own={} x={:.0} y={:.0} heading={degrees}", snake.own, snake.head.x, snake.head.y);
+    }
+    line
+}

@@ -1,0 +1,56 @@
+//! Deaths, numbers and times as people read them.
+
+use std::time::Duration;
+
+use krait_proto::Cause;
+use krait_proto::client::{Death, Identity};
+
+/// A player's name is unknown for the round trip that it takes to ask.
+pub fn name(who: &Identity) -> &str {
+    if who.name.is_empty() { "a snake" } else { &who.name }
+}
+
+/// What goes between the victim's name and the killer's, if there is one.
+pub fn fate(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Wall => "hit the wall",
+        Cause::Body => "ran into",
+        Cause::HeadOn => "went head-on into",
+        Cause::OwnBody => "got in a knot",
+        Cause::Left => "left",
+        _ => "died",
+    }
+}
+
+/// A death as a sentence about `subject`.
+pub fn obituary(subject: &str, death: &Death) -> String {
+    let killer = death.killer.as_ref().map_or("", name);
+    format!("{subject} {} {killer}", fate(death.cause)).trim_end().to_owned()
+}
+
+/// With commas between the thousands.
+pub fn count(number: u32) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1000), number % 1000),
+    }
+}
+
+/// `m:ss`, or `h:mm:ss` from an hour on.
+pub fn clock(time: Duration) -> String {
+    match (time.as_secs() / 60, time.as_secs() % 60) {
+        (minutes @ ..60, seconds) => format!("{minutes}:{seconds:02}"),
+        (minutes, seconds) => format!("{}:{:02}:{seconds:02}", minutes / 60, minutes % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_times_are_grouped() {
+        assert_eq!([0, 999, 1005, u32::MAX].map(count), ["0", "999", "1,005", "4,294,967,295"]);
+        assert_eq!([5, 3599, 3661].map(Duration::from_secs).map(clock), ["0:05", "59:59", "1:01:01"]);
+    }
+}
