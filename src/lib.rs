@@ -28,11 +28,15 @@ pub mod text_file;
 #[doc(hidden)]
 pub mod threads;
 #[doc(hidden)]
+pub mod trace;
+#[doc(hidden)]
 pub mod world;
 
 pub use bots::BotRules;
 pub use server::room::{ControlError, Event, Player, Room, Strain};
 pub use server::{Server, ServerError};
-pub use settings::{HttpAddress, NetworkSettings, Settings, SettingsError, SettingsFile};
+pub use settings::{
+    HttpAddress, LogFormat, LogLevel, NetworkSettings, Settings, SettingsError, SettingsFile,
+};
 pub use telemetry::{Percentiles, Report};
 pub use world::ArenaRules;

@@ -9,10 +9,10 @@ mod simulate;
 use std::io::Write;
 
 use clap::{Parser, Subcommand};
-use krait_proto::SteeringMode;
 use krait_server::{ServerError, Settings, SettingsError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
-use serde::{Deserialize, Serialize};
 
 /// An authoritative slither-style game server. Without a command, it serves.
 #[derive(Parser)]
@@ -60,8 +60,9 @@ pub fn is_bad_usage(error: &anyhow::Error) -> bool {
     error.is::<SettingsError>() || matches!(error.downcast_ref(), Some(ServerError::Settings(_)))
 }
 
-fn steering_mode(text: &str) -> Result<SteeringMode, serde::de::value::Error> {
-    SteeringMode::deserialize(StrDeserializer::new(text))
+/// Reads a flag's value as the same word would be read in a settings file.
+fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
+    T::deserialize(StrDeserializer::new(text))
 }
 
 fn write_json(mut out: impl Write, value: &impl Serialize) -> std::io::Result<()> {

@@ -7,9 +7,14 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use krait_proto::SteeringMode;
-use krait_server::{HttpAddress, Server, Settings, SettingsError, SettingsFile};
+use krait_server::{HttpAddress, LogFormat, LogLevel, Server, Settings, SettingsError, SettingsFile};
+use tracing::Level;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use super::duties::Duties;
+
+/// Lines that wait for a slow reader of the log. Later ones are dropped, so that nothing waits for it.
+const MAX_WAITING_LOG_LINES: usize = 1 << 16;
 
 /// Run a room
 #[derive(clap::Args)]
@@ -47,7 +52,7 @@ pub struct Flags {
     #[arg(long, env = "KRAIT_WORLD", value_name = "PX")]
     world: Option<u32>,
     /// How snakes turn [default: free]
-    #[arg(long, env = "KRAIT_STEERING", value_name = "free|pivot", value_parser = super::steering_mode)]
+    #[arg(long, env = "KRAIT_STEERING", value_name = "free|pivot", value_parser = super::word::<SteeringMode>)]
     steering: Option<SteeringMode>,
     /// Threads that share a tick [default: one for each core]
     #[arg(long, env = "KRAIT_THREADS", value_name = "N")]
@@ -73,6 +78,24 @@ pub struct Flags {
     /// Admit only holders of tokens signed for this public key
     #[arg(long, env = "KRAIT_TOKEN_KEY", value_name = "FILE")]
     token_key: Option<PathBuf>,
+    /// Offer kick, ban and drain over HTTP to holders of the secret in this file
+    #[arg(long, env = "KRAIT_ADMIN_SECRET_FILE", value_name = "FILE")]
+    admin_secret_file: Option<PathBuf>,
+    /// Append joins, kills, deaths and leaves as JSON Lines
+    #[arg(long, env = "KRAIT_EVENTS", value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Write each second's tick times as an HdrHistogram interval log
+    #[arg(long, env = "KRAIT_HISTOGRAM_LOG", value_name = "FILE")]
+    histogram_log: Option<PathBuf>,
+    /// Write a trace of each thread's work, for Perfetto
+    #[arg(long, env = "KRAIT_TRACE", value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// How the log is written [default: text]
+    #[arg(long, env = "KRAIT_LOG_FORMAT", value_name = "text|json", value_parser = super::word::<LogFormat>)]
+    log_format: Option<LogFormat>,
+    /// How much is logged [default: info]
+    #[arg(long, env = "KRAIT_LOG_LEVEL", value_name = "error|warn|info|debug", value_parser = super::word::<LogLevel>)]
+    log_level: Option<LogLevel>,
 }
 
 impl Flags {
@@ -98,7 +121,13 @@ impl Flags {
             record,
             agones,
             key,
-            token_key
+            token_key,
+            admin_secret_file,
+            events,
+            histogram_log,
+            trace,
+            log_format,
+            log_level
         );
         file.map_or_else(|| settings.check(), |file| file.check(&settings))?;
         Ok(settings)
@@ -107,7 +136,7 @@ impl Flags {
 
 pub fn run(flags: Flags) -> anyhow::Result<()> {
     let settings = flags.into_settings()?;
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    let _log = start_log(&settings);
     let mut server = Server::bind(settings.clone())?;
     let http = server.open_http()?;
     // Opened now, so that a wrong path does not cost a whole run.
@@ -128,17 +157,28 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Dropping the guard writes the last lines.
+fn start_log(settings: &Settings) -> WorkerGuard {
+    let (writer, guard) =
+        NonBlockingBuilder::default().buffered_lines_limit(MAX_WAITING_LOG_LINES).finish(std::io::stderr());
+    let level = match settings.log_level {
+        LogLevel::Error => Level::ERROR,
+        LogLevel::Warn => Level::WARN,
+        LogLevel::Debug => Level::DEBUG,
+        _ => Level::INFO,
+    };
+    let log = tracing_subscriber::fmt().with_writer(writer).with_target(false).with_max_level(level);
+    match settings.log_format {
+        LogFormat::Json => log.json().flatten_event(true).init(),
+        _ => log.init(),
+    }
+    guard
+}
+
 fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io::Result<()> {
     let (address, room) = (server.local_addr(), server.room());
     writeln!(std::io::stdout(), "listening udp={address} http={http}")?;
-    let local = || {
-        if address.ip().is_unspecified() {
-            format!("localhost:{}", address.port())
-        } else {
-            address.to_string()
-        }
-    };
-    let target = settings.advertise.clone().unwrap_or_else(local);
+    let target = settings.advertise.clone().unwrap_or_else(|| reachable(address));
     tracing::info!(
         "{} bots in a {} px world, with seats for {} players",
         settings.bots,
@@ -146,6 +186,13 @@ fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io:
         settings.max_players
     );
     tracing::info!("server key {}, boot id {}", room.public_key(), room.boot_id());
+    if let HttpAddress::At(address) = http {
+        tracing::info!("dashboard: http://{}/", reachable(address));
+    }
     tracing::info!("play: krait-play {target}   load it: krait-swarm {target} --clients 100");
     Ok(())
+}
+
+fn reachable(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() }
 }

@@ -48,7 +48,7 @@ pub struct Flags {
     #[arg(long, value_name = "PX")]
     world: Option<u32>,
     /// How snakes turn
-    #[arg(long, value_name = "free|pivot", default_value = "free", value_parser = super::steering_mode)]
+    #[arg(long, value_name = "free|pivot", default_value = "free", value_parser = super::word::<SteeringMode>)]
     steering: SteeringMode,
     /// Print JSON
     #[arg(long)]

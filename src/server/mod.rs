@@ -20,7 +20,7 @@ use crate::http::Http;
 use crate::phase::Phase;
 use crate::settings::{HttpAddress, Settings, SettingsError};
 use crate::telemetry::{Report, Stopwatch, Telemetry};
-use crate::{text_file, threads};
+use crate::{text_file, threads, trace};
 use intake::Intake;
 use metronome::Metronome;
 use room::{Credentials, Room};
@@ -59,7 +59,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Checks the settings, opens the port and builds the world.
+    /// Checks the settings, opens the UDP port and the files of measurements, and builds the world.
     pub fn bind(settings: Settings) -> Result<Self, ServerError> {
         Self::bind_with(settings, Backend::default())
     }
@@ -79,10 +79,11 @@ impl Server {
         let socket = Socket::bind(settings.bind, backend)?;
         let pool = threads::pool(settings.threads).map_err(io::Error::other)?;
         let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
+        let room = pool.install(|| Room::new(&settings, credentials, seed, 0));
         Ok(Self {
             intake: Intake::new(&socket, settings.network.spare_datagrams_per_tick)?,
-            room: pool.install(|| Room::new(&settings, credentials, seed, 0)),
-            telemetry: Telemetry::default(),
+            telemetry: Telemetry::start(&settings, &room)?,
+            room,
             http: None,
             pool: Some(pool),
             socket,
@@ -93,7 +94,9 @@ impl Server {
     /// Serves the dashboard and the metrics where the setting `http` says. Returns that, with the real port.
     pub fn open_http(&mut self) -> Result<HttpAddress, ServerError> {
         let HttpAddress::At(address) = self.settings.http else { return Ok(HttpAddress::Off) };
-        Ok(HttpAddress::At(self.http.insert(Http::open(address)?).address))
+        let secret = self.settings.admin_secret_file.as_deref().map(text_file::parse).transpose()?;
+        let http = Http::open(address, self.telemetry.chronicle(), secret)?;
+        Ok(HttpAddress::At(self.http.insert(http).address))
     }
 
     /// The UDP address, with the real port.
@@ -126,7 +129,7 @@ impl Server {
             self.socket.flush(replies);
         }
         outcome?;
-        Ok(self.telemetry.report(self.room.counters()))
+        Ok(self.telemetry.finish(&self.room))
     }
 
     fn play(&mut self, after_tick: &mut impl FnMut(&mut Room) -> ControlFlow<()>) -> io::Result<()> {
@@ -159,14 +162,15 @@ impl Server {
         self.room.tick(now, &mut |phase| stopwatch.lap(phase));
         self.send();
         stopwatch.lap(Phase::Send);
+        if let Some(http) = &mut self.http {
+            http.run_errands(&mut self.room);
+        }
         let flow = self.hand_out_events(after_tick);
         stopwatch.lap(Phase::Announce);
+        stopwatch.trace_as(self.room.world().tick());
 
         self.room.report_work(stopwatch.total());
-        self.telemetry.record(now, &stopwatch, &self.room);
-        if let Some(http) = &self.http {
-            http.answer(&self.telemetry, &self.room);
-        }
+        self.telemetry.record(now, &stopwatch, &self.room, self.socket.faults());
         Ok(flow)
     }
 
@@ -175,7 +179,10 @@ impl Server {
         let (replies, snapshots) = self.room.outgoing();
         self.socket.flush(replies);
         let used = snapshots.iter().rposition(|batch| !batch.is_empty()).map_or(0, |last| last + 1);
-        snapshots[..used].par_iter_mut().for_each(|batch| self.socket.flush(batch));
+        snapshots[..used].par_iter_mut().for_each(|batch| {
+            let _span = trace::span(Phase::Send);
+            self.socket.flush(batch);
+        });
     }
 
     /// Events that `after_tick` itself causes are handed out the next time.
@@ -184,7 +191,7 @@ impl Server {
         after_tick: &mut impl FnMut(&mut Room) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let count = self.room.events().len();
-        self.telemetry.log_events(self.room.events());
+        self.telemetry.note_events(&self.room);
         let flow = after_tick(&mut self.room);
         self.room.retire_events(count);
         flow

@@ -1,7 +1,7 @@
 //! Everything about a room that can be set. `template.toml` explains each setting to operators.
 
 mod file;
-mod http;
+mod monitoring;
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use krait_proto::{RuleError, Rules, SteeringMode};
 use serde::{Deserialize, Serialize};
 
 pub use file::{SettingsError, SettingsFile};
-pub use http::HttpAddress;
+pub use monitoring::{HttpAddress, LogFormat, LogLevel};
 
 use crate::bots::BotRules;
 use crate::world::{ArenaRules, MAX_SLOTS};
@@ -55,6 +55,18 @@ pub struct Settings {
     pub key: Option<PathBuf>,
     /// The file with the public key that join tokens are signed for. With it, joining needs a token.
     pub token_key: Option<PathBuf>,
+    /// The file with the secret that the admin routes need. Without it, they do not exist.
+    pub admin_secret_file: Option<PathBuf>,
+    /// Where to append joins, kills, deaths and leaves, as JSON Lines.
+    pub events: Option<PathBuf>,
+    /// Where to write each second's tick times, as an HdrHistogram interval log.
+    pub histogram_log: Option<PathBuf>,
+    /// Where to write a trace of each thread's work, for Perfetto.
+    pub trace: Option<PathBuf>,
+    /// How the log is written.
+    pub log_format: LogFormat,
+    /// How much is logged.
+    pub log_level: LogLevel,
     /// Addresses that no per-address limit applies to.
     pub trusted_addresses: Vec<IpAddr>,
     /// The rules that clients are told. Its `world` and `steering` give way to the fields above.
@@ -111,6 +123,12 @@ impl Default for Settings {
             agones: false,
             key: None,
             token_key: None,
+            admin_secret_file: None,
+            events: None,
+            histogram_log: None,
+            trace: None,
+            log_format: LogFormat::Text,
+            log_level: LogLevel::Info,
             trusted_addresses: ListenerConfig::default().trusted_addresses,
             rules,
             arena: ArenaRules::default(),
@@ -151,6 +169,10 @@ impl Settings {
     pub fn check(&self) -> Result<(), SettingsError> {
         let table = |table| move |error| SettingsError::impossible(table, error);
         self.check_own().map_err(table(None))?;
+        if self.admin_secret_file.is_some() && self.http == HttpAddress::Off {
+            let (key, problem) = ("admin_secret_file".into(), "is of no use while `http` is off".into());
+            return Err(SettingsError::Impossible { key, problem });
+        }
         let rules = self.game_rules();
         rules.check().map_err(table(Some("rules")))?;
         self.arena.check(&rules).map_err(table(Some("arena")))?;

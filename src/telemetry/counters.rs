@@ -20,6 +20,12 @@ pub struct Counters {
     pub traffic: Traffic,
 }
 
+impl Counters {
+    pub fn rejected_by_reason(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        Rejected::ALL.iter().map(|reason| reason.name()).zip(self.rejected)
+    }
+}
+
 /// Bits of UDP payload sent to seated clients.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traffic {

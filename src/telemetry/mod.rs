@@ -1,53 +1,143 @@
 //! What a server measures of itself.
+//!
+//! A tick only copies a few hundred bytes into a queue. Other threads do the arithmetic, the logs and the files.
 
+mod chronicle;
 mod counters;
+mod event_stream;
+mod history;
+mod interval_log;
+mod metrics;
 mod report;
+mod scribe;
 mod status;
 mod timings;
+mod worker;
 
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
+pub(crate) use chronicle::{Chronicle, Identity};
 pub use counters::{Counters, Traffic};
+pub(crate) use event_stream::identify;
 pub use report::Report;
 pub use timings::{Durations, Percentiles, Stopwatch, Timings};
+pub(crate) use worker::Worker;
 
+use crate::server::room::inspect::Census;
 use crate::server::room::{Event, Room};
-use status::Status;
+use crate::server::socket::SocketFaults;
+use crate::settings::Settings;
+use crate::trace::Trace;
+use event_stream::EventStream;
+use interval_log::IntervalLog;
+use scribe::Scribe;
 
-/// The measurements of one run.
-#[derive(Debug, Default)]
-pub struct Telemetry {
-    timings: Timings,
-    status: Status,
+/// Half a minute of ticks at 60 Hz. The queue is emptied ten times a second.
+const MAX_WAITING_SAMPLES: usize = 2048;
+
+/// All that is kept of one tick.
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    /// When it began, from the start of the run.
+    at: Duration,
+    stopwatch: Stopwatch,
+    census: Census,
+    totals: Totals,
+}
+
+/// What the loop counts, beside the room's [`Counters`]. Being totals, they survive a lost sample.
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    ticks: u64,
     dropped_ticks: u64,
+    deaths: u64,
+    missed_events: u64,
+    faults: SocketFaults,
+}
+
+/// The tick's end of the measurements. Nothing here waits or allocates.
+pub struct Telemetry {
+    samples: SyncSender<Sample>,
+    totals: Totals,
+    /// The seat whose link is sampled next.
+    next_seat: usize,
+    chronicle: Arc<Chronicle>,
+    scribe: Scribe,
+    event_stream: Option<EventStream>,
+    _trace: Option<Trace>,
 }
 
 impl Telemetry {
+    /// Opens the files that `settings` name, and starts the threads.
+    pub fn start(settings: &Settings, room: &Room) -> io::Result<Self> {
+        let open = |path: &Option<_>, append| path.as_deref().map(|path| open(path, append)).transpose();
+        let interval_log = open(&settings.histogram_log, false)?.map(IntervalLog::start).transpose()?;
+        let threads = crate::threads::count(settings.threads);
+        let trace = open(&settings.trace, false)?.map(|file| Trace::start(file, threads)).transpose()?;
+        let event_stream =
+            open(&settings.events, true)?.map(|file| EventStream::start(file, room.boot_id())).transpose()?;
+
+        let (samples, inbox) = sync_channel(MAX_WAITING_SAMPLES);
+        let first = Sample {
+            at: Duration::ZERO,
+            stopwatch: Stopwatch::start(),
+            census: room.census(&mut 0),
+            totals: Totals::default(),
+        };
+        let chronicle = Arc::new(Chronicle::new(Identity::of(settings, room), first, inbox, interval_log));
+        let scribe = Scribe::start(chronicle.clone())?;
+        Ok(Self {
+            samples,
+            totals: first.totals,
+            next_seat: 0,
+            chronicle,
+            scribe,
+            event_stream,
+            _trace: trace,
+        })
+    }
+
+    pub(crate) fn chronicle(&self) -> Arc<Chronicle> {
+        self.chronicle.clone()
+    }
+
     pub fn drop_ticks(&mut self, count: u64) {
-        self.dropped_ticks += count;
+        self.totals.dropped_ticks += count;
     }
 
     /// Call it after each tick.
-    pub fn record(&mut self, now: Duration, stopwatch: &Stopwatch, room: &Room) {
-        self.timings.record(stopwatch);
-        self.status.record(now, stopwatch, room, self.dropped_ticks);
+    pub fn record(&mut self, now: Duration, stopwatch: &Stopwatch, room: &Room, faults: SocketFaults) {
+        let census = room.census(&mut self.next_seat);
+        self.totals.ticks += 1;
+        self.totals.deaths += census.deaths as u64;
+        self.totals.faults = faults;
+        self.totals.missed_events = self.event_stream.as_ref().map_or(0, EventStream::missed);
+        let _ = self.samples.try_send(Sample { at: now, stopwatch: *stopwatch, census, totals: self.totals });
     }
 
-    pub fn log_events(&self, events: &[Event]) {
-        for event in events {
-            match event {
-                Event::Joined { player } => {
-                    tracing::debug!(player = player.id.0, name = player.name.as_str(), address = %player.address, "joined");
-                }
-                Event::Left { player, reason, score } => {
-                    tracing::debug!(player = player.id.0, reason = reason.name(), score, "left");
-                }
-                _ => {}
+    /// Passes the room's events on to the log and the event stream.
+    pub fn note_events(&mut self, room: &Room) {
+        let tick = room.world().tick();
+        for event in room.events().iter().filter(|event| !matches!(event, Event::Message { .. })) {
+            self.scribe.note(tick, event.clone());
+            if let Some(stream) = &mut self.event_stream {
+                stream.push(tick, event.clone());
             }
         }
     }
 
-    pub fn report(&self, counters: &Counters) -> Report {
-        Report::new(&self.timings, self.dropped_ticks, counters)
+    /// Finishes the files and sums the run up.
+    pub fn finish(self, room: &Room) -> Report {
+        self.chronicle.close(self.totals, room.counters())
     }
+}
+
+fn open(path: &Path, append: bool) -> io::Result<File> {
+    let file = OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(path);
+    file.map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
 }

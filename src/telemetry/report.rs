@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use krait_proto::transport::Rejected;
 use serde::Serialize;
 
 use super::timings::Durations;
-use super::{Counters, Percentiles, Timings};
+use super::{Counters, Percentiles, Timings, Totals};
 use crate::phase::Phase;
 
 /// What `--report` writes.
@@ -42,10 +41,10 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(timings: &Timings, dropped_ticks: u64, counters: &Counters) -> Self {
+    pub(super) fn new(timings: &Timings, totals: Totals, counters: &Counters) -> Self {
         Self {
-            ticks: timings.tick.0.len(),
-            dropped_ticks,
+            ticks: totals.ticks,
+            dropped_ticks: totals.dropped_ticks,
             degraded_ticks: counters.degraded_ticks,
             peak_players: counters.peak_players,
             joins: counters.joins,
@@ -56,7 +55,7 @@ impl Report {
             phase_mean_us: timings.by_phase(&Phase::ALL, Durations::mean_us),
             down_bytes: counters.traffic.bytes_by_kind().into(),
             up_bytes: counters.bytes_received,
-            rejected_datagrams: Rejected::ALL.iter().map(|kind| kind.name()).zip(counters.rejected).collect(),
+            rejected_datagrams: counters.rejected_by_reason().collect(),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::timings::Durations;
-use super::{Counters, Stopwatch};
-use crate::server::room::{Room, Strain};
+use super::{Counters, Sample};
+use crate::server::room::Strain;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 
@@ -15,37 +15,39 @@ pub(super) struct Status {
     ticks: Durations,
     counters_then: Counters,
     dropped_then: u64,
+    /// The line that is due, until it is taken.
+    pub line: Option<String>,
 }
 
 impl Status {
-    pub fn record(&mut self, now: Duration, stopwatch: &Stopwatch, room: &Room, dropped_ticks: u64) {
+    pub fn record(&mut self, &Sample { at: now, stopwatch, ref census, totals }: &Sample) {
         self.ticks.record(stopwatch.total());
         if now < self.since + INTERVAL {
             return;
         }
-        let (counters, then, tick_us) = (room.counters(), &self.counters_then, self.ticks.percentiles());
+        let (counters, then, tick_us) = (&census.counters, &self.counters_then, self.ticks.percentiles());
         let seconds = (now - self.since).as_secs_f64();
         let rejected = |counters: &Counters| counters.rejected.iter().sum::<u64>();
-        tracing::info!(
+        self.line = Some(format!(
             "{} players, {} snakes | tick p50 {:.2} ms, p99 {:.2} ms, max {:.2} ms | {:.0} snapshots/s, {:.1} KB/s | \
              {} ticks dropped, {} degraded, {} datagrams rejected{}",
-            room.player_count(),
-            room.world().snakes().alive(),
+            census.players,
+            census.snakes,
             tick_us.p50 / 1000.0,
             tick_us.p99 / 1000.0,
             tick_us.max / 1000.0,
             (counters.snapshots_sent - then.snapshots_sent) as f64 / seconds,
             (counters.traffic.total - then.traffic.total) as f64 / 8000.0 / seconds,
-            dropped_ticks - self.dropped_then,
+            totals.dropped_ticks - self.dropped_then,
             counters.degraded_ticks - then.degraded_ticks,
             rejected(counters) - rejected(then),
-            match room.strain() {
+            match census.strain {
                 Strain::Normal => "",
                 Strain::Thinning => " | overloaded: sending far snakes less often",
                 Strain::Busy => " | overloaded: refusing joins",
             },
-        );
-        (self.since, self.counters_then, self.dropped_then) = (now, *counters, dropped_ticks);
+        ));
+        (self.since, self.counters_then, self.dropped_then) = (now, *counters, totals.dropped_ticks);
         self.ticks.0.reset();
     }
 }

@@ -7,24 +7,38 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 
 use crate::phase::Phase;
+use crate::trace::{self, Work};
 
 /// Times the phases of one tick.
 #[derive(Clone, Copy, Debug)]
 pub struct Stopwatch {
+    start: Instant,
     last: Instant,
     phases: [Duration; Phase::ALL.len()],
 }
 
 impl Stopwatch {
     pub fn start() -> Self {
-        Self { last: Instant::now(), phases: Default::default() }
+        let start = Instant::now();
+        Self { start, last: start, phases: Default::default() }
     }
 
     /// Gives `phase` the time since the last lap.
     pub fn lap(&mut self, phase: Phase) {
         let now = Instant::now();
-        let time = now - std::mem::replace(&mut self.last, now);
-        self.add(phase, time);
+        let then = std::mem::replace(&mut self.last, now);
+        self.add(phase, now - then);
+        trace::record(Work::Phase(phase), then, now);
+    }
+
+    /// Shows the laps so far as one tick, if a trace is running.
+    pub fn trace_as(&self, tick: u64) {
+        trace::record(Work::Tick(tick), self.start, self.last);
+    }
+
+    /// The time since the last lap.
+    pub fn idle(&self) -> Duration {
+        self.last.elapsed()
     }
 
     /// Gives `phase` time that was spent before the start.

@@ -1,4 +1,4 @@
-//! The value of the setting `http`.
+//! The values of the settings `http`, `log_format` and `log_level`.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -48,4 +48,30 @@ impl From<HttpAddress> for String {
     fn from(address: HttpAddress) -> Self {
         address.to_string()
     }
+}
+
+/// How `krait serve` writes its log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LogFormat {
+    /// For people.
+    Text,
+    /// One JSON object to a line.
+    Json,
+}
+
+/// The least important lines that `krait serve` logs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LogLevel {
+    /// What stops the server.
+    Error,
+    /// What went wrong without stopping it.
+    Warn,
+    /// Joins, leaves and the status line.
+    Info,
+    /// Players' deaths.
+    Debug,
 }

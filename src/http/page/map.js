@@ -1,0 +1,137 @@
+// The live map: bodies while they are few enough to tell apart, and the density of heads beyond that.
+
+import { label, roundUp, stroke, surface } from "./charts.js";
+import { count } from "./text.js";
+
+const PLAYER = "#f2c23e";
+const LEAST_SIDE_PX = 1000;
+/** From empty to the busiest cells. */
+const HEAT = [[11, 14, 20], [30, 42, 98], [36, 104, 160], [46, 178, 166], [214, 245, 190]];
+
+const canvas = document.getElementById("map");
+const densityButton = document.getElementById("density");
+let world = 0;
+/** The square in view, in the world's pixels. The survey on show may still be of an earlier one. */
+let view = { x: 0, y: 0, side: 0 };
+let survey = null;
+
+export function setWorld(side) {
+  if (side !== world) {
+    [world, view, survey] = [side, { x: 0, y: 0, side }, null];
+  }
+}
+
+export const surveyPath = () => `dashboard/map/${[view.x, view.y, view.side].map(Math.round).join("/")}`;
+
+export function show(latest) {
+  survey = latest;
+  draw();
+}
+
+export function find([x, y]) {
+  const side = Math.min(view.side, 4000);
+  look(x - side / 2, y - side / 2, side);
+}
+
+function look(x, y, side) {
+  const inside = (value) => Math.max(0, Math.min(value, world - side));
+  view = { x: inside(x), y: inside(y), side };
+  draw();
+}
+
+/** The point `across` and `down` the view, each from 0 to 1, stays where it is. */
+function zoom(factor, across = 0.5, down = 0.5) {
+  const side = Math.min(world, Math.max(LEAST_SIDE_PX, view.side / factor));
+  look(view.x + (view.side - side) * across, view.y + (view.side - side) * down, side);
+}
+
+export function draw() {
+  if (!survey) return;
+  const { pen, width } = surface(canvas);
+  const scale = width / view.side;
+  const at = (x, y) => [(x - view.x) * scale, (y - view.y) * scale];
+  pen.fillStyle = `rgb(${HEAT[0]})`;
+  pen.fillRect(0, 0, width, width);
+  const dense = !survey.bodies || densityButton.ariaPressed === "true";
+  const hottest = dense && drawDensity(pen, at, scale);
+  drawSnakes(pen, at, scale, dense);
+  survey.leaders.slice(0, 3).forEach(({ head }, place) => {
+    const [x, y] = at(...head);
+    dot(pen, x, y - 13, 7.5, "#fff");
+    label(pen, place + 1, x, y - 12.5, "center", "#000");
+  });
+  drawKey(pen, width, scale, hottest);
+  const heads = survey.density.reduce((sum, cell) => sum + cell, 0);
+  document.getElementById("map-note").textContent = `${count(heads)} snakes in ${count(survey.side)} px`;
+}
+
+function dot(pen, x, y, radius, color) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fillStyle = color;
+  pen.fill();
+}
+
+function heat(share) {
+  const place = Math.min(share, 1) * (HEAT.length - 1);
+  const [low, high] = [HEAT[Math.floor(place)], HEAT[Math.ceil(place)]];
+  return low.map((channel, n) => channel + (high[n] - channel) * (place % 1));
+}
+
+/** Gives the count of heads that the brightest colour stands for. */
+function drawDensity(pen, at, scale) {
+  const { cells, density, side, x, y } = survey;
+  // The top thousandth is left out, so that one crowd does not darken all the rest.
+  const hottest = Math.max(4, Uint32Array.from(density).sort()[Math.floor(density.length * 0.999)]);
+  const image = new ImageData(cells, cells);
+  density.forEach((heads, cell) => image.data.set([...heat(heads / hottest), 255], 4 * cell));
+  const tile = new OffscreenCanvas(cells, cells);
+  tile.getContext("2d").putImageData(image, 0, 0);
+  pen.drawImage(tile, ...at(x, y), side * scale, side * scale);
+  return hottest;
+}
+
+function drawSnakes(pen, at, scale, dense) {
+  const list = survey.snakes;
+  pen.lineCap = "round";
+  for (let next = 0; next < list.length; ) {
+    const [isPlayer, skin, radius, length] = list.slice(next, (next += 4));
+    const points = Array.from({ length }, () => at(list[next++], list[next++]));
+    const color = isPlayer ? PLAYER : `hsl(${160 + skin * 1.8} 62% 62%)`;
+    const thickness = Math.max(1.5, 2 * radius * scale);
+    if (!dense) stroke(pen, points, color, thickness);
+    if (!dense || isPlayer) dot(pen, ...points[0], dense ? 2 : thickness * 0.5 + 0.7, color);
+  }
+}
+
+function drawKey(pen, width, scale, hottest) {
+  const [middle, bar] = [width - 12, roundUp(30 / scale)];
+  pen.fillStyle = "#0b0e14d8";
+  pen.fillRect(0, width - 24, width, 24);
+  stroke(pen, [[10, middle], [10 + bar * scale, middle]], "#e4e9f2", 2);
+  label(pen, `${count(bar)} px`, 18 + bar * scale, middle, "left");
+  dot(pen, width - 56, middle, 3.5, PLAYER);
+  label(pen, "players", width - 48, middle, "left");
+  if (hottest) {
+    for (let step = 0; step <= 36; step++) {
+      pen.fillStyle = `rgb(${heat(step / 36)})`;
+      pen.fillRect(width - 110 + step, middle - 4, 1.5, 8);
+    }
+    label(pen, `0–${hottest} heads per ${count(survey.side / survey.cells)} px cell`, width - 116, middle, "right");
+  }
+}
+
+canvas.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoom(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientWidth);
+});
+canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
+  const pixel = view.side / canvas.clientWidth;
+  if (buttons) look(view.x - movementX * pixel, view.y - movementY * pixel, view.side);
+});
+document.getElementById("zoom-in").addEventListener("click", () => zoom(2));
+document.getElementById("zoom-out").addEventListener("click", () => zoom(0.5));
+densityButton.addEventListener("click", () => {
+  densityButton.ariaPressed = String(densityButton.ariaPressed !== "true");
+  draw();
+});

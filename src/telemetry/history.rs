@@ -1,0 +1,177 @@
+//! The recent past, in the detail that the dashboard draws.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use krait_proto::Cause;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Counters, Durations, Percentiles, Sample};
+use crate::phase::Phase;
+use crate::server::room::Event;
+
+const SECONDS_KEPT: usize = 300;
+/// How far back the histogram and the list of slow ticks look.
+const TICKS_KEPT_FOR: Duration = Duration::from_secs(60);
+const SLOWEST_SHOWN: usize = 8;
+const DEATHS_SHOWN: usize = 8;
+/// The histogram's bars are logarithmic: bar `n` starts at 2^(n / this) µs.
+const BARS_PER_DOUBLING: f32 = 4.0;
+
+#[derive(Debug, Default)]
+pub(super) struct History {
+    seconds: VecDeque<Second>,
+    tally: Tally,
+    ticks: VecDeque<Tick>,
+    deaths: VecDeque<Death>,
+}
+
+/// One point in each chart. Rates are per second.
+#[derive(Debug, Serialize)]
+struct Second {
+    at_s: u64,
+    tick_us: Percentiles,
+    phase_mean_us: [f32; Phase::ALL.len()],
+    players: usize,
+    bots: usize,
+    snapshots: f32,
+    down_bytes: [f32; 8],
+    up_bytes: f32,
+    /// `None` without clients, as is the mean share of datagrams lost.
+    rtt_us: Option<Percentiles>,
+    loss: Option<f32>,
+    rejected: f32,
+}
+
+/// The second that is under way.
+#[derive(Debug, Default)]
+struct Tally {
+    since: Duration,
+    counters_then: Counters,
+    ticks: Durations,
+    phases: [Duration; Phase::ALL.len()],
+    round_trips: Durations,
+    loss_sum: f32,
+}
+
+/// One tick, with the load that it bore.
+#[derive(Debug, Serialize)]
+struct Tick {
+    tick: u64,
+    at_s: f64,
+    total_us: u32,
+    phases_us: [u32; Phase::ALL.len()],
+    players: usize,
+    snakes: usize,
+    deaths: usize,
+    joins: u64,
+    datagrams: u64,
+    snapshots: u64,
+}
+
+#[derive(Debug, Serialize)]
+struct Death {
+    tick: u64,
+    at_s: f64,
+    name: String,
+    /// `None` for a bot, or for nobody.
+    killer: Option<String>,
+    cause: Cause,
+    score: u32,
+}
+
+impl History {
+    pub fn record(&mut self, sample: &Sample, previous: &Sample) {
+        self.tally.add(sample);
+        if sample.at.as_secs() > self.tally.since.as_secs() {
+            keep(&mut self.seconds, self.tally.close(sample), SECONDS_KEPT);
+        }
+        let oldest_s = sample.at.saturating_sub(TICKS_KEPT_FOR).as_secs_f64();
+        while self.ticks.pop_front_if(|tick| tick.at_s < oldest_s).is_some() {}
+        self.ticks.push_back(Tick::new(sample, &previous.census.counters));
+    }
+
+    pub fn note(&mut self, now: Duration, tick: u64, event: &Event) {
+        if let &Event::Died { ref player, ref killer, cause, score } = event {
+            let (name, killer) = (player.name.to_string(), killer.as_ref().map(|who| who.name.to_string()));
+            let death = Death { tick, at_s: now.as_secs_f64(), name, killer, cause, score };
+            keep(&mut self.deaths, death, DEATHS_SHOWN);
+        }
+    }
+
+    pub fn since(&self, after_s: u64) -> Value {
+        let mut slowest: Vec<&Tick> = self.ticks.iter().collect();
+        slowest.sort_unstable_by_key(|tick| Reverse(tick.total_us));
+        let bar = |tick: &Tick| ((tick.total_us.max(1) as f32).log2() * BARS_PER_DOUBLING) as usize;
+        let mut bars = vec![0_u32; slowest.first().map_or(0, |tick| bar(tick) + 1)];
+        slowest.iter().for_each(|tick| bars[bar(tick)] += 1);
+        slowest.truncate(SLOWEST_SHOWN);
+        json!({
+            "phases": Phase::ALL.map(Phase::name),
+            "kinds": self.tally.counters_then.traffic.bytes_by_kind().map(|(kind, _)| kind),
+            "seconds": self.seconds.iter().filter(|second| second.at_s > after_s).collect::<Vec<_>>(),
+            "histogram": { "bars_per_doubling": BARS_PER_DOUBLING, "ticks": bars },
+            "slowest": slowest,
+            "deaths": self.deaths,
+        })
+    }
+}
+
+fn keep<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+    if list.len() == most {
+        list.pop_front();
+    }
+    list.push_back(item);
+}
+
+impl Tally {
+    fn add(&mut self, Sample { stopwatch, census, .. }: &Sample) {
+        self.ticks.record(stopwatch.total());
+        Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize] += stopwatch.phase(phase));
+        for link in census.links.iter().flatten() {
+            self.round_trips.record(link.rtt);
+            self.loss_sum += link.loss;
+        }
+    }
+
+    fn close(&mut self, Sample { at, census, .. }: &Sample) -> Second {
+        let Self { since, counters_then: then, ticks, phases, round_trips, loss_sum } =
+            std::mem::replace(self, Self { since: *at, counters_then: census.counters, ..Self::default() });
+        let now = &census.counters;
+        let rate = |now: u64, then: u64| now.saturating_sub(then) as f32 / (*at - since).as_secs_f32();
+        let (down, down_then) = (now.traffic.bytes_by_kind(), then.traffic.bytes_by_kind());
+        let links = round_trips.0.len();
+        Second {
+            at_s: at.as_secs(),
+            tick_us: ticks.percentiles(),
+            phase_mean_us: phases.map(|sum| sum.as_secs_f32() * 1e6 / ticks.0.len() as f32),
+            players: census.players,
+            bots: census.bots,
+            snapshots: rate(now.snapshots_sent, then.snapshots_sent),
+            down_bytes: std::array::from_fn(|kind| rate(down[kind].1, down_then[kind].1)),
+            up_bytes: rate(now.bytes_received, then.bytes_received),
+            rtt_us: (links > 0).then(|| round_trips.percentiles()),
+            loss: (links > 0).then(|| loss_sum / links as f32),
+            rejected: rate(now.rejected.iter().sum(), then.rejected.iter().sum()),
+        }
+    }
+}
+
+impl Tick {
+    fn new(Sample { at, stopwatch, census, .. }: &Sample, before: &Counters) -> Self {
+        Self {
+            tick: census.tick,
+            at_s: at.as_secs_f64(),
+            total_us: stopwatch.total().as_micros() as u32,
+            phases_us: Phase::ALL.map(|phase| stopwatch.phase(phase).as_micros() as u32),
+            players: census.players,
+            snakes: census.snakes,
+            deaths: census.deaths,
+            joins: census.counters.joins - before.joins,
+            datagrams: census.counters.datagrams_received - before.datagrams_received,
+            snapshots: census.counters.snapshots_sent - before.snapshots_sent,
+        }
+    }
+}
