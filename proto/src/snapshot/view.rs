@@ -31,7 +31,7 @@ pub struct SeenSnake {
     /// The tick that this shows. It is older than the view's while the snake waits for room in a datagram.
     pub tick: u64,
     /// Its part of the view's nodes; at least two.
-    pub(super) nodes: Range<u32>,
+    pub nodes: Range<u32>,
 }
 
 /// All that a client knows as of one snapshot.
@@ -46,7 +46,7 @@ pub struct View {
     pub snakes: Vec<SeenSnake>,
     /// All of them current.
     pub pellets: Vec<Pellet>,
-    pub(super) nodes: Vec<IVec2>,
+    pub nodes: Vec<IVec2>,
 }
 
 impl View {

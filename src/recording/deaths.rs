@@ -1,0 +1,70 @@
+//! Deaths have records of their own, names included, so that listing them decodes no frame.
+
+use std::time::Duration;
+
+use krait_proto::Cause;
+use krait_proto::bits::{BitReader, BitWriter, Malformed};
+use krait_proto::client::{Identity, Point};
+use krait_proto::geometry::IVec2;
+
+use super::state::{Named, in_bounds};
+
+/// A cause is stored as its place here.
+const CAUSES: [Cause; 5] = [Cause::Wall, Cause::Body, Cause::HeadOn, Cause::OwnBody, Cause::Left];
+
+/// A death in a recording.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Death {
+    /// As the server counted.
+    pub tick: u64,
+    /// From the start of the recording. Seek to a little before it to see the victim alive.
+    pub time: Duration,
+    pub victim: Identity,
+    pub killer: Option<Identity>,
+    pub cause: Cause,
+    pub score: u32,
+    /// Where the victim's head was.
+    pub at: Point,
+}
+
+/// A death as it is stored.
+pub(super) struct Entry {
+    /// Before the tick of its record.
+    pub ticks_ago: u32,
+    pub victim: Named,
+    pub killer: Option<Named>,
+    pub cause: Cause,
+    pub score: u32,
+    pub at: IVec2,
+}
+
+impl Entry {
+    pub fn write(&self, out: &mut BitWriter) {
+        out.number(self.ticks_ago, 1);
+        self.victim.write(out);
+        out.flag(self.killer.is_some());
+        self.killer.iter().for_each(|killer| killer.write(out));
+        let cause = CAUSES.iter().position(|&cause| cause == self.cause);
+        out.field(cause.expect("each cause has a number") as u64, 4);
+        out.field(self.score.into(), 32);
+        out.offset(self.at, 14);
+    }
+
+    pub fn read(bits: &mut BitReader) -> Result<Self, Malformed> {
+        Ok(Self {
+            ticks_ago: bits.number(1)?,
+            victim: Named::read(bits)?,
+            killer: bits.flag()?.then(|| Named::read(bits)).transpose()?,
+            cause: *CAUSES.get(bits.field(4)? as usize).ok_or(Malformed("a death has no known cause"))?,
+            score: bits.field(32)?,
+            at: in_bounds(bits.offset(14)?)?,
+        })
+    }
+
+    pub fn into_death(self, tick: u64, time: Duration) -> Death {
+        let Self { victim, killer, cause, score, at, .. } = self;
+        let (victim, killer) = (victim.identity(), killer.as_ref().map(Named::identity));
+        Death { tick, time, victim, killer, cause, score, at: Point { x: at.x as f32, y: at.y as f32 } }
+    }
+}

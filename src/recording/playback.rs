@@ -1,0 +1,250 @@
+//! Playing a recording: seek to any instant, follow any snake, and get the scene that a client would draw.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::time::Duration;
+
+use krait_proto::client::stage::{Roster, Stage};
+use krait_proto::client::{Leader, Scene};
+use krait_proto::geometry::{Area, IVec2};
+use krait_proto::snapshot::{Header, View};
+use krait_proto::{Rules, SnakeId};
+
+use super::index::Index;
+use super::records::{Kind, Records};
+use super::state::{Snake, State};
+use super::{Death, ReadError, frame, sight};
+
+/// An open recording. It reads no clock: to play it, seek a little further for each frame drawn.
+///
+/// It holds two states, the deaths and the places of the keyframes; the rest stays in the file.
+pub struct Playback<R = File> {
+    records: Records<R>,
+    index: Index,
+    position: Duration,
+    /// The last frame that is not after the position.
+    past: State,
+    /// The frame after `past`, if `has_next`.
+    next: State,
+    has_next: bool,
+    /// Whether an error left the states half read.
+    is_lost: bool,
+    followed: Option<SnakeId>,
+    /// The part of each state that is in sight. Their ticks count from the start of the recording.
+    views: [View; 2],
+    views_are_stale: bool,
+    stage: Stage,
+    roster: Roster,
+    scene: Scene,
+}
+
+impl Playback {
+    /// Checks the whole file's checksums, and stands at its start. One that was cut short plays up to the cut.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Self::from_reader(File::open(path)?)
+    }
+}
+
+impl<R: Read + Seek> Playback<R> {
+    /// As [`Playback::open`], from any source.
+    pub fn from_reader(source: R) -> Result<Self, ReadError> {
+        let mut records = Records::open(source)?;
+        let index = Index::build(&mut records)?;
+        let rules = &index.header.rules;
+        let mut views = <[View; 2]>::default();
+        views[0].header.centre = IVec2::splat(rules.world as i32 / 2);
+        views[0].header.view_segments = rules.min_segments;
+        let mut playback = Self {
+            stage: Stage::new(rules),
+            records,
+            index,
+            position: Duration::ZERO,
+            past: State::default(),
+            next: State::default(),
+            has_next: false,
+            is_lost: true,
+            followed: None,
+            views,
+            views_are_stale: true,
+            roster: Roster::default(),
+            scene: Scene::default(),
+        };
+        playback.seek(Duration::ZERO)?;
+        Ok(playback)
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.index.header.rules
+    }
+
+    /// When it began, in seconds since 1970 by the server's clock.
+    pub fn started_unix_s(&self) -> u64 {
+        self.index.header.started_unix_s
+    }
+
+    /// How many ticks it covers.
+    pub fn ticks(&self) -> u64 {
+        self.index.last_tick - self.index.first_tick
+    }
+
+    pub fn duration(&self) -> Duration {
+        self.index.time(self.index.last_tick)
+    }
+
+    /// Whether it lacks its end: the server was killed, the recording was stopped, or it is still being written.
+    pub fn is_truncated(&self) -> bool {
+        !self.index.ended
+    }
+
+    /// The first million or so deaths, in order of time.
+    pub fn deaths(&self) -> &[Death] {
+        &self.index.deaths
+    }
+
+    /// How many more there are than [`Self::deaths`] lists.
+    pub fn unlisted_deaths(&self) -> u64 {
+        self.index.unlisted_deaths
+    }
+
+    pub fn position(&self) -> Duration {
+        self.position
+    }
+
+    /// Goes to `time` from the start, or to the end if that is sooner. A short step forward reads only the frames
+    /// between; any other starts from a keyframe. After an error, seeking somewhere sound works again.
+    pub fn seek(&mut self, time: Duration) -> Result<(), ReadError> {
+        self.position = time.min(self.duration());
+        let outcome = self.read_up_to(self.tick());
+        self.is_lost = outcome.is_err();
+        if self.is_lost {
+            self.past.clear();
+            (self.past.tick, self.has_next, self.views_are_stale) = (self.index.first_tick, false, true);
+        }
+        outcome
+    }
+
+    /// Puts the camera on whichever snake has this one's slot, through deaths and respawns. While there is none,
+    /// it stays where the last one died. `None`, as at first, follows the leader.
+    pub fn follow(&mut self, snake: Option<SnakeId>) {
+        self.views_are_stale |= self.followed != snake;
+        self.followed = snake;
+    }
+
+    /// All the snakes alive at the position, with names and scores, best first.
+    pub fn snakes(&self) -> Vec<Leader> {
+        let entry = |snake: &Snake| {
+            let mut entry = Leader::default();
+            (entry.who, entry.score) = (snake.named.identity(), snake.condition.score);
+            entry
+        };
+        sight::ranking(&self.past).into_iter().map(entry).collect()
+    }
+
+    /// What a spectator of the followed snake sees at the position. Its score and rank are that snake's, and its
+    /// count of players is of those alive.
+    pub fn scene(&mut self) -> &Scene {
+        if std::mem::take(&mut self.views_are_stale) {
+            self.look_around();
+        }
+        let (views, ticks) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
+        self.stage.compose(views, ticks, &mut self.roster, &mut self.scene);
+        // A snake goes in the tick of its death, without waiting for the next frame.
+        let dead = deaths_up_to(&self.index, self.tick()).take_while(|death| death.tick > self.past.tick);
+        let mut dead: Vec<SnakeId> = dead.map(|death| death.victim.id).collect();
+        dead.sort_unstable();
+        self.scene.snakes.retain(|snake| dead.binary_search(&snake.who.id).is_err());
+        &self.scene
+    }
+
+    fn ticks_played(&self) -> f64 {
+        self.position.as_secs_f64() * f64::from(self.rules().tick_rate)
+    }
+
+    /// The last tick that is not after the position.
+    fn tick(&self) -> u64 {
+        self.index.first_tick + (self.ticks_played() as u64).min(self.ticks())
+    }
+
+    fn read_up_to(&mut self, tick: u64) -> Result<(), ReadError> {
+        let keyframes = &self.index.keyframes;
+        let keyframe = keyframes[keyframes.partition_point(|keyframe| keyframe.tick <= tick) - 1];
+        if self.is_lost || tick < self.past.tick || (self.has_next && keyframe.tick > self.next.tick) {
+            self.records.seek(keyframe.offset)?;
+            self.past.clear();
+            self.past.tick = self.index.first_tick;
+            self.read_next()?;
+        }
+        while self.has_next && self.next.tick <= tick {
+            std::mem::swap(&mut self.past, &mut self.next);
+            self.views_are_stale = true;
+            self.has_next = false;
+            if Some(self.past.tick) < self.index.last_frame_tick {
+                self.read_next()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_next(&mut self) -> Result<(), ReadError> {
+        let nothing = State::default();
+        while let Some(record) = self.records.next()? {
+            let before = match record.kind {
+                Some(Kind::Keyframe) => &nothing,
+                Some(Kind::Delta) => &self.past,
+                _ => continue,
+            };
+            if !(self.past.tick..=self.index.last_tick).contains(&record.tick) {
+                break;
+            }
+            frame::decode(before, record.body, &mut self.next).map_err(|problem| record.damaged(problem))?;
+            (self.next.tick, self.has_next) = (record.tick, true);
+            return Ok(());
+        }
+        Err(std::io::Error::other("the file has changed since it was opened").into())
+    }
+
+    /// The snake to follow in the past frame. A leader is left only for one with a higher score.
+    fn focus(&self) -> Option<&Snake> {
+        if let Some(followed) = self.followed {
+            return self.past.in_slot(followed.slot);
+        }
+        let standing = |snake: &&Snake| (snake.condition.score, Some(snake.named.id) == self.scene.focus);
+        self.past.snakes.iter().rev().max_by_key(standing)
+    }
+
+    /// Where the followed snake last died, if it has.
+    fn grave(&self) -> Option<IVec2> {
+        let slot = self.followed?.slot;
+        let death = deaths_up_to(&self.index, self.past.tick).find(|death| death.victim.id.slot == slot)?;
+        Some(IVec2::new(death.at.x as i32, death.at.y as i32))
+    }
+
+    fn look_around(&mut self) {
+        let (rules, last, focus) = (&self.index.header.rules, self.views[0].header, self.focus().cloned());
+        let header = match &focus {
+            Some(snake) => Header {
+                centre: snake.head,
+                view_segments: rules.segments(snake.condition.score),
+                focus: Some(snake.named.id),
+                ..last
+            },
+            None => Header { centre: self.grave().unwrap_or(last.centre), focus: None, ..last },
+        };
+        let area = Area::around(header.centre, rules.view_reach(header.view_segments));
+        let states = [&self.past, &self.next].into_iter().take(1 + usize::from(self.has_next));
+        for (state, view) in states.zip(&mut self.views) {
+            view.header = Header { tick: state.tick - self.index.first_tick, ..header };
+            sight::look(state, area, view);
+            let seen = view.snakes.iter().filter_map(|snake| state.in_slot(snake.id.slot));
+            seen.for_each(|snake| sight::introduce(snake, &mut self.roster));
+        }
+        sight::post_news(&self.past, focus.as_ref(), &mut self.roster, &mut self.scene);
+        self.scene.minimap = sight::minimap(&self.past, rules.world);
+    }
+}
+
+/// Latest first.
+fn deaths_up_to(index: &Index, tick: u64) -> impl Iterator<Item = &Death> {
+    index.deaths[..index.deaths.partition_point(|death| death.tick <= tick)].iter().rev()
+}

@@ -1,0 +1,148 @@
+//! The tick's end of a recording. It copies, hands over and never waits; a thread encodes and writes.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+use std::thread::{self, Thread};
+use std::time::{Duration, SystemTime};
+
+use super::RecordError;
+use super::capture::{Bookmarks, Capture};
+use super::header::Header;
+use super::writer::Writer;
+use crate::Room;
+
+/// The writer looks for captures this often. Being woken for each would cost the tick a system call.
+const WRITER_PERIOD: Duration = Duration::from_millis(100);
+/// How far the writer may fall behind, which is also the most that a killed server loses.
+const MAX_BACKLOG_MS: u32 = 2000;
+/// Captures that start with memory for the whole room: enough for a writer that keeps up.
+const READY_CAPTURES: usize = 8;
+/// How long the end of a recording waits for the disk.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Records a room. Dropping it, or an error, leaves a truncated recording that plays.
+pub struct Recorder {
+    /// The next frame so far.
+    capture: Capture,
+    bookmarks: Bookmarks,
+    ticks_per_frame: u64,
+    frame_due_tick: u64,
+    /// The most recently used is on top, so the rest are never touched unless the writer lags.
+    spares: Vec<Capture>,
+    filled: SyncSender<Capture>,
+    emptied: Receiver<Capture>,
+    outcome: Receiver<Result<(), RecordError>>,
+    writer: Thread,
+}
+
+impl Recorder {
+    /// Starts to record into a file that must not exist.
+    pub fn create(path: &Path, room: &Room) -> Result<Self, RecordError> {
+        Self::start(File::create_new(path)?, room)
+    }
+
+    /// Starts to record into `sink`, from the room as it is now.
+    pub fn start(sink: impl Write + Send + 'static, room: &Room) -> Result<Self, RecordError> {
+        let (world, rules) = (room.world(), room.world().rules());
+        let started_unix_s = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let mut writer = Writer::new(&Header { started_unix_s, rules: rules.clone() }, world.tick())?;
+
+        let mut bookmarks = Bookmarks::default();
+        let joins = room.players().cloned().map(Arc::new).collect();
+        let mut capture = Capture { tick: world.tick(), joins, ..Capture::default() };
+        capture.copy_world(world, &mut bookmarks);
+        writer.encode(&capture)?;
+
+        let ticks_per_frame = u32::from(rules.ticks_per_snapshot);
+        let backlog = (rules.ticks(MAX_BACKLOG_MS).div_ceil(ticks_per_frame) as usize).max(2);
+        let mut spares: Vec<Capture> = (0..backlog).map(|_| Capture::default()).collect();
+        spares.iter_mut().rev().take(READY_CAPTURES).for_each(|spare| spare.make_room_like(&capture));
+        capture.recycle();
+
+        // Each channel has room for every capture there is, so no send can wait.
+        let (filled, to_write) = mpsc::sync_channel(backlog + 1);
+        let (written, emptied) = mpsc::sync_channel(backlog + 1);
+        let (report, outcome) = mpsc::sync_channel(1);
+        let writing = move || _ = report.send(write(writer, sink, &to_write, &written));
+        let writer = thread::Builder::new().name("recorder".into()).spawn(writing)?.thread().clone();
+        let ticks_per_frame = u64::from(ticks_per_frame);
+        let frame_due_tick = world.tick() + ticks_per_frame;
+        Ok(Self {
+            capture,
+            bookmarks,
+            ticks_per_frame,
+            frame_due_tick,
+            spares,
+            filled,
+            emptied,
+            outcome,
+            writer,
+        })
+    }
+
+    /// Call it after every tick. After an error the recording is over: drop the recorder.
+    pub fn after_tick(&mut self, room: &Room) -> Result<(), RecordError> {
+        let tick = room.world().tick();
+        // A closing server calls once more without a tick.
+        if tick == self.capture.tick {
+            return Ok(());
+        }
+        self.capture.note_events(room);
+        if tick < self.frame_due_tick {
+            return Ok(());
+        }
+        self.frame_due_tick = tick + self.ticks_per_frame;
+        self.outcome.try_recv().unwrap_or(Ok(()))?;
+        self.spares.extend(self.emptied.try_iter());
+        let spare = self.spares.pop().ok_or(RecordError::TooSlow)?;
+        self.capture.copy_world(room.world(), &mut self.bookmarks);
+        // If the writer has just failed, the next frame hears why.
+        let _ = self.filled.send(std::mem::replace(&mut self.capture, Capture { tick, ..spare }));
+        Ok(())
+    }
+
+    /// Waits until the writer has room for a frame. It is for a caller that ticks faster than real time.
+    pub fn wait_for_writer(&mut self) {
+        if self.spares.is_empty() {
+            self.writer.unpark();
+            self.spares.extend(self.emptied.recv());
+        }
+    }
+
+    /// Ends the recording, and waits a few seconds at most for it to be written.
+    pub fn finish(self) -> Result<(), RecordError> {
+        let _ = self.filled.send(Capture { is_last: true, ..self.capture });
+        self.writer.unpark();
+        self.outcome.recv_timeout(FINISH_TIMEOUT).map_err(|error| match error {
+            mpsc::RecvTimeoutError::Timeout => RecordError::TooSlow,
+            mpsc::RecvTimeoutError::Disconnected => io::Error::other("its thread has stopped").into(),
+        })?
+    }
+}
+
+/// The writer's thread. Each frame goes to the system at once, where it outlives a killed process.
+fn write(
+    mut writer: Writer,
+    mut sink: impl Write,
+    to_write: &Receiver<Capture>,
+    written: &SyncSender<Capture>,
+) -> Result<(), RecordError> {
+    loop {
+        writer.flush(&mut sink)?;
+        match to_write.try_recv() {
+            Ok(mut capture) => {
+                writer.encode(&capture)?;
+                if capture.is_last {
+                    return Ok(writer.flush(&mut sink)?);
+                }
+                capture.recycle();
+                let _ = written.send(capture);
+            }
+            Err(TryRecvError::Empty) => thread::park_timeout(WRITER_PERIOD),
+            Err(TryRecvError::Disconnected) => return Ok(()),
+        }
+    }
+}

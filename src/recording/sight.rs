@@ -1,0 +1,81 @@
+//! What a spectator would have been sent of a recorded state: a view, the leaderboard and the minimap.
+
+use std::cmp::Reverse;
+
+use krait_proto::client::stage::{Roster, post_standings};
+use krait_proto::client::{Minimap, Scene};
+use krait_proto::geometry::{Area, IVec2};
+use krait_proto::message::{self, LEADERS, Leader, MINIMAP_SIDE, Standings};
+use krait_proto::snapshot::{Limits, SeenSnake, View};
+
+use super::state::{Snake, State};
+
+/// Fills the snakes and pellets of a view whose header is set.
+pub(super) fn look(state: &State, sight: Area, view: &mut View) {
+    let (limits, tick) = (Limits::CLIENT, view.header.tick);
+    view.snakes.clear();
+    view.nodes.clear();
+    for snake in &state.snakes {
+        let (nodes, who, start) = (state.nodes(snake), snake.named.who(), view.nodes.len());
+        let fits = view.snakes.len() < limits.snakes && start + nodes.len() <= limits.nodes;
+        let is_seen = || sight.contains(snake.head) || nodes.iter().any(|&node| sight.contains(node));
+        if Some(who.snake) == view.header.focus || (fits && is_seen()) {
+            view.nodes.extend_from_slice(nodes);
+            view.snakes.push(SeenSnake {
+                id: who.snake,
+                player: who.player,
+                skin: snake.skin,
+                head: snake.head,
+                radius: snake.condition.radius,
+                boosting: snake.condition.boosting,
+                ghost: snake.condition.ghost,
+                tick,
+                nodes: start as u32..view.nodes.len() as u32,
+            });
+        }
+    }
+    view.pellets.clear();
+    view.pellets.extend(state.pellets.iter().filter(|pellet| sight.contains(pellet.at)).take(limits.pellets));
+}
+
+/// Best first; of equals, the lowest slot.
+pub(super) fn ranking(state: &State) -> Vec<&Snake> {
+    let mut snakes: Vec<&Snake> = state.snakes.iter().collect();
+    snakes.sort_by_key(|snake| Reverse(snake.condition.score));
+    snakes
+}
+
+/// Posts the leaderboard with `focus`'s score and rank, and tells `roster` the names that it needs.
+pub(super) fn post_news(state: &State, focus: Option<&Snake>, roster: &mut Roster, scene: &mut Scene) {
+    let ranking = ranking(state);
+    let leaders = std::array::from_fn::<_, LEADERS, _>(|place| {
+        let snake = ranking.get(place)?;
+        introduce(snake, roster);
+        Some(Leader { who: snake.named.who(), score: snake.condition.score })
+    });
+    let score = focus.map(|snake| snake.condition.score);
+    let rank = |score: u32| ranking.partition_point(|other| other.condition.score > score) as u32 + 1;
+    let players = state.snakes.iter().filter(|snake| snake.named.player.is_some()).count() as u32;
+    let standings =
+        Standings { leaders, rank: score.map_or(0, rank), kills: 0, players, snakes: ranking.len() as u32 };
+    post_standings(&standings, None, roster, scene);
+    scene.score = score.unwrap_or(0);
+}
+
+pub(super) fn introduce(snake: &Snake, roster: &mut Roster) {
+    if let Some((player, name)) = &snake.named.player {
+        roster.introduce(*player, name.as_str());
+    }
+}
+
+pub(super) fn minimap(state: &State, world_px: u32) -> Minimap {
+    const SIDE: i32 = MINIMAP_SIDE as i32;
+    let mut counts = [0; MINIMAP_SIDE * MINIMAP_SIDE];
+    for &node in &state.nodes {
+        let square = (node * SIDE / world_px as i32).clamp(IVec2::ZERO, IVec2::splat(SIDE - 1));
+        counts[(square.y * SIDE + square.x) as usize] += 1;
+    }
+    let average = state.nodes.len() / counts.len();
+    let lit = |byte: usize| (0..8).map(|bit| u8::from(counts[8 * byte + bit] > average) << bit).sum();
+    Minimap(message::Minimap(std::array::from_fn(lit)))
+}
