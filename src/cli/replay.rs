@@ -12,8 +12,8 @@ use serde::Serialize;
 /// Summarise a recording: its length and its deaths
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  krait replay game.krec           after: krait serve --record game.krec
-  krait replay game.krec --json")]
+  krait replay game.krait           after: krait serve --record game.krait
+  krait replay game.krait --json")]
 pub struct Flags {
     /// A file from `krait serve --record`
     file: PathBuf,
