@@ -72,6 +72,9 @@ pub struct Flags {
     /// Report to the Agones sidecar
     #[arg(long, env = "KRAIT_AGONES", value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
     agones: Option<bool>,
+    /// Under Agones, how long players may go on after SIGTERM [default: 20]
+    #[arg(long, env = "KRAIT_DRAIN_SECONDS", value_name = "N")]
+    drain_seconds: Option<u32>,
     /// The server's lasting key, from `krait keygen`
     #[arg(long, env = "KRAIT_KEY", value_name = "FILE")]
     key: Option<PathBuf>,
@@ -120,6 +123,7 @@ impl Flags {
             report,
             record,
             agones,
+            drain_seconds,
             key,
             token_key,
             admin_secret_file,

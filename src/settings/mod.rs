@@ -51,6 +51,8 @@ pub struct Settings {
     pub record: Option<PathBuf>,
     /// Whether to report to an Agones sidecar.
     pub agones: bool,
+    /// Under Agones, how long players may go on after SIGTERM.
+    pub drain_seconds: u32,
     /// The file with the server's lasting key. Without it, each run makes its own.
     pub key: Option<PathBuf>,
     /// The file with the public key that join tokens are signed for. With it, joining needs a token.
@@ -121,6 +123,7 @@ impl Default for Settings {
             report: None,
             record: None,
             agones: false,
+            drain_seconds: 20,
             key: None,
             token_key: None,
             admin_secret_file: None,

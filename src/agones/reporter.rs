@@ -1,0 +1,115 @@
+//! Brings the sidecar up to date with the room, a round at a time. What fails is still due in the next round.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Shared;
+use super::sidecar::{Sidecar, SidecarError};
+
+pub(super) struct Reporter {
+    sidecar: Sidecar,
+    /// Keys and values still to be sent.
+    annotations: Vec<(&'static str, String)>,
+    seats: u64,
+    /// The rest is what the sidecar has accepted.
+    is_ready: bool,
+    healthy_tick: u64,
+    draining: Option<bool>,
+    capacity: Option<u64>,
+    players: Option<u64>,
+    /// What failed when it was last tried, so that each outage is logged once.
+    failing: BTreeSet<&'static str>,
+}
+
+type Errand = fn(&mut Reporter, &Shared) -> Result<(), SidecarError>;
+
+impl Reporter {
+    pub fn new(sidecar: Sidecar, annotations: Vec<(&'static str, String)>, seats: u64, tick: u64) -> Self {
+        Self {
+            sidecar,
+            annotations,
+            seats,
+            is_ready: false,
+            healthy_tick: tick,
+            draining: None,
+            capacity: None,
+            players: None,
+            failing: BTreeSet::new(),
+        }
+    }
+
+    /// A refusal holds up no other errand, but silence ends the round, so that health is never far behind.
+    pub fn round(&mut self, room: &Shared) {
+        let errands: [(&str, Errand); 4] = [
+            ("health", Self::health),
+            ("the label krait-draining", Self::label),
+            ("readiness", Self::ready),
+            ("the counter `players`", Self::counter),
+        ];
+        for (what, errand) in errands {
+            match errand(self, room) {
+                Ok(()) if self.failing.remove(what) => tracing::info!("Agones has taken {what}"),
+                Ok(()) => {}
+                Err(error) => {
+                    if self.failing.insert(what) {
+                        tracing::warn!("cannot tell Agones {what}, and will keep trying: {error}");
+                    }
+                    if matches!(error, SidecarError::Away(_)) {
+                        // It may come back as a new process.
+                        (self.capacity, self.players) = (None, None);
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    fn health(&mut self, room: &Shared) -> Result<(), SidecarError> {
+        // Noted even if the ping fails, so that no later one vouches for a room that has hung since.
+        let tick = room.tick.load(Relaxed);
+        if std::mem::replace(&mut self.healthy_tick, tick) != tick {
+            self.sidecar.post("health")?;
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, room: &Shared) -> Result<(), SidecarError> {
+        let draining = room.draining.load(Relaxed);
+        if self.draining != Some(draining) {
+            self.sidecar.set_metadata("label", "krait-draining", &draining.to_string())?;
+            self.draining = Some(draining);
+        }
+        Ok(())
+    }
+
+    /// The capacity is lowered to the room's seats, never raised. A count above it would be refused, so a fuller
+    /// room shows as full.
+    fn counter(&mut self, room: &Shared) -> Result<(), SidecarError> {
+        // Taken, so that it is asked for again after a refusal: an allocation may have changed it.
+        let mut capacity = self.capacity.take().map_or_else(|| self.sidecar.player_capacity(), Ok)?;
+        if capacity > self.seats {
+            capacity = self.seats;
+            self.sidecar.set_players("capacity", capacity)?;
+        }
+        let players = room.players.load(Relaxed).min(capacity);
+        if self.players != Some(players) {
+            self.sidecar.set_players("count", players)?;
+        }
+        (self.capacity, self.players) = (Some(capacity), Some(players));
+        Ok(())
+    }
+
+    /// The annotations go first: whoever allocates the room needs them to issue tokens.
+    fn ready(&mut self, room: &Shared) -> Result<(), SidecarError> {
+        while let Some((key, value)) = self.annotations.last() {
+            self.sidecar.set_metadata("annotation", key, value)?;
+            self.annotations.pop();
+        }
+        // A Ready whose answer was lost may have worked. A second would take the room from its players.
+        if !self.is_ready && !room.is_allocated.load(Relaxed) && !room.draining.load(Relaxed) {
+            self.sidecar.post("ready")?;
+            self.is_ready = true;
+        }
+        Ok(())
+    }
+}
