@@ -5,6 +5,7 @@ use super::inputs::Inputs;
 use super::meals::{Meals, Mouth};
 use super::path::Path;
 use crate::geometry::{FINE, IVec2, Vec2};
+use crate::input::Input;
 use crate::motion::{Motion, Physics};
 use crate::snapshot::{SeenSnake, View};
 use crate::{Heading, PelletId, PlayerId, Rules, Steering, SteeringMode};
@@ -91,10 +92,22 @@ impl Predictor {
         }
     }
 
+    /// Predicts a tick for the first time, and gives its input.
+    pub fn play(&mut self, mut steering: Steering) -> Input {
+        // The server may allow a boost sooner, as a ghost turns solid or a pellet that is unknown here is eaten.
+        // It would then carry the snake away from where it is drawn, so none is asked for.
+        steering.boost &= self.may_boost();
+        Input { steering, claim: self.step(steering, true) }
+    }
+
+    fn may_boost(&self) -> bool {
+        self.seen.as_ref().is_some_and(|seen| self.physics.may_boost(self.score, seen.ghost))
+    }
+
     /// Predicts one more tick. If its input is still to be sent, this gives the pellet to claim in it.
-    pub fn step(&mut self, steering: Steering, may_claim: bool) -> Option<PelletId> {
+    fn step(&mut self, steering: Steering, may_claim: bool) -> Option<PelletId> {
         let ghost = self.seen.as_ref()?.ghost;
-        let (radius, may_boost) = (self.radius(), self.physics.may_boost(self.score, ghost));
+        let (radius, may_boost) = (self.radius(), self.may_boost());
         self.tick += 1;
         self.before = self.motion;
         let cost =

@@ -81,6 +81,10 @@ impl Seat {
         self.snake
     }
 
+    pub fn drawn_tick(&self) -> f64 {
+        self.clock.playout()
+    }
+
     pub fn predictor(&self) -> Option<&Predictor> {
         self.display.as_ref().map(|display| &display.predictor)
     }
@@ -149,8 +153,10 @@ impl Seat {
         let Some(own) = view.header.own else { return };
         for _ in self.inputs.next_tick()..=self.clock.input().0 {
             let steering = self.inputs.upcoming().unwrap_or(Steering::new(own.motion.heading, false));
-            let claim = self.display.as_mut().and_then(|display| display.predictor.step(steering, true));
-            self.inputs.push(Input { steering, claim });
+            self.inputs.push(match &mut self.display {
+                Some(display) => display.predictor.play(steering),
+                None => Input { steering, claim: None },
+            });
         }
     }
 

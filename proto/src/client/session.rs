@@ -357,6 +357,12 @@ impl Session {
         self.seat.as_ref().map(|seat| seat.inputs.next_tick())
     }
 
+    /// The moment in the server's time at which other snakes were last drawn.
+    #[doc(hidden)]
+    pub fn drawn_tick(&self) -> Option<f64> {
+        self.seat.as_ref().map(Seat::drawn_tick)
+    }
+
     /// The newest predicted tick, and the head after it in fine units.
     #[doc(hidden)]
     pub fn predicted_head(&self) -> Option<(u64, IVec2)> {

@@ -28,9 +28,9 @@ struct Stretch {
     head_px: f32,
 }
 
-/// A snake that was last drawn somewhere other than where snapshots put it.
+/// Where a snake was drawn in one scene.
 #[derive(Clone, Copy, Debug)]
-struct Guess {
+struct Drawn {
     id: SnakeId,
     /// The head on the path, and whether that came from one snapshot alone.
     head: Vec2,
@@ -43,14 +43,14 @@ struct Guess {
 pub(super) struct Snakes {
     path: Path,
     /// In order of id.
-    guesses: Vec<Guess>,
-    last_guesses: Vec<Guess>,
+    drawn: Vec<Drawn>,
+    last_drawn: Vec<Drawn>,
     cast: Vec<SnakeId>,
 }
 
 impl Snakes {
     pub fn new(rules: &Rules) -> Self {
-        Self { path: Path::new(rules), guesses: Vec::new(), last_guesses: Vec::new(), cast: Vec::new() }
+        Self { path: Path::new(rules), drawn: Vec::new(), last_drawn: Vec::new(), cast: Vec::new() }
     }
 
     pub fn draw<V: Borrow<View>>(
@@ -68,8 +68,8 @@ impl Snakes {
         self.cast.extend(moment.past().snakes.iter().chain(coming).filter(is_other).map(|snake| snake.id));
         self.cast.sort_unstable();
         self.cast.dedup();
-        std::mem::swap(&mut self.guesses, &mut self.last_guesses);
-        self.guesses.clear();
+        std::mem::swap(&mut self.drawn, &mut self.last_drawn);
+        self.drawn.clear();
 
         let own = own.and_then(|own| Some((own.seen.clone()?, own)));
         snakes.resize_with(self.cast.len() + usize::from(own.is_some()), Snake::default);
@@ -89,27 +89,26 @@ impl Snakes {
         roster: &mut Roster,
         snake: &mut Snake,
     ) {
+        let Some((mut stretch, seen, guessed)) = self.trace(moment, id, moment.tick) else { return };
         let mut correction = Vec2::ZERO;
-        let guess =
-            self.last_guesses.binary_search_by_key(&id, |guess| guess.id).map(|at| self.last_guesses[at]);
-        if let (Ok(guess), Some(last_tick)) = (guess, moment.last_tick) {
-            correction = guess.correction;
-            if guess.guessed
-                && let Some((stretch, ..)) = self.trace(moment, id, last_tick)
+        let last = self.last_drawn.binary_search_by_key(&id, |drawn| drawn.id).map(|at| self.last_drawn[at]);
+        if let (Ok(last), Some(last_tick)) = (last, moment.last_tick) {
+            correction = last.correction;
+            // Around a guess, what is known now may put the last frame's head somewhere else.
+            if (last.guessed || guessed)
+                && let Some((earlier, ..)) = self.trace(moment, id, last_tick)
             {
-                correction += guess.head - self.path.point(stretch.head_px);
+                correction += last.head - self.path.point(earlier.head_px);
+                stretch = self.trace(moment, id, moment.tick).map_or(stretch, |(stretch, ..)| stretch);
             }
             let made_up_px = CORRECTION_SPEED * f32::from(moment.rules.speed) * moment.elapsed_s;
             let too_far = correction.length() > MAX_CORRECTION_PX;
             correction = if too_far { Vec2::ZERO } else { correction.move_towards(Vec2::ZERO, made_up_px) };
         }
 
-        let Some((stretch, seen, guessed)) = self.trace(moment, id, moment.tick) else { return };
         dress(seen, false, roster, snake);
         self.path.shape(stretch.tail_px, stretch.head_px, correction, snake);
-        if guessed || correction != Vec2::ZERO {
-            self.guesses.push(Guess { id, head: self.path.point(stretch.head_px), guessed, correction });
-        }
+        self.drawn.push(Drawn { id, head: self.path.point(stretch.head_px), guessed, correction });
     }
 
     /// Lays a snake's path and finds it there at `tick`. Also gives its looks, and whether its place is a guess.
@@ -155,7 +154,8 @@ impl Snakes {
     /// From one state alone: back along its trail, or straight on.
     fn beyond(&mut self, (snake, nodes): State, tick: f64, rules: &Rules) -> Stretch {
         let seconds = ((tick - snake.tick as f64) / f64::from(rules.tick_rate)) as f32;
-        let speed = if snake.boosting { rules.boost_speed } else { rules.speed };
+        // A boost says nothing of the time before it.
+        let speed = if snake.boosting && seconds > 0.0 { rules.boost_speed } else { rules.speed };
         let travel_px = seconds.min(MAX_GUESS_S) * f32::from(speed);
         let path = &mut self.path;
         path.reset(nodes);
