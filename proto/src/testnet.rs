@@ -82,6 +82,8 @@ impl<L: Clone> Pipe<L> {
     }
 
     fn loses_next(&mut self) -> bool {
+        // A burst ends with the conditions that brought it.
+        self.burst_left = self.burst_left.min(self.conditions.max_burst);
         if self.burst_left == 0 && self.random.chance(self.conditions.burst_chance) {
             self.burst_left = 1 + self.random.below(self.conditions.max_burst);
         }

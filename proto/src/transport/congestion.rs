@@ -1,9 +1,9 @@
 //! Keeps a sender within what its path can carry.
 //!
-//! A queue on the path shows as a round trip above the lowest one seen. Then the rate drops below what
-//! was being delivered until the queue has drained, and climbs back. A delay that sending less does not
-//! shorten is the path's own, and becomes the new normal. Loss counts only when it is heavy and lasts,
-//! because radio links lose a lot without being full.
+//! A queue of our making shows as a round trip that is above the lowest one seen, and still growing. Then
+//! the rate drops below what was being delivered until the queue has drained, and climbs back. A delay
+//! that sending less does not shorten is the path's own, and becomes the new normal. Loss counts only when
+//! it is heavy and lasts, and is soon forgiven, because radio links lose a lot without being full.
 
 use std::time::Duration;
 
@@ -13,19 +13,23 @@ use super::{DOWNSTREAM_OVERHEAD_BYTES, Link, LinkStats, MAX_DATAGRAM_BYTES};
 const MAX_RATE: f32 = 20.0 * MAX_DATAGRAM_BYTES as f32;
 /// Two of the smallest datagrams a second, so that acks keep coming.
 const MIN_RATE: f32 = 2.0 * MIN_DATAGRAM_BYTES;
+/// Loss alone shrinks snapshots but skips none: on a lossy link, a player needs every one.
+const MIN_LOSSY_RATE: f32 = 21.0 * MIN_DATAGRAM_BYTES;
 const MIN_DATAGRAM_BYTES: f32 = (Congestion::MIN_BUDGET_BYTES + DOWNSTREAM_OVERHEAD_BYTES) as f32;
 
 /// The path is judged over periods of at least this long, and of two samples or more.
 const PERIOD: Duration = Duration::from_millis(400);
 /// Queueing that is put up with, besides an allowance for jitter.
 const TOLERATED_QUEUE_S: f32 = 0.1;
-/// Periods in a row that must look bad. One alone may be a stall at either end, or the end of an outage.
-const QUEUED_PERIODS: u8 = 2;
+/// Rises of the round trip in a row, more than jitter is likely to bring.
+const STEADY_RISES: u32 = 5;
+/// Periods in a row that must lose over half. One alone may be the end of an outage.
 const LOSSY_PERIODS: u8 = 4;
 /// Cuts in a row that fail to shorten the delay before it is taken for the path's own.
 const FUTILE_CUTS: u8 = 3;
 /// Small steps up after a cut, before large ones.
 const CAREFUL_STEPS: u8 = 10;
+const CAREFUL_STEP: f32 = 1.07;
 
 /// Where the link's counters stood when a period began, and what has been sampled since.
 #[derive(Clone, Debug, Default)]
@@ -39,14 +43,58 @@ struct Period {
     lowest_rtt_s: f32,
 }
 
+/// The latest samples of the round trip, as far back as each is above the last.
+#[derive(Clone, Debug, Default)]
+struct Climb {
+    start: Duration,
+    acked_bytes: u64,
+    first_rtt_s: f32,
+    last_rtt_s: f32,
+    rises: u32,
+    /// One rise may be a change of route, so the largest does not count.
+    largest_rise_s: f32,
+}
+
+impl Climb {
+    /// Takes a sample. If they show a queue filling fast, gives the bytes a second that are getting through.
+    fn observe(&mut self, now: Duration, stats: &LinkStats) -> Option<f32> {
+        let (rtt_s, acked_bytes) = (stats.latest_rtt.as_secs_f32(), stats.acked_bytes);
+        let rise_s = rtt_s - std::mem::replace(&mut self.last_rtt_s, rtt_s);
+        if rise_s <= 0.0 || self.start.is_zero() {
+            *self =
+                Self { start: now, acked_bytes, first_rtt_s: rtt_s, last_rtt_s: rtt_s, ..Self::default() };
+            return None;
+        }
+        (self.rises, self.largest_rise_s) = (self.rises + 1, self.largest_rise_s.max(rise_s));
+        let is_steep = rtt_s - self.first_rtt_s - self.largest_rise_s > tolerated_queue_s(stats);
+        (is_steep && self.rises >= STEADY_RISES && now > self.start)
+            .then(|| acked_bytes.saturating_sub(self.acked_bytes) as f32 / (now - self.start).as_secs_f32())
+    }
+}
+
+fn tolerated_queue_s(stats: &LinkStats) -> f32 {
+    TOLERATED_QUEUE_S + (2.0 * stats.jitter.as_secs_f32()).min(0.2)
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Phase {
-    Rising { steps: u8, queued_periods: u8 },
-    Draining { capacity: f32, lowest_rtt_s: Option<f32>, futile_cuts: u8 },
+    /// No queue of our making is known. Any limit is for loss.
+    Open {
+        first_delayed_rtt_s: Option<f32>,
+    },
+    /// Feeling for the capacity of a path that was found to be narrow.
+    Rising {
+        steps: u8,
+    },
+    Draining {
+        capacity: f32,
+        lowest_rtt_s: Option<f32>,
+        futile_cuts: u8,
+    },
 }
 
 impl Phase {
-    const RISING: Self = Self::Rising { steps: 0, queued_periods: 0 };
+    const OPEN: Self = Self::Open { first_delayed_rtt_s: None };
 }
 
 /// Tells the sender on one [`Link`] whether to send a snapshot, and how large.
@@ -65,6 +113,7 @@ pub struct Congestion {
     lossy_periods: u8,
     phase: Phase,
     period: Period,
+    climb: Climb,
 }
 
 impl Default for Congestion {
@@ -78,8 +127,9 @@ impl Default for Congestion {
             base_rtt_s: f32::INFINITY,
             changed_at: Duration::ZERO,
             lossy_periods: 0,
-            phase: Phase::RISING,
+            phase: Phase::OPEN,
             period: Period::default(),
+            climb: Climb::default(),
         }
     }
 }
@@ -121,7 +171,12 @@ impl Congestion {
         self.base_rtt_s = self.base_rtt_s.min(rtt_s);
         self.period.samples += 1;
         self.period.lowest_rtt_s = self.period.lowest_rtt_s.min(rtt_s);
-        if !is_first {
+        // Late acks mean older baselines and so larger snapshots: a filling queue cannot wait for the period.
+        if let Some(delivered) = self.climb.observe(now, stats)
+            && matches!(self.phase, Phase::Open { .. })
+        {
+            self.drain(now, delivered);
+        } else if !is_first {
             if self.period.samples < 2 || now < self.period.start + PERIOD {
                 return;
             }
@@ -145,34 +200,47 @@ impl Congestion {
         let is_lossy = 2 * lost > acked_sequence.saturating_sub(self.period.acked_sequence);
         self.lossy_periods = if is_lossy { self.lossy_periods.saturating_add(1) } else { 0 };
 
-        let queue_s = rtt_s - self.base_rtt_s;
-        let tolerated_s = TOLERATED_QUEUE_S + (2.0 * stats.jitter.as_secs_f32()).min(0.2);
+        // A narrow path takes a while over each datagram, even with none waiting.
+        let passing_s = match self.phase {
+            Phase::Open { .. } => 0.0,
+            Phase::Rising { .. } => MIN_DATAGRAM_BYTES / self.rate,
+            Phase::Draining { capacity, .. } => MIN_DATAGRAM_BYTES / capacity.max(MIN_RATE),
+        };
+        let queue_s = rtt_s - self.base_rtt_s - passing_s;
+        let tolerated_s = tolerated_queue_s(stats);
         let is_news = now.saturating_sub(stats.latest_rtt) >= self.changed_at;
+        let loses_too_much = self.lossy_periods >= LOSSY_PERIODS && is_news;
         match &mut self.phase {
-            Phase::Rising { queued_periods, .. } if queue_s > tolerated_s => {
-                *queued_periods += 1;
-                // On a path already found to be narrow, one period is evidence enough.
-                if *queued_periods == QUEUED_PERIODS || self.rate < MAX_RATE {
-                    self.phase = Phase::Draining { capacity: delivered, lowest_rtt_s: None, futile_cuts: 0 };
-                    self.set_rate(now, delivered * 0.5);
+            Phase::Open { first_delayed_rtt_s } => {
+                // A delay that jumps and then holds is a new route, a stall or someone else's download.
+                *first_delayed_rtt_s = first_delayed_rtt_s.or(Some(rtt_s)).filter(|_| queue_s > tolerated_s);
+                if first_delayed_rtt_s.is_some_and(|first| rtt_s - first > tolerated_s) {
+                    self.drain(now, delivered);
+                } else if loses_too_much {
+                    self.lossy_periods = 0;
+                    self.set_rate(now, delivered.max(MIN_LOSSY_RATE));
+                } else if !is_lossy && self.rate < MAX_RATE {
+                    self.set_rate(now, self.rate * if lost == 0 { 2.0 } else { CAREFUL_STEP });
                 }
             }
-            Phase::Rising { .. } if self.lossy_periods >= LOSSY_PERIODS && is_news => {
-                (self.phase, self.lossy_periods) = (Phase::RISING, 0);
+            Phase::Rising { .. } if queue_s > tolerated_s => self.drain(now, delivered),
+            Phase::Rising { steps } if loses_too_much => {
+                (*steps, self.lossy_periods) = (0, 0);
                 self.set_rate(now, delivered);
             }
-            Phase::Rising { steps, queued_periods } => {
-                *queued_periods = 0;
-                if is_news && !is_lossy && self.rate < MAX_RATE {
-                    // The first sign of a queue means that the limit is near again.
-                    *steps = if queue_s > tolerated_s * 0.5 { 0 } else { steps.saturating_add(1) };
-                    let factor = if *steps <= CAREFUL_STEPS { 1.07 } else { 1.3 };
-                    self.set_rate(now, self.rate * factor);
+            Phase::Rising { .. } if !is_news || is_lossy => {}
+            Phase::Rising { steps } => {
+                // The first sign of a queue means that the limit is near again.
+                *steps = if queue_s > tolerated_s * 0.5 { 0 } else { steps.saturating_add(1) };
+                let factor = if *steps <= CAREFUL_STEPS { CAREFUL_STEP } else { 1.3 };
+                self.set_rate(now, self.rate * factor);
+                if self.rate >= MAX_RATE {
+                    self.phase = Phase::OPEN;
                 }
             }
             Phase::Draining { capacity, .. } if queue_s < tolerated_s * 0.75 => {
                 let rate = *capacity * 0.85;
-                self.phase = Phase::RISING;
+                self.phase = Phase::Rising { steps: 0 };
                 self.set_rate(now, rate);
             }
             Phase::Draining { .. } if !is_news => {}
@@ -188,10 +256,15 @@ impl Congestion {
             Phase::Draining { capacity, .. } => {
                 let rate = *capacity;
                 self.base_rtt_s = rtt_s;
-                self.phase = Phase::Rising { steps: CAREFUL_STEPS, queued_periods: 0 };
+                self.phase = Phase::Rising { steps: CAREFUL_STEPS };
                 self.set_rate(now, rate);
             }
         }
+    }
+
+    fn drain(&mut self, now: Duration, capacity: f32) {
+        self.phase = Phase::Draining { capacity, lowest_rtt_s: None, futile_cuts: 0 };
+        self.set_rate(now, capacity * 0.5);
     }
 
     fn set_rate(&mut self, now: Duration, rate: f32) {

@@ -80,12 +80,11 @@ fn a_cap_that_drops_without_queueing_is_noticed_by_its_losses() {
 }
 
 #[test]
-fn a_path_that_grows_longer_becomes_the_new_normal() {
+fn a_path_that_grows_longer_holds_nothing_back() {
     for one_way_ms in [150, 1000] {
         let mut sender = Sender::new(1, delayed(20), 400);
         sender.run(5);
         sender.pair.set_conditions(delayed(one_way_ms));
-        println!("{:?}", sender.run(15));
         assert_eq!(sender.run(60).held_back, 0);
     }
 }
