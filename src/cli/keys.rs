@@ -66,8 +66,13 @@ fn save(path: &Path, secret: &dyn Display, public: &dyn Display) -> anyhow::Resu
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    for (path, key) in [(path.to_owned(), secret), (path.with_added_extension("pub"), public)] {
-        let written = options.open(&path).and_then(|mut file| writeln!(file, "{key}"));
+    let public_path = path.with_added_extension("pub");
+    // Checked first, so that no new secret is left beside an older key's public half.
+    if let Some(taken) = [path, &public_path].into_iter().find(|path| path.exists()) {
+        anyhow::bail!("{} already exists, and a key is never overwritten", taken.display());
+    }
+    for (path, key) in [(path, secret), (&public_path, public)] {
+        let written = options.open(path).and_then(|mut file| writeln!(file, "{key}"));
         written.with_context(|| format!("cannot create {}", path.display()))?;
     }
     Ok(writeln!(std::io::stdout(), "{public}")?)
