@@ -1,6 +1,6 @@
 //! Who gets a seat, and how a seat is given up.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -56,6 +56,14 @@ impl Gate {
     }
 }
 
+/// What a ban applies to: an IPv4 address, or the IPv6 /64 in which one subscriber can pick any.
+pub(super) fn subscriber(address: SocketAddr) -> IpAddr {
+    match address.ip().to_canonical() {
+        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
+    }
+}
+
 impl Room {
     /// Seats a new link or refuses it. Its first message must ask to join.
     pub(super) fn admit(&mut self, Accepted { mut link, replaces, .. }: Accepted) {
@@ -85,7 +93,7 @@ impl Room {
         let account = token.as_ref().map(|token| token.player_id);
         let name: Name =
             token.as_ref().map_or(&join.name, |token| &token.name).parse().map_err(|_| Reason::BadName)?;
-        let banned = gate.banned_addresses.contains(&address.ip().to_canonical())
+        let banned = gate.banned_addresses.contains(&subscriber(address))
             || account.is_some_and(|account| gate.banned_accounts.contains(&account));
         let refusals = [
             (token.as_ref().is_some_and(|token| token.role != join.role), Reason::RoleNotAllowed),
@@ -130,6 +138,7 @@ impl Room {
             kills: 0,
             respawn_tick: 0,
             wants_respawn: false,
+            obituary: None,
             resume_key,
         });
         self.welcome(index, join);
@@ -156,6 +165,7 @@ impl Room {
         seat.viewer.forget_baselines();
         self.events.push(Event::Resumed { player: seat.player.clone() });
         self.welcome(index, join);
+        self.recall_death(index);
     }
 
     fn welcome(&mut self, index: usize, join: &Join) {

@@ -4,6 +4,7 @@ use krait_proto::PlayerId;
 use krait_proto::message::{MAX_CUSTOM_BYTES, ToClient};
 use krait_proto::transport::Reason;
 
+use super::admit::subscriber;
 use super::{Event, Room};
 
 /// Bans in one run: about 3 MB.
@@ -64,7 +65,8 @@ impl Room {
         Ok(())
     }
 
-    /// Removes a player and refuses them until the server stops: by their token's id, or else by address.
+    /// Removes a player and refuses them until the server stops: by their token's id, or else by address
+    /// (for IPv6, its /64).
     pub fn ban(&mut self, player: PlayerId) -> Result<(), ControlError> {
         let missing = ControlError::NoSuchPlayer(player);
         let (index, who) = self.seats.find(player).zip(self.seats.player(player)).ok_or(missing)?;
@@ -73,7 +75,7 @@ impl Room {
         }
         match who.account {
             Some(account) => self.gate.banned_accounts.insert(account),
-            None => self.gate.banned_addresses.insert(who.address.ip().to_canonical()),
+            None => self.gate.banned_addresses.insert(subscriber(who.address)),
         };
         self.dismiss(index, Reason::Banned);
         Ok(())

@@ -24,7 +24,7 @@ impl Room {
         let is_dead =
             self.seats.slots.of_seat(index).is_some_and(|slot| !self.arena.world.snakes().is_alive(slot));
         if let Some(seat) = self.seats.get(index).filter(|seat| is_dead && !seat.wants_respawn) {
-            seat.wants_respawn = true;
+            (seat.wants_respawn, seat.obituary) = (true, None);
             self.lives.waiting.push(index);
         }
     }
@@ -46,14 +46,15 @@ impl Room {
     /// Tells the players among this tick's victims and killers.
     pub(super) fn mourn(&mut self) {
         let rules = self.arena.world.rules();
-        let respawn_tick = self.arena.world.tick() + u64::from(rules.ticks(rules.respawn_delay_ms));
+        let tick = self.arena.world.tick();
+        let respawn_tick = tick + u64::from(rules.ticks(rules.respawn_delay_ms));
         for index in 0..self.arena.world.deaths().len() {
             let death @ Death { victim, killer, cause, score, .. } = self.arena.world.deaths()[index];
             let [victim_player, killer_player] =
                 [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
 
             if let Some((seat, player)) = self.tell_of(&death, victim, killer).zip(victim_player.clone()) {
-                seat.respawn_tick = respawn_tick;
+                (seat.respawn_tick, seat.obituary) = (respawn_tick, Some(death.obituary(tick)));
                 seat.viewer.camera.watching = killer.map(|killer| killer.snake);
                 self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
             }
@@ -64,6 +65,16 @@ impl Room {
                 let score = self.arena.world.snakes().score[killer.snake.slot as usize];
                 self.events.push(Event::Killed { player, victim: victim_player, score });
             }
+        }
+    }
+
+    /// Tells a dead player who resumes of their death again: the news, or their request to respawn, may have
+    /// been lost with the old link.
+    pub(super) fn recall_death(&mut self, index: usize) {
+        if let Some(seat) = self.seats.get(index)
+            && let Some(obituary) = seat.obituary
+        {
+            seat.tell(&ToClient::Obituary(obituary), &mut self.codec);
         }
     }
 

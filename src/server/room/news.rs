@@ -76,9 +76,14 @@ impl News {
 
         if leaderboard_is_due {
             let snakes = world.snakes();
-            let score = slot.filter(|&slot| snakes.is_alive(slot)).map(|slot| snakes.score[slot as usize]);
+            let leaders = self.ranking.leaders();
+            // A leader is ranked by the score on the board, or boosting would put it behind its former self.
+            let score = slot.filter(|&slot| snakes.is_alive(slot)).map(|slot| {
+                let listed = leaders.iter().flatten().find(|leader| leader.who.snake == snakes.id(slot));
+                listed.map_or(snakes.score[slot as usize], |leader| leader.score)
+            });
             let standings = Standings {
-                leaders: self.ranking.leaders(),
+                leaders,
                 rank: score.map_or(0, |score| self.ranking.rank(score)),
                 kills: seat.kills,
                 players: self.players,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ahash::AHashMap;
-use krait_proto::message::{Codec, ResumeKey, ToClient};
+use krait_proto::message::{Codec, Obituary, ResumeKey, ToClient};
 use krait_proto::transport::{Congestion, Link, LinkStats};
 use krait_proto::{PlayerId, Role};
 
@@ -41,6 +41,8 @@ pub(super) struct Seat {
     /// The first tick in which a new snake is allowed.
     pub respawn_tick: u64,
     pub wants_respawn: bool,
+    /// Its last snake's, until it asks for a new one.
+    pub obituary: Option<Obituary>,
     pub resume_key: ResumeKey,
 }
 
@@ -154,6 +156,8 @@ impl Seats {
 pub struct Occupancy {
     pub player: PlayerId,
     pub link: LinkStats,
+    /// Bytes a second, while congestion sets a limit.
+    pub send_limit: Option<u32>,
     pub queued_message_bytes: usize,
     pub queued_inputs: usize,
     pub baselines: usize,
@@ -187,6 +191,7 @@ impl Room {
             Some(Occupancy {
                 player: seat.player.id,
                 link: seat.link.stats(),
+                send_limit: seat.congestion.limit(),
                 queued_message_bytes: seat.link.queued_bytes(),
                 queued_inputs: inputs.len(),
                 baselines: seat.viewer.baselines_held(),
