@@ -15,7 +15,7 @@ use std::time::Duration;
 use krait_proto::client::{Options, Status};
 use krait_proto::geometry::IVec2;
 use krait_proto::testnet::Conditions;
-use krait_proto::transport::{Route, ServerKey};
+use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
 use krait_server::server::metronome::Metronome;
 use krait_server::server::room::Credentials;
@@ -32,6 +32,10 @@ pub const UNIX_START_S: u64 = 1_800_000_000;
 
 pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
+}
+
+pub fn chosen_seed() -> Option<u64> {
+    std::env::var("KRAIT_SEED").ok().map(|text| text.parse().expect("KRAIT_SEED is a number"))
 }
 
 /// A small room with bots and food.
@@ -80,7 +84,7 @@ impl Sim {
     }
 
     pub fn with(settings: Settings, seed: u64, credentials: Credentials, start_tick: u64) -> Self {
-        let seed = std::env::var("KRAIT_SEED").map_or(seed, |text| text.parse().expect("KRAIT_SEED"));
+        let seed = chosen_seed().unwrap_or(seed);
         println!("KRAIT_SEED={seed}");
         settings.check().unwrap();
         Self {
@@ -154,11 +158,33 @@ impl Sim {
         self.place(slot, owner, Placement { head: IVec2::from(head), heading, score, ghost: false })
     }
 
-    /// Puts a snake that goes straight on into a vacant slot. The last players' slots are free for props.
+    /// Puts a snake that goes straight on into a vacant slot.
     pub fn place(&mut self, slot: u32, owner: Owner, placement: Placement) -> SnakeId {
         let arena = self.room.arena_mut();
         arena.steering[slot as usize] = Steering::new(placement.heading, false);
         arena.world.place(slot, owner, placement)
+    }
+
+    /// Places a solid snake of nobody's in the `number`th player's slot from the last.
+    pub fn prop(&mut self, number: u32, head: [i32; 2], heading: Heading, score: u32) -> SnakeId {
+        let slot = self.world().snakes().status.len() as u32 - 1 - number;
+        self.place(
+            slot,
+            Owner::default(),
+            Placement { head: IVec2::from(head), heading, score, ghost: false },
+        )
+    }
+
+    /// Why each of those who have left did so, in order.
+    pub fn departures(&self) -> Vec<Reason> {
+        let reason =
+            |event: &Event| if let Event::Left { reason, .. } = event { Some(*reason) } else { None };
+        self.events.iter().filter_map(reason).collect()
+    }
+
+    /// Replaces the room with a new run of it, without a word to the clients.
+    pub fn restart(&mut self, credentials: Credentials) {
+        self.room = Room::new(&self.settings, credentials, self.seed ^ self.world().tick(), 0);
     }
 
     /// Hands the room a datagram at once.
@@ -175,6 +201,14 @@ impl Sim {
             (0..due.ticks).for_each(|_| self.tick());
         }
         self.peers.iter_mut().for_each(|peer| peer.frame(self.now));
+    }
+
+    /// Runs until the room has played one more tick.
+    pub fn run_tick(&mut self) {
+        let tick = self.world().tick();
+        while self.world().tick() == tick {
+            self.step();
+        }
     }
 
     pub fn run(&mut self, time: Duration) {

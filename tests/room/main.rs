@@ -1,0 +1,14 @@
+//! The real room against real clients, on an in-memory network.
+
+mod admission;
+mod chaos;
+#[path = "../common/mod.rs"]
+mod common;
+mod inputs;
+mod keys;
+mod lives;
+mod network;
+mod puppet;
+mod replicas;
+mod sight;
+mod strain;
