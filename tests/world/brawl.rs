@@ -20,6 +20,8 @@ struct Plan {
     slots_per_snake: u32,
     /// The most that a snake placed by hand has.
     top_score: u32,
+    /// Each game crosses a wrap of the tick's low bits.
+    first_tick: u64,
     ticks: u64,
     ticks_per_check: u64,
 }
@@ -58,7 +60,8 @@ impl Brawl {
         let slots = plan.snakes * plan.slots_per_snake;
         Self {
             plan,
-            world: World::new(&settings.game_rules(), &settings.arena, slots, plan.seed),
+            world: World::new(&settings.game_rules(), &settings.arena, slots, plan.seed)
+                .starting_at(plan.first_tick),
             random: Random::new(plan.seed, 0),
             steering: vec![Steering::default(); slots as usize],
             births: Vec::new(),
@@ -80,7 +83,7 @@ impl Brawl {
                     heading
                 },
                 score: random.below(self.plan.top_score) >> random.below(4),
-                ghost: self.world.tick() > 0,
+                ghost: self.world.tick() > self.plan.first_tick,
             };
             self.world.place(slot, Owner::default(), placement)
         };
@@ -175,6 +178,7 @@ const CROWDED: Plan = Plan {
     snakes: 50,
     slots_per_snake: 1,
     top_score: 2000,
+    first_tick: (1 << 32) - 400,
     ticks: 1200,
     ticks_per_check: 1,
 };
@@ -186,6 +190,7 @@ const BANDED: Plan = Plan {
     snakes: 100,
     slots_per_snake: 90,
     top_score: 5000,
+    first_tick: (1 << 31) - 300,
     ticks: 600,
     ..CROWDED
 };
@@ -197,6 +202,7 @@ const HUGE: Plan = Plan {
     snakes: 3000,
     slots_per_snake: 2,
     top_score: 100,
+    first_tick: (1 << 16) - 100,
     ticks: 240,
     ticks_per_check: 80,
     ..CROWDED

@@ -1,6 +1,15 @@
 //! The rules of the game, tested on the world and its bots without a network.
 
 mod brawl;
+mod death;
 mod determinism;
+mod drops;
+mod food;
 mod model;
+mod movement;
+mod pivot;
 mod scene;
+mod spawns;
+mod standings;
+mod wanderers;
+mod wraps;
