@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use krait_proto::Cause;
-use krait_proto::client::Death;
+use krait_proto::client::Identity;
 
 use crate::words;
 
@@ -22,9 +22,9 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn new(death: &Death, own: bool, at: Duration) -> Self {
-        let killer = death.killer.as_ref().map_or("", words::name).to_owned();
-        Self { victim: words::name(&death.victim).to_owned(), cause: death.cause, killer, own, at }
+    pub fn new(victim: &Identity, cause: Cause, killer: Option<&Identity>, own: bool, at: Duration) -> Self {
+        let killer = killer.map_or("", words::name).to_owned();
+        Self { victim: words::name(victim).to_owned(), cause, killer, own, at }
     }
 }
 

@@ -21,9 +21,15 @@ pub struct Input {
     /// Where a mouse button went down.
     pub click: Option<Vec2>,
     pub button_held: bool,
+    /// Notches of the wheel; downward is positive.
+    pub scrolled: i32,
+    /// Letters, and [`Self::ERASE`].
+    pub typed: Vec<char>,
 }
 
 impl Input {
+    pub const ERASE: char = '\u{8}';
+
     /// Whether any of these keys went down in this frame.
     pub fn pressed(&self, keys: &[KeyCode]) -> bool {
         self.presses.iter().any(|key| keys.contains(key))
@@ -49,7 +55,10 @@ impl Listener {
 
     pub fn next_frame(&mut self, now: Duration) -> &Input {
         self.input.presses.clear();
-        self.input.click = None;
+        self.input.typed.clear();
+        (self.input.click, self.input.scrolled) = (None, 0);
+        // macroquad queues letters for a reader of its own.
+        clear_input_queue();
         repeat_all_miniquad_input(self, self.subscriber);
         let input = &mut self.input;
         (input.now, input.elapsed) = (now, now - input.now);
@@ -68,6 +77,15 @@ impl EventHandler for Listener {
 
     fn key_down_event(&mut self, key: KeyCode, _: KeyMods, repeat: bool) {
         self.input.presses.extend((!repeat).then_some(key));
+        self.input.typed.extend((key == KeyCode::Backspace).then_some(Input::ERASE));
+    }
+
+    fn char_event(&mut self, letter: char, _: KeyMods, _: bool) {
+        self.input.typed.extend((!letter.is_control()).then_some(letter));
+    }
+
+    fn mouse_wheel_event(&mut self, _: f32, up: f32) {
+        self.input.scrolled += i32::from(up < 0.0) - i32::from(up > 0.0);
     }
 
     fn mouse_motion_event(&mut self, x: f32, y: f32) {

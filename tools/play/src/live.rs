@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use krait_proto::client::{Death, Event, Options, Scene};
+use krait_proto::client::{Event, Options, Scene};
 use krait_proto::{Role, Rules, SnakeId, SteeringMode};
 use macroquad::prelude::KeyCode;
 
@@ -31,7 +31,8 @@ const KEYS: &[(&str, &str)] = &[
 
 /// The end of the player's last snake.
 struct Ending {
-    death: Death,
+    headline: String,
+    score: u32,
     at: Duration,
     lived: Duration,
 }
@@ -43,6 +44,8 @@ struct Stay {
     feed: Feed,
     joined_at: Duration,
     spawned_at: Duration,
+    /// By the present snake, or the last.
+    kills: u32,
     ending: Option<Ending>,
 }
 
@@ -90,20 +93,26 @@ impl Game {
 
     fn take(&mut self, event: Event, now: Duration) {
         let stay = &mut self.stay;
+        if let Event::Died(death) | Event::Killed(death) | Event::Witnessed(death) = &event {
+            let own = !matches!(event, Event::Witnessed(_));
+            stay.feed.push(Line::new(&death.victim, death.cause, death.killer.as_ref(), own, now));
+        }
         match event {
             Event::Joined => self.take_seat(now),
             Event::Spawned(_) => {
-                (stay.spawned_at, stay.ending) = (now, None);
+                (stay.spawned_at, stay.kills, stay.ending) = (now, 0, None);
                 self.controls.forget_heading();
             }
             Event::Died(death) => {
-                eprintln!("{} with {} points", words::obituary("you", &death), death.score);
+                let headline = words::obituary("You", death.cause, death.killer.as_ref());
+                eprintln!("died with {} points: {headline}", death.score);
                 self.best_score = self.best_score.max(death.score);
-                stay.feed.push(Line::new(&death, true, now));
-                stay.ending = Some(Ending { death, at: now, lived: now - stay.spawned_at });
+
+                stay.ending =
+                    Some(Ending { headline, score: death.score, at: now, lived: now - stay.spawned_at });
             }
-            Event::Killed(death) => stay.feed.push(Line::new(&death, true, now)),
-            Event::Witnessed(death) => stay.feed.push(Line::new(&death, false, now)),
+            Event::Killed(_) => stay.kills += 1,
+
             _ => {}
         }
     }
@@ -156,11 +165,11 @@ impl Game {
         } else if let Some(respawn_in) = scene.respawn_in {
             let ending = self.stay.ending.as_ref();
             let summary = cards::Summary {
-                headline: ending.map_or("You died".into(), |ending| words::obituary("You", &ending.death)),
-                score: ending.map_or(scene.score, |ending| ending.death.score),
+                headline: ending.map_or("You died".into(), |ending| ending.headline.clone()),
+                score: ending.map_or(scene.score, |ending| ending.score),
                 best_score: self.best_score,
                 lived: ending.map_or(Duration::ZERO, |ending| ending.lived),
-                kills: scene.standings.kills,
+                kills: self.stay.kills,
                 shown_for: ending.map_or(Duration::MAX, |ending| input.now - ending.at),
                 respawn_in,
                 may_spectate: switch,
@@ -179,7 +188,7 @@ impl Game {
 }
 
 impl Screen for Game {
-    fn frame(&mut self, input: &Input, canvas: &mut Canvas) {
+    fn frame(&mut self, input: &Input, canvas: &mut Canvas) -> anyhow::Result<()> {
         // Steering goes in before the scene comes out, so that this very frame shows it.
         self.steer(input);
         for event in self.connection.update(input.now) {
@@ -213,12 +222,17 @@ impl Screen for Game {
 
         self.show_network ^= input.pressed(&[KeyCode::N, KeyCode::F3]);
         self.show_keys ^= input.pressed(&[KeyCode::F1]);
-        if self.show_network {
+        if self.show_network && self.connection.client().is_some() {
             self.monitor.draw(canvas);
         }
         if self.show_keys {
             cards::keys(canvas, KEYS);
         }
+        Ok(())
+    }
+
+    fn dismiss(&mut self) -> bool {
+        std::mem::take(&mut self.show_keys)
     }
 
     fn scene(&self) -> &Scene {

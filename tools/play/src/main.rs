@@ -11,6 +11,7 @@ mod flags;
 mod hud;
 mod input;
 mod live;
+mod replay;
 mod viewport;
 mod window;
 mod words;
@@ -19,5 +20,9 @@ use clap::Parser;
 
 fn main() {
     let flags = flags::Flags::parse();
-    window::open(live::Game::new(flags.address.clone(), flags.options()), flags.screenshot());
+    match flags.replay.as_deref().map(replay::Viewer::open) {
+        None => window::open(live::Game::new(flags.address.clone(), flags.options()), flags.screenshot()),
+        Some(Ok(viewer)) => window::open(viewer, flags.screenshot()),
+        Some(Err(error)) => window::fail(&error),
+    }
 }

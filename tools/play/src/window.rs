@@ -17,7 +17,10 @@ const SHORTEST_FRAME: Duration = Duration::from_millis(4);
 /// What the window shows.
 pub trait Screen {
     /// Acts on one frame's input, and draws that frame.
-    fn frame(&mut self, input: &Input, canvas: &mut Canvas);
+    fn frame(&mut self, input: &Input, canvas: &mut Canvas) -> anyhow::Result<()>;
+
+    /// Closes a list that is open over the game. Tells whether there was one.
+    fn dismiss(&mut self) -> bool;
 
     /// The scene that was drawn last.
     fn scene(&self) -> &Scene;
@@ -60,7 +63,7 @@ async fn run(mut screen: impl Screen, screenshot: Option<Screenshot>) -> anyhow:
     loop {
         let began = Instant::now();
         let input = listener.next_frame(opened.elapsed());
-        if is_quit_requested() || input.pressed(&[KeyCode::Escape]) {
+        if is_quit_requested() || (input.pressed(&[KeyCode::Escape]) && !screen.dismiss()) {
             return Ok(());
         }
         if input.pressed(&[KeyCode::F11]) {
@@ -68,7 +71,7 @@ async fn run(mut screen: impl Screen, screenshot: Option<Screenshot>) -> anyhow:
             set_fullscreen(fullscreen);
         }
         canvas.begin(input.window)?;
-        screen.frame(input, &mut canvas);
+        screen.frame(input, &mut canvas)?;
         if let Some(Screenshot { file, .. }) = screenshot.as_ref().filter(|shot| input.now >= shot.after) {
             save(file).with_context(|| format!("cannot write the screenshot {}", file.display()))?;
             println!("{}", describe(screen.scene()));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use krait_proto::Cause;
-use krait_proto::client::{Death, Identity};
+use krait_proto::client::Identity;
 
 /// A player's name is unknown for the round trip that it takes to ask.
 pub fn name(who: &Identity) -> &str {
@@ -23,9 +23,9 @@ pub fn fate(cause: Cause) -> &'static str {
 }
 
 /// A death as a sentence about `subject`.
-pub fn obituary(subject: &str, death: &Death) -> String {
-    let killer = death.killer.as_ref().map_or("", name);
-    format!("{subject} {} {killer}", fate(death.cause)).trim_end().to_owned()
+pub fn obituary(subject: &str, cause: Cause, killer: Option<&Identity>) -> String {
+    let killer = killer.map_or("", name);
+    format!("{subject} {} {killer}", fate(cause)).trim_end().to_owned()
 }
 
 /// With commas between the thousands.

@@ -60,7 +60,7 @@ impl Bursts {
             let left = 1.0 - (now - spark.born).as_secs_f32() / LIFETIME_S;
             let at = view.place(spark.origin + spark.flight * (1.0 - left.powi(3)));
             let radius = spark.radius * view.scale * left;
-            canvas.fill(Shape::glow(at, radius * 3.5), spark.colour.with_alpha(left * 0.7));
+            canvas.fill(Shape::glow(at, radius * 3.5), spark.colour.with_alpha(left * 0.3));
             canvas.fill(Shape::disc(at, radius * left * 0.7), spark.colour.with_alpha(left));
         }
     }

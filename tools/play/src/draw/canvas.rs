@@ -69,6 +69,11 @@ impl Canvas {
         self.window / self.zoom
     }
 
+    /// Whether a click in the window is on an area in layout units.
+    pub fn is_hit(&self, area: Rect, click: Option<Vec2>) -> bool {
+        click.is_some_and(|click| area.contains(click / self.zoom))
+    }
+
     pub fn fill(&mut self, shape: Shape, colour: Color) {
         // One pixel more leaves room for the smoothed edge.
         let corners = [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(1.0, 1.0), vec2(-1.0, 1.0)];

@@ -101,9 +101,9 @@ fn draw_pellet(canvas: &mut Canvas, view: &Viewport, pellet: &Pellet, now: Durat
     let left = 1.0 - 0.7 * pellet.swallowed.map_or(0.0, |swallow| swallow.progress);
     let (at, radius) = (view.place(vector(pellet.position)), (pellet.radius + 1.0) * view.scale * left);
     let glow = radius * (2.6 + 0.3 * pulse) + 16.0 * view.scale * left;
-    canvas.fill(Shape::glow(at, glow), colour.with_alpha(0.62 + 0.12 * pulse));
+    canvas.fill(Shape::glow(at, glow), colour.with_alpha(0.75 + 0.15 * pulse));
     canvas.fill(Shape::disc(at, radius), colour);
-    canvas.fill(Shape::glow(at - radius * 0.15, radius * 1.35), WHITE.with_alpha(0.85));
+    canvas.fill(Shape::glow(at - radius * 0.15, radius * 1.2), WHITE.with_alpha(0.75));
 }
 
 /// The way to the nearest pellet, if one is close enough to be of interest.
@@ -119,7 +119,7 @@ fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
             view.place(vector(snake.head) - vec2(0.0, snake.radius * 1.3)) / canvas.zoom - vec2(0.0, 13.0);
         let style = match snake.who.player {
             Some(_) => Type::new(14.0, WHITE),
-            None => Type::new(12.0, WHITE.with_alpha(0.6)),
+            None => Type::new(12.0, Color::from_hex(0xb4bdd0)),
         };
         canvas.write(&snake.who.name, above, style.centred().shadowed());
         if scene.standings.leaders.first().is_some_and(|leader| leader.who.id == snake.who.id) {

@@ -24,7 +24,7 @@ pub struct Summary {
 }
 
 /// A panel in the middle from side to side, whose top is `below` the window's middle.
-fn card(canvas: &mut Canvas, below: f32, size: Vec2, opacity: f32) -> Rect {
+pub fn card(canvas: &mut Canvas, below: f32, size: Vec2, opacity: f32) -> Rect {
     let middle = canvas.size() / 2.0;
     let area = Rect::new(middle.x - size.x / 2.0, middle.y + below, size.x, size.y);
     panel(canvas, area, opacity);
@@ -62,7 +62,9 @@ pub fn notice(canvas: &mut Canvas, notice: &Notice, now: Duration) {
 pub fn death(canvas: &mut Canvas, summary: &Summary) {
     let opacity = (summary.shown_for.as_secs_f32() / FADE_IN_S).min(1.0);
     let size = canvas.size();
-    canvas.plate(Rect::new(0.0, 0.0, size.x, size.y), 0.0, DANGER.with_alpha(0.05 + 0.2 * (1.0 - opacity)));
+    if opacity < 1.0 {
+        canvas.plate(Rect::new(0.0, 0.0, size.x, size.y), 0.0, DANGER.with_alpha(0.2 * (1.0 - opacity)));
+    }
     let headline = Type::new(24.0, DANGER).centred().within(size.x - 100.0).faded(opacity);
     let width = canvas.measure(&summary.headline, headline).max(420.0) + 60.0;
     let area = card(canvas, 90.0, vec2(width, 216.0), opacity);

@@ -15,6 +15,7 @@ use crate::viewport::Viewport;
 use crate::words;
 
 pub const MARGIN: f32 = 16.0;
+pub const SCORE_WIDTH: f32 = 210.0;
 pub const MINIMAP_SIDE: f32 = 156.0;
 pub const BRIGHT: Color = Color::new(0.95, 0.97, 1.0, 1.0);
 pub const MUTED: Color = Color::new(0.6, 0.66, 0.79, 1.0);
@@ -27,18 +28,18 @@ const NIGHT: Color = Color::new(0.02, 0.03, 0.06, 1.0);
 pub fn panel(canvas: &mut Canvas, area: Rect, opacity: f32) {
     let rim = Rect::new(area.x - 1.0, area.y - 1.0, area.w + 2.0, area.h + 2.0);
     canvas.plate(rim, 11.0, MUTED.with_alpha(0.16 * opacity));
-    canvas.plate(area, 10.0, NIGHT.with_alpha(0.78 * opacity));
+    canvas.plate(area, 10.0, NIGHT.with_alpha((0.84 * opacity).min(1.0)));
 }
 
 /// The panel in the bottom left corner.
-fn corner_panel(canvas: &mut Canvas, width: f32, height: f32) -> Rect {
-    let area = Rect::new(MARGIN, canvas.size().y - MARGIN - height, width, height);
+fn corner_panel(canvas: &mut Canvas, height: f32) -> Rect {
+    let area = Rect::new(MARGIN, canvas.size().y - MARGIN - height, SCORE_WIDTH, height);
     panel(canvas, area, 1.0);
     area
 }
 
 pub fn score(canvas: &mut Canvas, scene: &Scene, rules: &Rules) {
-    let area = corner_panel(canvas, 210.0, 96.0);
+    let area = corner_panel(canvas, 96.0);
     let (left, right, standings) = (area.x + 14.0, area.right() - 14.0, &scene.standings);
     canvas.write("SCORE", vec2(left, area.y + 18.0), LABEL);
     canvas.write(&words::count(scene.score), vec2(left, area.y + 45.0), Type::new(32.0, BRIGHT));
@@ -61,7 +62,7 @@ pub fn score(canvas: &mut Canvas, scene: &Scene, rules: &Rules) {
 
 /// Stands in for the score, for those who only watch.
 pub fn watching(canvas: &mut Canvas, label: &str, scene: &Scene) {
-    let area = corner_panel(canvas, 210.0, 62.0);
+    let area = corner_panel(canvas, 62.0);
     let snake = scene.focus.and_then(|id| scene.snake(id));
     let (name, colour) =
         snake.map_or(("nobody", MUTED), |it| (words::name(&it.who), Skin::numbered(it.skin).base));
@@ -91,7 +92,7 @@ pub fn leaderboard(canvas: &mut Canvas, scene: &Scene, click: Option<Vec2>) -> O
         canvas.write(&(index + 1).to_string(), vec2(row.x + 24.0, y), Type::new(12.0, MUTED).right());
         let taken = canvas.write(&words::count(leader.score), vec2(row.right() - 8.0, y), style.right());
         canvas.write(words::name(&leader.who), vec2(row.x + 32.0, y), style.within(row.w - 48.0 - taken));
-        if click.is_some_and(|click| row.contains(click / canvas.zoom)) {
+        if canvas.is_hit(row, click) {
             clicked = Some(leader.who.id);
         }
     }
