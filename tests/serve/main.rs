@@ -1,0 +1,8 @@
+//! `krait serve` as an operator runs it: the real program, on real sockets on loopback.
+
+mod backend;
+mod harness;
+mod monitoring;
+mod settings;
+#[cfg(unix)]
+mod signals;
