@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use krait_proto::client::MAX_DATAGRAM_BYTES;
 use krait_proto::testnet::Pipe;
 
 use crate::member::Member;
 use crate::plan::Plan;
-use crate::sockets::Sockets;
+use crate::sockets::{BATCH, Sockets, Tray};
 use crate::tally::{Measures, Tally};
 
 /// The rest between passes that found little to do.
@@ -70,7 +69,7 @@ impl<'a> Flock<'a> {
 
     /// Serves the clients until told to stop.
     pub fn fly(mut self, origin: Instant, signals: &Signals) -> io::Result<Tally> {
-        let (mut ready, mut buffer) = (Vec::new(), [0; MAX_DATAGRAM_BYTES]);
+        let (mut ready, mut inbox) = (Vec::new(), Tray::default());
         let (mut last_pass_at, mut timers_at, mut measuring) = (origin.elapsed(), Duration::ZERO, false);
         while !signals.stop.load(Relaxed) {
             if !measuring && signals.measure.load(Relaxed) {
@@ -78,15 +77,17 @@ impl<'a> Flock<'a> {
             }
             let (settled, seated) = (self.tally.settled, self.tally.seated);
             self.sockets.ready(&mut ready)?;
-            for &index in &ready {
-                if let Some(datagram) = self.sockets.receive(index, &mut buffer) {
-                    self.arrive(origin.elapsed(), index, datagram);
-                }
+            for batch in ready.chunks(BATCH) {
+                self.sockets.receive(batch, &mut inbox);
+                let now = origin.elapsed();
+                inbox.drain(|index, datagram| self.arrive(now, index, datagram));
+                self.sockets.flush();
             }
             self.release_delayed(origin);
             if last_pass_at >= timers_at && self.serve_timers(origin) {
                 timers_at = last_pass_at + TIMER_PERIOD;
             }
+            self.sockets.flush();
             signals.settled.fetch_add(self.tally.settled - settled, Relaxed);
             signals.seated.fetch_add(self.tally.seated.wrapping_sub(seated), Relaxed);
             if ready.len() < BUSY_PASS && self.next_timer == 0 {
@@ -96,8 +97,7 @@ impl<'a> Flock<'a> {
             let pass = origin.elapsed() - last_pass_at;
             last_pass_at += pass;
             let measures = &mut self.tally.measures;
-            measures.elapsed += pass;
-            measures.seated += pass * self.tally.seated;
+            measures.pass(pass, self.tally.seated, self.plan.slice());
             measures.behind += if pass > SLOW_PASS { pass } else { Duration::ZERO };
         }
         let tally = self.tally.clone();
@@ -106,7 +106,7 @@ impl<'a> Flock<'a> {
     }
 
     fn arrive(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {
-        self.tally.measures.down_bytes += datagram.len() as u64;
+        self.tally.measures.slice.down_bytes += datagram.len() as u64;
         match &mut self.impairment {
             Some(impairment) => impairment.down.send(now, index, datagram),
             None => self.deliver(now, index, datagram),
@@ -161,6 +161,7 @@ impl<'a> Flock<'a> {
         for index in 0..self.members.len() {
             self.members[index].leave();
             self.tend(origin.elapsed(), index);
+            self.sockets.flush();
             if index % 16 == 15 {
                 thread::sleep(NAP);
             }

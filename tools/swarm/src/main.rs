@@ -1,21 +1,30 @@
 //! `krait-swarm`: drives thousands of real clients against a server, and reports what they saw.
 
+mod capacity;
 mod flock;
+mod html;
 mod member;
 mod pilot;
 mod plan;
+mod plot;
 mod report;
 mod run;
 mod sockets;
 mod tally;
 
+use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::Parser;
+use anyhow::Context;
+use clap::{Parser, value_parser};
+use serde::Serialize;
 
 use plan::Plan;
+use report::BOTTLENECK;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,6 +32,7 @@ Examples:
   krait-swarm --clients 100 --seconds 60 --verify --loss 10 --delay 50 --jitter 20
   krait-swarm 10.0.0.5:7777 --clients 4000 --json
   krait-swarm --clients 1000 --ramp all          time a storm of joins
+  krait-swarm --clients 5000 --step 500 --html capacity.html
 
 It exits 1 on a desync, an unplanned disconnect or a client that could not join.";
 
@@ -32,6 +42,13 @@ It exits 1 on a desync, an unplanned disconnect or a client that could not join.
 struct Command {
     #[command(flatten)]
     plan: Plan,
+    /// Run with N clients, then 2N and so on up to --clients, to find the most that get every snapshot
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(conflicts_with_all = ["loss", "jitter"])]
+    step: Option<u32>,
+    /// Also write the report as a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -53,17 +70,36 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Gives what went wrong in the run.
+/// Gives what went wrong.
 fn swarm(command: &Command) -> anyhow::Result<Vec<String>> {
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
-    let report = run::run(&command.plan, &INTERRUPTED)?;
-    let text = if command.json { serde_json::to_string(&report)? } else { report.to_string() };
-    writeln!(io::stdout(), "{text}")?;
-    if report.swarm_was_bottleneck {
-        eprintln!(
-            "warning: the swarm could not keep up, so these figures understate the server; \
-             give it free cores and more --threads, or use fewer clients"
-        );
+    // Created first, so that a bad path costs no run.
+    let create =
+        |path: &PathBuf| File::create(path).with_context(|| format!("cannot create {}", path.display()));
+    let page = command.html.as_ref().map(create).transpose()?;
+    let (html, faults, was_bottleneck) = match command.step {
+        None => {
+            let report = run::run(&command.plan, &INTERRUPTED)?;
+            print(&report, command.json)?;
+            (html::of_run(&command.plan, &report), report.faults(), report.swarm_was_bottleneck)
+        }
+        Some(step) => {
+            let capacity = capacity::find(&command.plan, step, &INTERRUPTED)?;
+            print(&capacity, command.json)?;
+            let was_bottleneck = capacity.steps.last().is_some_and(|step| step.swarm_was_bottleneck);
+            (html::of_capacity(&command.plan, &capacity), capacity.faults(), was_bottleneck)
+        }
+    };
+    if let Some(mut page) = page {
+        page.write_all(html.into_string().as_bytes()).context("cannot write the HTML report")?;
     }
-    Ok(report.faults())
+    if was_bottleneck {
+        eprintln!("warning: {BOTTLENECK}");
+    }
+    Ok(faults)
+}
+
+fn print(result: &(impl Serialize + Display), as_json: bool) -> anyhow::Result<()> {
+    let text = if as_json { serde_json::to_string(result)? } else { result.to_string() };
+    Ok(writeln!(io::stdout(), "{text}")?)
 }

@@ -61,11 +61,14 @@ impl Member {
         let (tick, measures) = (view.header.tick, &mut tally.measures);
         match self.last_snapshot {
             Some((last_tick, _)) if last_tick == tick => return,
-            Some((_, at)) => measures.snapshot_gap.record(now - at),
-            None => {}
+            Some((_, at)) => {
+                measures.snapshot_gap.record(now - at);
+                measures.slice.longest_gap = measures.slice.longest_gap.max(now - at);
+            }
+            None => tally.snapshot_rate = f64::from(rules.tick_rate) / f64::from(rules.ticks_per_snapshot),
         }
         self.last_snapshot = Some((tick, now));
-        measures.snapshots += 1;
+        measures.slice.snapshots += 1;
         measures.verified_snapshots += u64::from(view.verified == Some(true));
         tally.desyncs += u64::from(view.verified == Some(false));
         let link = session.link_stats();
@@ -101,7 +104,7 @@ impl Member {
         let Some(session) = &mut self.session else { return self.change_at };
         let (mut datagram, first_unsampled) = ([0; MAX_DATAGRAM_BYTES], session.next_input_tick());
         while let Some(length) = session.transmit(now, &mut datagram) {
-            tally.measures.up_bytes += length as u64;
+            tally.measures.slice.up_bytes += length as u64;
             send(&datagram[..length]);
         }
         // The newest input is the one of this instant; those before it stand for the ticks since the last datagram.

@@ -1,39 +1,48 @@
-//! Cheap steering from one view: toward a goal, by the first lane that is clear.
+//! Cheap steering from one view: toward a goal, by the lane that best trades room against detour.
 
-use krait_proto::geometry::{IVec2, Vec2, length_squared};
+use krait_proto::geometry::{FINE, IVec2, Vec2, length_squared};
 use krait_proto::random::Random;
-use krait_proto::snapshot::View;
+use krait_proto::snapshot::{SeenSnake, View};
 use krait_proto::{Heading, Rules, Steering, SteeringMode};
 
 const DECISIONS_PER_S: u16 = 10;
+/// Ways to go, evenly spaced around the head. The first is straight on.
+const LANES: usize = 8;
+const LANE_TURN: i32 = 0x10000 / LANES as i32;
 /// A lane is clear when nothing is in it for this far...
-const LOOK_PX: f32 = 170.0;
+const LOOK_PX: f32 = 220.0;
 /// ...and is this much wider, on each side, than two snakes need in order to pass.
-const SPARE_PX: f32 = 10.0;
+const SPARE_PX: f32 = 16.0;
+/// Another head may be anywhere this far ahead by the time that a turn has begun.
+const HEADWAY_PX: [f32; 4] = [0.0, 40.0, 80.0, 120.0];
+/// The room that a pilot gives up to be one lane nearer to its goal, or to turn one lane less.
+const DETOUR_PX: f32 = 10.0;
+const SWERVE_PX: f32 = 7.0;
 /// Bodies are thicker than this many gaps between nodes, so no more nodes need a look.
 const NODE_STRIDE: usize = 3;
 /// A pellet further than this is not worth a detour, and a nearer one than this is inside the turning circle.
-const FORAGE_PX: (i64, i64) = (50, 400);
+const FORAGE_PX: (i64, i64) = (80, 300);
 /// Waypoints keep this far from the walls; a crowd gathers this near to the centre.
 const WALL_PX: i32 = 300;
 const CROWD_PX: i32 = 500;
 /// The chance that a decision starts a boost, and how many decisions one lasts.
 const BOOST_CHANCE: f32 = 0.02;
-const BOOST_DECISIONS: u8 = 6;
-const EIGHTH_TURN: i32 = 0x2000;
+const BOOST_DECISIONS: u8 = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pilot {
     crowds: bool,
     boost_left: u8,
     waypoint: Option<IVec2>,
+    /// The last heading asked for, which snapshots are slow to show.
+    asked: Option<Heading>,
     /// The first tick whose snapshot calls for a decision.
     next_tick: u64,
 }
 
 impl Pilot {
     pub fn new(crowds: bool) -> Self {
-        Self { crowds, boost_left: 0, waypoint: None, next_tick: 0 }
+        Self { crowds, boost_left: 0, waypoint: None, asked: None, next_tick: 0 }
     }
 
     /// New steering for `input_tick` on, if it is time for any.
@@ -45,32 +54,40 @@ impl Pilot {
         random: &mut Random,
     ) -> Option<Steering> {
         let header = &view.header;
-        let heading = header.own.filter(|_| header.tick >= self.next_tick)?.motion.heading;
+        self.asked = header.own.and(self.asked);
+        let seen = header.own.filter(|_| header.tick >= self.next_tick)?.motion.heading;
         self.next_tick = header.tick + u64::from(rules.tick_rate / DECISIONS_PER_S);
-        let lead_px =
-            input_tick.saturating_sub(header.tick) * u64::from(rules.speed) / u64::from(rules.tick_rate);
-        let head = header.centre + heading.offset(lead_px.min(1000) as i32);
-
-        let toward_goal = heading.turn_to(Heading::along(self.goal(view, head, rules, random) - head));
-        let side = if toward_goal < 0 { -EIGHTH_TURN } else { EIGHTH_TURN };
         let pivots = rules.steering == SteeringMode::Pivot;
-        let turns = match pivots {
-            // Straight on until the goal is abreast.
-            true if toward_goal.abs() < 2 * EIGHTH_TURN => [0, 2 * side, -2 * side, 0],
-            true => [2 * side, 0, -2 * side, 0],
-            false => [toward_goal.clamp(-EIGHTH_TURN, EIGHTH_TURN), -side, 2 * side, -2 * side],
+
+        // Where the snake will be when this decision takes effect.
+        let lead_s = (input_tick.saturating_sub(header.tick) as f32 / f32::from(rules.tick_rate)).min(2.0);
+        let most = if pivots { 0 } else { (rules.turn_rate as f32 * lead_s * Heading::PER_RADIAN) as i32 };
+        let turn = seen.turn_to(self.asked.unwrap_or(seen)).clamp(-most, most);
+        let head = header.centre + seen.turned(turn / 2).offset((lead_s * f32::from(rules.speed)) as i32);
+        let heading = seen.turned(turn);
+
+        let to_goal = heading.turn_to(Heading::along(self.goal(view, head, rules, random) - head));
+        let room = room_px(view, head, heading, rules);
+        let appeal = |lane: i32| {
+            let room_in = |lane: i32| room[lane.rem_euclid(LANES as i32) as usize];
+            // A free turn sweeps through the lanes between.
+            let swept = (1..lane.abs()).filter(|_| !pivots).map(|on_way| room_in(on_way * lane.signum()));
+            let detour = (to_goal - lane * LANE_TURN).abs() as f32 / LANE_TURN as f32;
+            let room = room_in(lane).min(3.0 * swept.fold(LOOK_PX, f32::min));
+            room - DETOUR_PX * detour - SWERVE_PX * lane.abs() as f32
         };
-        let lanes = turns.map(|turn| heading.turned(turn));
-        let room = room_px(view, head, lanes, rules);
-        let best = (1..lanes.len()).fold(0, |best, lane| if room[lane] > room[best] { lane } else { best });
-        if pivots && turns[best] != 0 {
+        let lanes: &[i32] = if pivots { &[0, 2, -2] } else { &[0, 1, -1, 2, -2, 3, -3] };
+        let (_, lane) = lanes.iter().map(|&lane| (appeal(lane), lane)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let is_open = room.iter().all(|&px| px == LOOK_PX);
+        let turn = if is_open && !pivots { to_goal.clamp(-LANE_TURN, LANE_TURN) } else { lane * LANE_TURN };
+        if pivots && turn != 0 {
             // Until a snapshot shows this pivot, a second decision would start from the wrong heading.
             self.next_tick = self.next_tick.max(input_tick + u64::from(rules.ticks_per_snapshot));
         }
 
         self.boost_left =
             if random.chance(BOOST_CHANCE) { BOOST_DECISIONS } else { self.boost_left.saturating_sub(1) };
-        Some(Steering::new(lanes[best], self.boost_left > 0 && best == 0))
+        Some(Steering::new(*self.asked.insert(heading.turned(turn)), self.boost_left > 0 && is_open))
     }
 
     fn goal(&mut self, view: &View, head: IVec2, rules: &Rules, random: &mut Random) -> IVec2 {
@@ -94,42 +111,49 @@ impl Pilot {
 }
 
 /// How far a head can go along each lane, up to [`LOOK_PX`].
-fn room_px(view: &View, head: IVec2, lanes: [Heading; 4], rules: &Rules) -> [f32; 4] {
-    let directions = lanes.map(|lane| lane.offset(1024).as_vec2() / 1024.0);
-    let mut room = directions.map(|direction| {
-        let wall =
-            Vec2::select(direction.cmpgt(Vec2::ZERO), rules.world as f32 - head.as_vec2(), head.as_vec2());
-        (wall / direction.abs().max(Vec2::splat(1e-3))).min_element().min(LOOK_PX)
+fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; LANES] {
+    let ways: [Vec2; LANES] = std::array::from_fn(|lane| {
+        heading.turned(lane as i32 * LANE_TURN).offset(FINE).as_vec2() / FINE as f32
+    });
+    let mut room = ways.map(|way| {
+        let wall = Vec2::select(way.cmpgt(Vec2::ZERO), rules.world as f32 - head.as_vec2(), head.as_vec2());
+        (wall / way.abs().max(Vec2::splat(1e-3))).min_element().min(LOOK_PX)
     });
     let own_radius = rules.radius(view.header.view_segments);
-    let spacing = usize::from(rules.segment_spacing);
     for snake in &view.snakes {
-        let mut nodes = view.nodes(snake);
-        if Some(snake.id) == view.header.focus {
-            // Only under pivot steering does its own body kill, and never the neck.
-            let neck = if rules.steering == SteeringMode::Pivot {
-                6 * usize::from(own_radius) / spacing
-            } else {
-                nodes.len()
-            };
-            nodes = &nodes[..nodes.len().saturating_sub(neck)];
-        }
         let width = rules.contact_px(own_radius, snake.radius) as f32 + SPARE_PX;
-        let near_px = (LOOK_PX + width) as i32;
-        if (snake.head - head).abs().max_element() > near_px + (view.nodes(snake).len() * spacing) as i32 {
+        let mut block = |offset: Vec2| {
+            for (room, way) in room.iter_mut().zip(ways) {
+                let (ahead, aside) = (way.dot(offset), way.perp_dot(offset));
+                *room = if (ahead > 0.0) & (aside.abs() < width) & (ahead < *room) { ahead } else { *room };
+            }
+        };
+        let (nodes, near_px) = (view.nodes(snake), (LOOK_PX + width) as u32);
+        let reach_px = (nodes.len() * usize::from(rules.segment_spacing)) as u32;
+        if snake.head.chebyshev_distance(head) > near_px + reach_px {
             continue;
         }
-        let offsets = nodes.iter().rev().step_by(NODE_STRIDE).map(|&node| node - head);
-        for offset in offsets.filter(|offset| offset.abs().max_element() < near_px) {
-            for (room, direction) in room.iter_mut().zip(directions) {
-                let (ahead, aside) = (direction.dot(offset.as_vec2()), direction.perp_dot(offset.as_vec2()));
-                if ahead > 0.0 && aside.abs() < width {
-                    *room = room.min(ahead);
-                }
+        let is_own = Some(snake.id) == view.header.focus;
+        if let Some(&behind) = nodes.iter().rev().take(NODE_STRIDE).next_back().filter(|_| !is_own) {
+            let way = (snake.head - behind).as_vec2().normalize_or_zero();
+            HEADWAY_PX.iter().for_each(|px| block((snake.head - head).as_vec2() + way * px));
+        }
+        let harmless = if is_own { harmless_nodes(snake, rules) } else { 0 };
+        for node in nodes.iter().rev().skip(harmless).step_by(NODE_STRIDE) {
+            if node.chebyshev_distance(head) < near_px {
+                block((node - head).as_vec2());
             }
         }
     }
     room
+}
+
+/// Only under pivot steering does a snake's own body kill, and never its neck.
+fn harmless_nodes(own: &SeenSnake, rules: &Rules) -> usize {
+    match rules.steering {
+        SteeringMode::Pivot => 4 * usize::from(own.radius) / usize::from(rules.segment_spacing),
+        _ => usize::MAX,
+    }
 }
 
 #[cfg(test)]
@@ -157,13 +181,13 @@ mod tests {
         let heading = decision(SteeringMode::Free, (5000, 5000), (5200, 5100));
         assert!(heading.turn_to(Heading::toward(200.0, 100.0)).abs() < 50, "{heading:?}");
         assert_eq!(decision(SteeringMode::Pivot, (5000, 5000), (5200, 4900)), Heading::RIGHT);
-        assert_eq!(decision(SteeringMode::Pivot, (5000, 5000), (4999, 4900)), Heading::UP);
+        assert_eq!(decision(SteeringMode::Pivot, (5000, 5000), (4999, 4850)), Heading::UP);
     }
 
     #[test]
     fn it_leaves_food_that_leads_into_a_wall() {
         for steering in [SteeringMode::Free, SteeringMode::Pivot] {
-            assert_eq!(decision(steering, (15_900, 5000), (15_990, 5010)), Heading::DOWN);
+            assert_eq!(decision(steering, (15_900, 5000), (15_990, 5010)), Heading::DOWN, "{steering:?}");
         }
     }
 }

@@ -15,6 +15,8 @@ use krait_proto::{Name, Role};
 const TOKEN_LIFE: Duration = Duration::from_secs(120);
 /// A thread's simulated link holds 65,536 datagrams, and a client has 20 a second on their way.
 const MAX_CLIENT_DELAY_MS_PER_THREAD: u64 = 3_000_000;
+/// The most points on a plot over time.
+const MAX_SLICES: u32 = 600;
 /// Many times the size of a key file.
 const MAX_KEY_FILE_BYTES: u64 = 4096;
 
@@ -115,6 +117,11 @@ impl Plan {
         Duration::from_secs_f64(f64::from(index) / self.ramp)
     }
 
+    /// The time that one point of a plot covers.
+    pub fn slice(&self) -> Duration {
+        Duration::from_secs(self.seconds.div_ceil(MAX_SLICES).into())
+    }
+
     /// What to do to datagrams in each direction, if anything.
     pub fn impairment(&self) -> Option<Conditions> {
         let conditions = Conditions {
@@ -145,4 +152,49 @@ fn read_signing_key(path: &str) -> anyhow::Result<SigningKey> {
     let mut text = String::new();
     File::open(path)?.take(MAX_KEY_FILE_BYTES).read_to_string(&mut text)?;
     Ok(text.parse()?)
+}
+
+#[cfg(test)]
+pub mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::Command;
+
+    pub fn plan(flags: &str) -> Result<Plan, String> {
+        let words = std::iter::once("krait-swarm").chain(flags.split_whitespace());
+        let plan = Command::try_parse_from(words).map_err(|error| error.to_string())?.plan;
+        plan.check().map(|()| plan)
+    }
+
+    #[test]
+    fn a_refusal_names_the_flag() {
+        for (flags, named) in [
+            ("--clients 0", "--clients"),
+            ("--loss 101", "--loss"),
+            ("--loss NaN", "--loss"),
+            ("--ramp 0", "--ramp"),
+            ("--name abcdefghijklmnopqrstuv", "--name"),
+            ("--clients 4000 --delay 1000", "--threads"),
+            ("--step 10 --loss 5", "--step"),
+            ("--server-key 00", "--server-key"),
+            ("127.0.0.1", "HOST:PORT"),
+        ] {
+            let refusal = plan(flags).expect_err(flags);
+            assert!(refusal.contains(named), "{flags}: {refusal}");
+        }
+    }
+
+    #[test]
+    fn the_ramp_spaces_joins_evenly() {
+        assert_eq!(plan("--ramp 200").unwrap().start_of(50), Duration::from_millis(250));
+        assert_eq!(plan("--ramp all").unwrap().start_of(50), Duration::ZERO);
+    }
+
+    #[test]
+    fn the_link_is_impaired_only_on_request() {
+        assert_eq!(plan("").unwrap().impairment(), None);
+        let link = plan("--loss 25 --delay 50").unwrap().impairment().unwrap();
+        assert_eq!((link.loss, link.delay), (0.25, Duration::from_millis(50)));
+    }
 }

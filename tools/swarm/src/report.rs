@@ -7,11 +7,14 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use crate::plan::Plan;
-use crate::tally::{Tally, Times};
+use crate::tally::{Slice, Tally, Times};
 
 /// The swarm is the bottleneck when its threads are this busy, or behind for this share of the time.
 const SATURATED: f64 = 0.95;
 const TOO_OFTEN_BEHIND: f64 = 0.1;
+
+pub const BOTTLENECK: &str = "the swarm could not keep up, so these figures understate the server; \
+                              give it free cores and more --threads, or use fewer clients";
 
 /// What only the conductor of a run knows.
 #[derive(Clone, Copy, Debug)]
@@ -44,12 +47,18 @@ pub struct Report {
     pub swarm_was_bottleneck: bool,
     pub failed_join_causes: BTreeMap<String, u64>,
     pub disconnect_causes: BTreeMap<String, u64>,
+    /// Snapshots a second that the server's rules promise.
+    pub promised_snapshots_per_s: f64,
+    /// Each slice of the measured period, with the time at its end in seconds.
+    #[serde(skip)]
+    pub timeline: Vec<(f64, Slice)>,
 }
 
 impl Report {
     pub fn new(plan: &Plan, tally: Tally, timing: Timing) -> Self {
-        let measures = tally.measures;
-        let per_client_s = |count: u64| rounded(count as f64 / measures.seated.as_secs_f64().max(1e-3));
+        let (total, measures) = (tally.measures.total(), tally.measures);
+        let per_client_s = |count: u64| rounded(total.per_client_s(count));
+        let slice_ends = (1..).map(|count| (plan.slice() * count).as_secs_f64());
         let saturated = timing.cpu_cores > SATURATED * f64::from(plan.threads);
         Self {
             clients: plan.clients,
@@ -58,9 +67,9 @@ impl Report {
             deaths: measures.deaths,
             respawns: measures.respawns,
             rejoins: measures.rejoins,
-            snapshots_per_client_s: per_client_s(measures.snapshots),
-            down_bytes_per_client_s: per_client_s(measures.down_bytes),
-            up_bytes_per_client_s: per_client_s(measures.up_bytes),
+            snapshots_per_client_s: per_client_s(total.snapshots),
+            down_bytes_per_client_s: per_client_s(total.down_bytes),
+            up_bytes_per_client_s: per_client_s(total.up_bytes),
             verified_snapshots: measures.verified_snapshots,
             desyncs: tally.desyncs,
             rtt_ms: measures.rtt,
@@ -73,7 +82,18 @@ impl Report {
             swarm_was_bottleneck: saturated || measures.behind > measures.elapsed.mul_f64(TOO_OFTEN_BEHIND),
             failed_join_causes: tally.failed_joins,
             disconnect_causes: tally.disconnects,
+            promised_snapshots_per_s: tally.snapshot_rate,
+            timeline: slice_ends.zip(measures.timeline).collect(),
         }
+    }
+
+    pub fn times(&self) -> [(&'static str, &Times); 4] {
+        [
+            ("round trip", &self.rtt_ms),
+            ("snapshot gap", &self.snapshot_gap_ms),
+            ("input to snapshot", &self.input_to_snapshot_ms),
+            ("join", &self.join_ms),
+        ]
     }
 
     /// Why the run failed, a line for each cause. It is empty if all went well.
@@ -101,8 +121,12 @@ fn rounded(value: f64) -> f64 {
 const PERCENTILES: [(&str, f64); 4] = [("p50", 0.5), ("p99", 0.99), ("p999", 0.999), ("max", 1.0)];
 
 impl Times {
+    pub fn quantile_ms(&self, quantile: f64) -> f64 {
+        self.0.value_at_quantile(quantile) as f64 / 1000.0
+    }
+
     fn percentiles_ms(&self) -> [(&'static str, f64); 4] {
-        PERCENTILES.map(|(name, quantile)| (name, self.0.value_at_quantile(quantile) as f64 / 1000.0))
+        PERCENTILES.map(|(name, quantile)| (name, self.quantile_ms(quantile)))
     }
 }
 
@@ -134,15 +158,53 @@ impl fmt::Display for Report {
         writeln!(out, "swarm CPU   {:.2} cores", self.swarm_cpu_cores)?;
         write!(out, "\n{:<18}", "milliseconds")?;
         PERCENTILES.iter().try_for_each(|(name, _)| write!(out, "{name:>9}"))?;
-        for (name, times) in [
-            ("round trip", &self.rtt_ms),
-            ("snapshot gap", &self.snapshot_gap_ms),
-            ("input to snapshot", &self.input_to_snapshot_ms),
-            ("join", &self.join_ms),
-        ] {
+        for (name, times) in self.times() {
             write!(out, "\n{name:<18}")?;
             times.percentiles_ms().iter().try_for_each(|(_, ms)| write!(out, "{ms:>9.1}"))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::plan::tests::plan;
+
+    /// Two seconds in which all `clients` were promised 20 snapshots a second and got `rate`, evenly spaced.
+    pub fn report(clients: u32, rate: u32) -> Report {
+        let (plan, gap) = (plan(&format!("--clients {clients}")).unwrap(), Duration::from_secs(1) / rate);
+        let mut tally = Tally { connected: clients, snapshot_rate: 20.0, ..Tally::default() };
+        for _ in 0..2 * rate {
+            tally.measures.slice.snapshots += u64::from(clients);
+            tally.measures.slice.down_bytes += 70 * u64::from(clients);
+            tally.measures.snapshot_gap.record(gap);
+            tally.measures.pass(gap, clients, plan.slice());
+        }
+        Report::new(&plan, tally, Timing { ramp: Duration::ZERO, cpu_cores: 0.5 })
+    }
+
+    #[test]
+    fn the_json_gives_rates_for_one_client_and_times_in_milliseconds() {
+        let json = serde_json::to_value(report(7, 20)).unwrap();
+        assert_eq!(json["snapshots_per_client_s"], 20.0);
+        assert_eq!(json["down_bytes_per_client_s"], 1400.0);
+        for percentile in ["p50", "p99", "p999", "max"] {
+            assert_eq!(json["snapshot_gap_ms"][percentile].as_f64().unwrap().round(), 50.0);
+        }
+    }
+
+    #[test]
+    fn each_kind_of_fault_fails_a_run() {
+        let sound = || report(7, 20);
+        let cause = || BTreeMap::from([("the room is full".into(), 2)]);
+        assert_eq!(sound().faults(), [""; 0]);
+        assert_eq!(
+            Report { failed_join_causes: cause(), ..sound() }.faults(),
+            ["2 could not join: the room is full"]
+        );
+        assert_eq!(Report { disconnect_causes: cause(), ..sound() }.faults().len(), 1);
+        assert_eq!(Report { desyncs: 1, ..sound() }.faults().len(), 1);
+        assert_eq!(Report { connected: 6, ..sound() }.faults().len(), 1);
     }
 }

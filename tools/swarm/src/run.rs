@@ -66,7 +66,8 @@ fn conduct(plan: &Plan, origin: Instant, signals: &Signals, give_up: impl Fn() -
     eprintln!("ramp-up took {:.2} s; measuring for {} s", ramp.as_secs_f64(), plan.seconds);
     signals.measure.store(true, Relaxed);
     let (start, cpu) = (Instant::now(), ProcessTime::try_now()?);
-    let end = start + Duration::from_secs(plan.seconds.into());
+    // The threads start a moment after this, and need that moment to fill their last slice.
+    let end = start + Duration::from_secs(plan.seconds.into()) + GLANCE;
     let bar = ProgressBar::new(plan.seconds.into());
     bar.set_style(ProgressStyle::with_template(
         "measuring {bar:40} {pos}/{len} s, {msg} clients in the room",

@@ -4,9 +4,38 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
+use krait_proto::client::MAX_DATAGRAM_BYTES;
 use polling::{Event, Events, PollMode, Poller};
 
+/// Datagrams are read, answered and sent this many at a time, which keeps each of the three in the cache.
+pub const BATCH: usize = 32;
+
+/// Datagrams end to end.
+#[derive(Default)]
+pub struct Tray {
+    bytes: Vec<u8>,
+    /// The number of each one's socket, and its length.
+    labels: Vec<(usize, usize)>,
+}
+
+impl Tray {
+    fn push(&mut self, index: usize, datagram: &[u8]) {
+        self.bytes.extend_from_slice(datagram);
+        self.labels.push((index, datagram.len()));
+    }
+
+    pub fn drain(&mut self, mut each: impl FnMut(usize, &mut [u8])) {
+        let mut start = 0;
+        for (index, length) in self.labels.drain(..) {
+            each(index, &mut self.bytes[start..start + length]);
+            start += length;
+        }
+        self.bytes.clear();
+    }
+}
+
 pub struct Sockets {
+    outbox: Tray,
     poller: Poller,
     events: Events,
     sockets: Vec<UdpSocket>,
@@ -16,8 +45,12 @@ impl Sockets {
     pub fn open(count: usize, server: SocketAddr) -> io::Result<Self> {
         let any: IpAddr =
             if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        let mut all =
-            Self { poller: Poller::new()?, events: Events::new(), sockets: Vec::with_capacity(count) };
+        let mut all = Self {
+            outbox: Tray::default(),
+            poller: Poller::new()?,
+            events: Events::new(),
+            sockets: Vec::with_capacity(count),
+        };
         for index in 0..count {
             let socket = UdpSocket::bind((any, 0))?;
             socket.connect(server)?;
@@ -44,13 +77,25 @@ impl Sockets {
     }
 
     /// An error, such as word that the server's port is closed, counts as a lost datagram.
-    pub fn receive<'a>(&self, index: usize, buffer: &'a mut [u8]) -> Option<&'a mut [u8]> {
-        let length = self.sockets[index].recv(buffer).ok()?;
-        Some(&mut buffer[..length])
+    pub fn receive(&self, indices: &[usize], inbox: &mut Tray) {
+        let mut buffer = [0; MAX_DATAGRAM_BYTES];
+        for &index in indices {
+            if let Ok(length) = self.sockets[index].recv(&mut buffer) {
+                inbox.push(index, &buffer[..length]);
+            }
+        }
     }
 
-    pub fn send(&self, index: usize, datagram: &[u8]) {
-        _ = self.sockets[index].send(datagram);
+    /// The datagram goes with the next batch.
+    pub fn send(&mut self, index: usize, datagram: &[u8]) {
+        self.outbox.push(index, datagram);
+        if self.outbox.labels.len() == BATCH {
+            self.flush();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        self.outbox.drain(|index, datagram| _ = self.sockets[index].send(datagram));
     }
 }
 
