@@ -36,6 +36,86 @@ fn a_last_meal_saves_a_snake_and_a_starved_one_obstructs_nobody() {
 }
 
 #[test]
+fn swapping_heads_is_a_body_collision_whatever_the_lengths() {
+    let snakes = vec![snake(&[[2, 3], [1, 3]], 50), snake(&[[3, 3], [4, 3], [5, 3]], 50)];
+    let hit = |by| Some((Cause::SnakeCollision, Some(by)));
+    assert_eq!(deaths_after(board(7, snakes, &[]), &[Right, Left]), [hit(1), hit(0)]);
+}
+
+#[test]
+fn the_longest_of_several_killers_gets_the_credit() {
+    let snakes = vec![
+        snake(&[[2, 3], [1, 3]], 50),
+        snake(&[[4, 3], [5, 3], [6, 3]], 50),
+        snake(&[[3, 4], [3, 5], [3, 6], [4, 6]], 50),
+    ];
+    let by_the_longest = Some((Cause::HeadCollision, Some(2)));
+    let deaths = deaths_after(board(7, snakes, &[[3, 3]]), &[Right, Left, Down]);
+    assert_eq!(deaths, [by_the_longest, by_the_longest, None]);
+}
+
+#[test]
+fn a_snake_that_bites_itself_still_kills_but_one_that_left_the_board_does_not() {
+    let snakes = vec![snake(&[[0, 3], [1, 3], [2, 3]], 50), snake(&[[0, 4], [0, 5], [0, 6]], 50)];
+    let reversed = deaths_after(board(7, snakes.clone(), &[]), &[Right, Down]);
+    assert_eq!(
+        reversed,
+        [Some((Cause::SnakeSelfCollision, Some(0))), Some((Cause::SnakeCollision, Some(0)))]
+    );
+    assert_eq!(
+        deaths_after(board(7, snakes, &[]), &[Left, Down]),
+        [Some((Cause::WallCollision, None)), None]
+    );
+}
+
+#[test]
+fn hazards_stack_and_spare_a_head_on_food() {
+    let after = |health: i32, hazards: usize, food: &[[i32; 2]]| {
+        let mut board = board(7, vec![snake(&[[3, 3], [3, 2]], health)], food);
+        board.hazards = vec![Point::new(3, 4); hazards];
+        Rules::default().step(&mut board, &[Up]);
+        let snake = &board.snakes[0];
+        (snake.health, snake.body.len(), snake.death.map(|death| death.cause))
+    };
+    assert_eq!([after(50, 1, &[]), after(50, 2, &[])], [(35, 2, None), (21, 2, None)]);
+    assert_eq!([after(15, 1, &[]), after(1, 1, &[])], [(0, 2, Some(Cause::Hazard)); 2]);
+    assert_eq!(after(1, 9, &[[3, 4]]), (100, 3, None));
+}
+
+#[test]
+fn wrapped_edges_join() {
+    for (from, direction, to) in
+        [([0, 3], Left, [6, 3]), ([6, 3], Right, [0, 3]), ([3, 0], Down, [3, 6]), ([3, 6], Up, [3, 0])]
+    {
+        let mut board = board(7, vec![snake(&[from; 2], 50)], &[]);
+        Rules::named("wrapped").unwrap().step(&mut board, &[direction]);
+        assert_eq!(board.snakes[0], snake(&[to, from], 49));
+    }
+}
+
+#[test]
+fn constrictors_grow_every_turn_and_see_no_food() {
+    let mut game = Game::new(Rules::named("constrictor").unwrap(), 11, 11, 1, 1).unwrap();
+    let start = game.board.snakes[0].body[0];
+    let inward = if start.x < 5 { Right } else { Left };
+    for length in [3, 4, 5, 6] {
+        assert_eq!(game.board.food, []);
+        game.play(&[inward]);
+        let snake = &game.board.snakes[0];
+        assert_eq!((snake.body.len(), snake.health, snake.body.last()), (length, 100, Some(&start)));
+    }
+}
+
+#[test]
+fn a_last_survivor_ends_the_game_unless_it_is_solo_or_began_alone() {
+    let mut pair = board(7, vec![snake(&[[0, 0]], 50), snake(&[[3, 3]], 50)], &[]);
+    let (standard, solo) = (Rules::default(), Rules::named("solo").unwrap());
+    assert!(!standard.is_over(&pair) && !standard.is_over(&board(7, vec![snake(&[[3, 3]], 50)], &[])));
+    standard.step(&mut pair, &[Left, Left]);
+    assert!(standard.is_over(&pair) && !solo.is_over(&pair));
+}
+
+#[test]
 fn every_snake_starts_with_a_meal_two_moves_away() {
     for seed in 0..50 {
         println!("seed {seed}");
