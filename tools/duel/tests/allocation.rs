@@ -1,0 +1,16 @@
+//! A search allocates nothing. This file is a binary of its own because counting replaces the allocator.
+
+use krait_server::tactics::{Budget, Game, Position, Rules, Searcher};
+
+#[test]
+fn building_and_searching_a_position_allocates_nothing() {
+    let mut searcher = Searcher::new(1024);
+    for side in [11, 15, 19, 25] {
+        let game = Game::new(Rules::default(), side, side, 4, 1).unwrap();
+        let counted = allocation_counter::measure(|| {
+            let position = Position::from_board(&game.board, &game.rules, 0);
+            assert_eq!(searcher.search(&position, Budget::nodes(5000)).nodes, 5000);
+        });
+        assert_eq!(counted.count_total, 0, "on {side} x {side}");
+    }
+}
