@@ -230,6 +230,15 @@ impl Link {
         self.seal_alone(micros(now), out, Frame::Goodbye(reason))
     }
 
+    /// Seals `plain` in place of the acks, frames and payload, cut to fit. For fuzzing the other end.
+    #[doc(hidden)]
+    pub fn seal_plain(&mut self, now: Duration, out: &mut [u8; MAX_DATAGRAM_BYTES], plain: &[u8]) -> usize {
+        let room = &mut out[clear_bytes(self.is_server)..MAX_DATAGRAM_BYTES - TAG_BYTES];
+        let len = plain.len().min(room.len());
+        room[..len].copy_from_slice(&plain[..len]);
+        self.encrypt(micros(now), out, len, true)
+    }
+
     fn seal_alone(&mut self, now_us: u64, out: &mut [u8; MAX_DATAGRAM_BYTES], frame: Frame<'_>) -> usize {
         let mut writer = self.writer(now_us, out);
         writer.frame(frame);

@@ -1,0 +1,132 @@
+//! Things that happen once.
+
+use std::ffi::c_char;
+
+use krait_proto::client::{Death, Event};
+
+use crate::boundary::{KraitResult, c_text, size, write_struct};
+use crate::client::{KraitClient, with_client};
+use crate::reason::{KraitCause, KraitReason};
+use crate::scene::{KraitIdentity, snake_to_c};
+use crate::{KRAIT_MAX_MESSAGE_BYTES, KRAIT_TEXT_BYTES};
+
+/// What an event is, and so which of its fields are set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum KraitEventKind {
+    /// No event is waiting.
+    None = 0,
+    /// The server gave the client a seat. After RECONNECTING, it is a new one: the old was lost.
+    Joined = 1,
+    /// The player has a new snake: `snake.id`.
+    Spawned = 2,
+    /// The player's snake died: `snake`, `killer`, `cause` and `score`.
+    Died = 3,
+    /// The player's snake killed another, with the fields of DIED.
+    Killed = 4,
+    /// Another snake died in view, with the fields of DIED.
+    Witnessed = 5,
+    /// A game's own message from the server: `message` and `message_length`.
+    Message = 6,
+    /// The connection timed out, and the client is dialling again to take its seat back.
+    Reconnecting = 7,
+    /// The client has its old seat back.
+    Resumed = 8,
+    /// The client is closed for good: `reason` and `text`. This is always the last event.
+    Disconnected = 9,
+}
+
+/// Something that happened once.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct KraitEvent {
+    /// sizeof(KraitEvent)
+    pub size: u32,
+    /// Which of the other fields are set.
+    pub kind: KraitEventKind,
+    /// The snake that spawned or died.
+    pub snake: KraitIdentity,
+    /// The snake that it ran into. Its id is 0 if there was none.
+    pub killer: KraitIdentity,
+    /// What it died of.
+    pub cause: KraitCause,
+    /// Its last score.
+    pub score: u32,
+    /// Why the client is closed.
+    pub reason: KraitReason,
+    /// The bytes in `message`.
+    pub message_length: u32,
+    /// The reason as a phrase for people, in English.
+    pub text: [c_char; KRAIT_TEXT_BYTES],
+    /// Whatever the program around the room sent.
+    pub message: [u8; KRAIT_MAX_MESSAGE_BYTES],
+}
+
+impl KraitEvent {
+    pub(crate) fn plain(kind: KraitEventKind) -> Self {
+        Self {
+            size: size::<Self>(),
+            kind,
+            snake: KraitIdentity::nobody(),
+            killer: KraitIdentity::nobody(),
+            cause: KraitCause::Other,
+            score: 0,
+            reason: KraitReason::Other,
+            message_length: 0,
+            text: [0; _],
+            message: [0; _],
+        }
+    }
+
+    fn death(kind: KraitEventKind, death: &Death) -> Self {
+        Self {
+            snake: (&death.victim).into(),
+            killer: death.killer.as_ref().map_or_else(KraitIdentity::nobody, Into::into),
+            cause: death.cause.into(),
+            score: death.score,
+            ..Self::plain(kind)
+        }
+    }
+
+    /// `None` for an event that C has no form for.
+    pub(crate) fn of(event: Event) -> Option<Self> {
+        use KraitEventKind as Kind;
+        Some(match event {
+            Event::Joined => Self::plain(Kind::Joined),
+            Event::Spawned(id) => Self {
+                snake: KraitIdentity { id: snake_to_c(Some(id)), ..KraitIdentity::nobody() },
+                ..Self::plain(Kind::Spawned)
+            },
+            Event::Died(death) => Self::death(Kind::Died, &death),
+            Event::Killed(death) => Self::death(Kind::Killed, &death),
+            Event::Witnessed(death) => Self::death(Kind::Witnessed, &death),
+            Event::Custom(bytes) => {
+                let mut event = Self { message_length: bytes.len() as u32, ..Self::plain(Kind::Message) };
+                event.message.get_mut(..bytes.len())?.copy_from_slice(&bytes);
+                event
+            }
+            Event::Reconnecting => Self::plain(Kind::Reconnecting),
+            Event::Resumed => Self::plain(Kind::Resumed),
+            Event::Disconnected(why) => Self {
+                reason: (&why).into(),
+                text: c_text(&why.to_string()),
+                ..Self::plain(Kind::Disconnected)
+            },
+            _ => return None,
+        })
+    }
+}
+
+/// Takes the oldest event, or gives one of kind NONE. Up to 4,096 wait; past that the oldest are dropped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn krait_next_event(
+    client: Option<&mut KraitClient>,
+    event: *mut KraitEvent,
+) -> KraitResult {
+    with_client(client, |client| {
+        let mut waiting = std::iter::from_fn(|| client.inner.next_event());
+        let next = || Ok(waiting.find_map(KraitEvent::of).unwrap_or(KraitEvent::plain(KraitEventKind::None)));
+        // SAFETY: the header's contract.
+        unsafe { write_struct(event, "event", next) }
+    })
+}
