@@ -147,8 +147,8 @@ impl<R: Read + Seek> Playback<R> {
         if std::mem::take(&mut self.views_are_stale) {
             self.look_around();
         }
-        let (views, ticks) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
-        self.stage.compose(views, ticks, &mut self.roster, &mut self.scene);
+        let (views, (ticks, share)) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
+        self.stage.compose(views, ticks as f64 + share, &mut self.roster, &mut self.scene);
         // A snake goes in the tick of its death, without waiting for the next frame.
         let dead = deaths_up_to(&self.index, self.tick()).take_while(|death| death.tick > self.past.tick);
         let mut dead: Vec<SnakeId> = dead.map(|death| death.victim.id).collect();
@@ -157,13 +157,15 @@ impl<R: Read + Seek> Playback<R> {
         &self.scene
     }
 
-    fn ticks_played(&self) -> f64 {
-        self.position.as_secs_f64() * f64::from(self.rules().tick_rate)
+    /// The whole ticks up to the position, and the share of the next. A float alone could fall just short of a frame.
+    fn ticks_played(&self) -> (u64, f64) {
+        let billionths = self.position.as_nanos() * u128::from(self.rules().tick_rate);
+        ((billionths / 1_000_000_000) as u64, (billionths % 1_000_000_000) as f64 / 1e9)
     }
 
     /// The last tick that is not after the position.
     fn tick(&self) -> u64 {
-        self.index.first_tick + (self.ticks_played() as u64).min(self.ticks())
+        self.index.first_tick + self.ticks_played().0
     }
 
     fn read_up_to(&mut self, tick: u64) -> Result<(), ReadError> {
