@@ -37,8 +37,6 @@ struct Shared {
     tick: AtomicU64,
     players: AtomicU64,
     draining: AtomicBool,
-    /// From the watch.
-    is_allocated: AtomicBool,
 }
 
 /// Keeps the sidecar informed until [`Agones::shut_down`].
@@ -95,13 +93,11 @@ impl Agones {
 }
 
 /// States change some time after they are asked for, so this is where they are confirmed.
+/// It lasts as long as the room's `shared` does.
 fn watch(sidecar: &Sidecar, shared: &Weak<Shared>) {
     let mut last = Status::default();
     while shared.strong_count() > 0 {
         let outcome = sidecar.watch(|status| {
-            if let Some(shared) = shared.upgrade() {
-                shared.is_allocated.store(status.state == "Allocated", Relaxed);
-            }
             if status != last {
                 let port = status.ports.first().map_or(0, |port| port.port);
                 let (state, address) = (status.state.escape_debug(), status.address.escape_debug());

@@ -11,6 +11,7 @@ pub(super) struct Reporter {
     /// Keys and values still to be sent.
     annotations: Vec<(&'static str, String)>,
     seats: u64,
+    has_tried_ready: bool,
     /// The rest is what the sidecar has accepted.
     is_ready: bool,
     healthy_tick: u64,
@@ -29,6 +30,7 @@ impl Reporter {
             sidecar,
             annotations,
             seats,
+            has_tried_ready: false,
             is_ready: false,
             healthy_tick: tick,
             draining: None,
@@ -105,11 +107,15 @@ impl Reporter {
             self.sidecar.set_metadata("annotation", key, value)?;
             self.annotations.pop();
         }
-        // A Ready whose answer was lost may have worked. A second would take the room from its players.
-        if !self.is_ready && !room.is_allocated.load(Relaxed) && !room.draining.load(Relaxed) {
-            self.sidecar.post("ready")?;
-            self.is_ready = true;
+        if self.is_ready || room.draining.load(Relaxed) {
+            return Ok(());
         }
+        // A Ready whose answer was lost may have worked. A second would take the room from its players.
+        if !std::mem::replace(&mut self.has_tried_ready, true) || self.sidecar.status()?.state != "Allocated"
+        {
+            self.sidecar.post("ready")?;
+        }
+        self.is_ready = true;
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The sidecar's REST interface.
 
-use std::fmt::Display;
 use std::io::{BufRead, BufReader, Read};
 use std::time::Duration;
 
@@ -26,7 +25,11 @@ pub(super) enum SidecarError {
     Garbled,
 }
 
-/// What the watch says of this GameServer.
+#[derive(Deserialize)]
+struct GameServer {
+    status: Status,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub(super) struct Status {
@@ -70,8 +73,12 @@ impl Sidecar {
     }
 
     pub fn player_capacity(&self) -> Result<u64, SidecarError> {
-        let counter: Value = parse(&read(self.agent.get(self.url("v1beta1/counters/players")).call()?)?)?;
+        let counter: Value = self.get("v1beta1/counters/players")?;
         counter["capacity"].as_str().and_then(|text| text.parse().ok()).ok_or(SidecarError::Garbled)
+    }
+
+    pub fn status(&self) -> Result<Status, SidecarError> {
+        Ok(self.get::<GameServer>("gameserver")?.status)
     }
 
     /// Hands `each` the current status and then every change, until the sidecar hangs up.
@@ -79,10 +86,6 @@ impl Sidecar {
         #[derive(Deserialize)]
         struct Line {
             result: GameServer,
-        }
-        #[derive(Deserialize)]
-        struct GameServer {
-            status: Status,
         }
 
         let request = self.agent.get(self.url("watch/gameserver")).config().timeout_global(None);
@@ -102,8 +105,12 @@ impl Sidecar {
         Ok(())
     }
 
-    fn url(&self, path: impl Display) -> String {
+    fn url(&self, path: &str) -> String {
         format!("http://127.0.0.1:{}/{path}", self.port)
+    }
+
+    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, SidecarError> {
+        parse(&read(self.agent.get(self.url(path)).call()?)?)
     }
 
     fn tell(&self, method: Method, path: &str, body: &Value) -> Result<(), SidecarError> {
