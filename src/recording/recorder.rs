@@ -32,6 +32,8 @@ pub struct Recorder {
     frame_due_tick: u64,
     /// The most recently used is on top, so the rest are never touched unless the writer lags.
     spares: Vec<Capture>,
+    /// How many of them started without memory.
+    reserves: usize,
     filled: SyncSender<Capture>,
     emptied: Receiver<Capture>,
     outcome: Receiver<Result<(), RecordError>>,
@@ -76,6 +78,7 @@ impl Recorder {
             ticks_per_frame,
             frame_due_tick,
             spares,
+            reserves: backlog.saturating_sub(READY_CAPTURES),
             filled,
             emptied,
             outcome,
@@ -104,9 +107,9 @@ impl Recorder {
         Ok(())
     }
 
-    /// Waits until the writer has room for a frame. It is for a caller that ticks faster than real time.
+    /// Waits if the writer is several frames behind. It is for a caller that ticks faster than real time.
     pub fn wait_for_writer(&mut self) {
-        if self.spares.is_empty() {
+        if self.spares.len() <= self.reserves {
             self.writer.unpark();
             self.spares.extend(self.emptied.recv());
         }

@@ -17,6 +17,7 @@ use krait_proto::geometry::IVec2;
 use krait_proto::testnet::Conditions;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
+use krait_server::recording::Recorder;
 use krait_server::server::metronome::Metronome;
 use krait_server::server::room::Credentials;
 use krait_server::world::{Owner, Placement, World};
@@ -74,6 +75,8 @@ pub struct Sim {
     /// How long the room is told that each tick took.
     pub tick_work: Duration,
     pub dropped_ticks: u64,
+    /// Told of each tick.
+    pub recorder: Option<Recorder>,
     metronome: Metronome,
     addresses_used: u32,
 }
@@ -97,6 +100,7 @@ impl Sim {
             stalled_until: Duration::ZERO,
             tick_work: Duration::ZERO,
             dropped_ticks: 0,
+            recorder: None,
             metronome: Metronome::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
             addresses_used: 0,
             settings,
@@ -251,6 +255,10 @@ impl Sim {
         let before_tick = self.room.events().len();
         self.room.tick(self.now, &mut |_| {});
         self.room.report_work(self.tick_work);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.wait_for_writer();
+            recorder.after_tick(&self.room).unwrap();
+        }
         let truth = Rc::new(Truth::of(self.room.world(), &self.room.events()[before_tick..]));
         self.events.extend_from_slice(self.room.events());
         self.room.retire_events(self.room.events().len());
