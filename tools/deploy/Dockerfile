@@ -1,0 +1,15 @@
+# From the repository's root: docker build -f tools/deploy/Dockerfile -t krait .
+FROM rust:1.95-slim-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked -p krait-server --bin krait
+
+FROM debian:bookworm-slim
+COPY --from=build /src/target/release/krait /usr/local/bin/krait
+# A number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+ENV KRAIT_BIND=0.0.0.0:7777
+EXPOSE 7777/udp
+# Without a shell between, so that signals reach the server.
+ENTRYPOINT ["krait"]
+CMD ["serve"]

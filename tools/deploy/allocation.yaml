@@ -1,0 +1,18 @@
+# Finds a room for one player: one in play with seats to spare, or else a fresh one.
+# kubectl create -f allocation.yaml -o yaml
+apiVersion: allocation.agones.dev/v1
+kind: GameServerAllocation
+spec:
+  scheduling: Packed
+  selectors:
+    - gameServerState: Allocated
+      matchLabels:
+        agones.dev/fleet: krait
+        agones.dev/sdk-krait-draining: "false"
+      # The margin is for players who have been sent to the room and are not yet counted.
+      counters:
+        players: {minAvailable: 10}
+    - gameServerState: Ready
+      matchLabels:
+        agones.dev/fleet: krait
+        agones.dev/sdk-krait-draining: "false"
