@@ -127,8 +127,10 @@ impl<R: Read + Seek> Playback<R> {
     /// Puts the camera on whichever snake has this one's slot, through deaths and respawns. While there is none,
     /// it stays where the last one died. `None`, as at first, follows the leader.
     pub fn follow(&mut self, snake: Option<SnakeId>) {
-        self.views_are_stale |= self.followed != snake;
-        self.followed = snake;
+        if std::mem::replace(&mut self.followed, snake) != snake {
+            // A cut. The stage renews its pellets and glides only as time passes, and a viewer may be paused.
+            (self.stage, self.views_are_stale) = (Stage::new(self.rules()), true);
+        }
     }
 
     /// All the snakes alive at the position, with names and scores, best first.
