@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{process, thread};
+use std::{panic, process, thread};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use krait_proto::client::Scene;
 use macroquad::prelude::*;
 
@@ -41,7 +41,12 @@ pub fn open(screen: impl Screen + 'static, screenshot: Option<Screenshot>) {
         high_dpi: true,
         ..Conf::default()
     };
+    // The window library panics when there is no display or no OpenGL.
+    panic::set_hook(Box::new(|info| {
+        fail(&anyhow!("cannot open a window: {}", info.payload_as_str().unwrap_or("no display")))
+    }));
     macroquad::Window::from_config(conf, async {
+        drop(panic::take_hook());
         // On some systems the window's loop never returns, so a failure cannot go back to `main`.
         if let Err(error) = run(screen, screenshot).await {
             fail(&error);

@@ -119,11 +119,19 @@ fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
             view.place(vector(snake.head) - vec2(0.0, snake.radius * 1.3)) / canvas.zoom - vec2(0.0, 13.0);
         let style = match snake.who.player {
             Some(_) => Type::new(14.0, WHITE),
-            None => Type::new(12.0, Color::from_hex(0xb4bdd0)),
+            None => Type::new(12.0, Color::from_hex(0xc4ccdc)),
         };
-        canvas.write(&snake.who.name, above, style.centred().shadowed());
+        let width = canvas.measure(&snake.who.name, style);
+        if width > 0.0 {
+            canvas.plate(
+                Rect::new(above.x - width / 2.0 - 7.0, above.y - 9.0, width + 14.0, 19.0),
+                9.0,
+                BLACK.with_alpha(0.45),
+            );
+        }
+        canvas.write(&snake.who.name, above, style.centred());
         if scene.standings.leaders.first().is_some_and(|leader| leader.who.id == snake.who.id) {
-            canvas.write("♛", above - vec2(0.0, 18.0), Type::new(22.0, GOLD).centred().shadowed());
+            canvas.write("♛", above - vec2(0.0, 21.0), Type::new(22.0, GOLD).centred().shadowed());
         }
     }
 }
