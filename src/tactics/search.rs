@@ -42,6 +42,7 @@ pub struct Search<'a, const W: usize> {
     memory: &'a mut Searcher,
     field: &'a mut Field<W>,
     budget: Budget,
+    pause: &'a mut dyn FnMut(),
     nodes: u64,
     /// The node count at which the budget is next looked at.
     next_check: u64,
@@ -50,8 +51,13 @@ pub struct Search<'a, const W: usize> {
 }
 
 impl<'a, const W: usize> Search<'a, W> {
-    pub fn new(memory: &'a mut Searcher, field: &'a mut Field<W>, budget: Budget) -> Self {
-        Self { memory, field, budget, nodes: 0, next_check: u64::MAX, turn: 0 }
+    pub fn new(
+        memory: &'a mut Searcher,
+        field: &'a mut Field<W>,
+        budget: Budget,
+        pause: &'a mut dyn FnMut(),
+    ) -> Self {
+        Self { memory, field, budget, pause, nodes: 0, next_check: u64::MAX, turn: 0 }
     }
 
     pub fn decide(mut self, root: &State<W>) -> Decision {
@@ -279,6 +285,7 @@ impl<'a, const W: usize> Search<'a, W> {
 
     #[cold]
     fn check_budget(&mut self) -> Result<(), OutOfBudget> {
+        (self.pause)();
         if self.nodes >= self.budget.nodes || self.budget.deadline.is_some_and(|end| Instant::now() >= end) {
             return Err(OutOfBudget);
         }

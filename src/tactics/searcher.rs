@@ -94,12 +94,23 @@ impl Searcher {
 
     /// Chooses a move for the position's first snake. Panics if it has none.
     pub fn search(&mut self, position: &Position, budget: Budget) -> Decision {
+        self.search_pausing(position, budget, &mut || ())
+    }
+
+    /// Like [`Searcher::search`], but calls `pause` just before each look at the budget, some tens of
+    /// microseconds apart. By blocking there, searches can take turns on a core.
+    pub fn search_pausing(
+        &mut self,
+        position: &Position,
+        budget: Budget,
+        pause: &mut dyn FnMut(),
+    ) -> Decision {
         self.table.clear();
         self.history.clear(position.cell_count());
         self.line.clear();
         with_words!(position.cell_count(), W => {
             let (mut field, root) = Field::<W>::new(position);
-            Search::new(self, &mut field, budget).decide(&root)
+            Search::new(self, &mut field, budget, pause).decide(&root)
         })
     }
 

@@ -229,7 +229,7 @@ impl<'a> Arena<'a> {
                 let time = Duration::from_millis(self.args.move_ms.unwrap_or(BUILT_IN_MOVE_MS));
                 let budget = self.args.nodes.map_or(Budget::until(Instant::now() + time), Budget::nodes);
                 let (direction, thought) =
-                    profile.think(&mut self.searcher, &game.board, &game.rules, index, budget);
+                    profile.think(&mut self.searcher, &game.board, &game.rules, index, budget, &mut || ());
                 self.moves[index] = direction;
                 frame.players[index].thought = Some(thought);
             }

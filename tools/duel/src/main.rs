@@ -3,6 +3,7 @@
 mod api;
 mod arena;
 mod connections;
+mod cores;
 mod lines;
 mod log;
 mod picture;

@@ -27,7 +27,7 @@ pub struct Thought {
 }
 
 impl Profile {
-    /// Chooses a move for the living snake `you`. `classic` needs neither the searcher nor the budget.
+    /// Chooses a move for the living snake `you`. `classic` is too quick to need a budget or a pause.
     pub fn think(
         self,
         searcher: &mut Searcher,
@@ -35,11 +35,12 @@ impl Profile {
         rules: &Rules,
         you: usize,
         budget: Budget,
+        pause: &mut dyn FnMut(),
     ) -> (Direction, Thought) {
         let started = Instant::now();
         let position = Position::from_board(board, rules, you);
         let (decision, line) = match self {
-            Self::Best => (searcher.search(&position, budget), searcher.line().to_vec()),
+            Self::Best => (searcher.search_pausing(&position, budget, pause), searcher.line().to_vec()),
             Self::Classic => classic::decide(&position),
         };
         let in_board_order = |moves: Moves| {

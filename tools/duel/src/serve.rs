@@ -1,10 +1,11 @@
 //! `krait-duel serve`: a bot behind both HTTP APIs.
 //!
 //! Every request carries its whole board, so nothing is kept for a game, and nothing waits on its `/end`.
-//! Each search has a thread and a deadline. When games outnumber cores they share the cores, so that all
-//! search less deeply and none answers late.
+//! Each search has a thread and a deadline. When games outnumber cores they take turns on them, so that
+//! all search less deeply and none answers late.
 
 use crate::api::{self, COLOR, Request, Version, v2018};
+use crate::cores::Cores;
 use crate::log::{Frame, Header, Record, Writer};
 use crate::profile::{Profile, TABLE_ENTRIES, Thought};
 use crate::{connections, printable};
@@ -72,6 +73,7 @@ impl Args {
 
 struct Bot {
     args: Args,
+    cores: Cores,
     searches: Arc<Semaphore>,
     /// At most one for each of `searches`.
     idle_searchers: Mutex<Vec<Searcher>>,
@@ -82,8 +84,15 @@ struct Bot {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (writer, log) = args.log.as_deref().map(Writer::start).transpose()?.unzip();
     let searches = Arc::new(Semaphore::new(MAX_SEARCHES));
-    let bot =
-        Bot { args, searches, idle_searchers: Mutex::default(), log, unlogged_turns: AtomicU64::new(0) };
+    let cores = Cores::new(std::thread::available_parallelism()?);
+    let bot = Bot {
+        args,
+        cores,
+        searches,
+        idle_searchers: Mutex::default(),
+        log,
+        unlogged_turns: AtomicU64::new(0),
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(listen(bot))?;
     // This waits for the searches under way, and drops the last sender to the log.
@@ -179,13 +188,13 @@ async fn start(posted: Posted) -> Result<Json<Value>, Refusal> {
 async fn choose_move(State(bot): State<Arc<Bot>>, posted: Posted) -> Result<Json<Value>, Refusal> {
     let request = posted.version.read(&posted.body)?;
     let you = request.validate()?;
-    let budget = Budget::until(posted.arrived + bot.args.thinking_time(request.timeout_ms));
+    let deadline = posted.arrived + bot.args.thinking_time(request.timeout_ms);
     let busy =
         |_| Refusal(StatusCode::SERVICE_UNAVAILABLE, format!("already searching {MAX_SEARCHES} moves"));
     // The search holds the permit, since it runs on even if the client hangs up.
     let permit = bot.searches.clone().try_acquire_owned().map_err(busy)?;
     let search = tokio::task::spawn_blocking(move || {
-        let (direction, thought) = bot.think(&request, you, budget);
+        let (direction, thought) = bot.think(&request, you, deadline);
         bot.record(request, Some((you, direction, thought)));
         drop(permit);
         direction
@@ -209,11 +218,14 @@ async fn end(State(bot): State<Arc<Bot>>, posted: Posted) -> Result<Json<Value>,
 }
 
 impl Bot {
-    fn think(&self, request: &Request, you: usize, budget: Budget) -> (Direction, Thought) {
+    fn think(&self, request: &Request, you: usize, deadline: Instant) -> (Direction, Thought) {
         let idle = || self.idle_searchers.lock().expect("nothing panics while it holds the lock");
         let spare = idle().pop();
         let mut searcher = spare.unwrap_or_else(|| Searcher::new(TABLE_ENTRIES));
-        let result = self.args.profile.think(&mut searcher, &request.board, &request.rules, you, budget);
+        let (Request { board, rules, .. }, budget) = (request, Budget::until(deadline));
+        let mut place = self.cores.join(deadline);
+        let result =
+            self.args.profile.think(&mut searcher, board, rules, you, budget, &mut || place.take_turns());
         idle().push(searcher);
         result
     }
