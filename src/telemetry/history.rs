@@ -15,7 +15,9 @@ use crate::server::room::Event;
 const SECONDS_KEPT: usize = 300;
 /// How far back the histogram and the list of slow ticks look.
 const TICKS_KEPT_FOR: Duration = Duration::from_secs(60);
-const SLOWEST_SHOWN: usize = 8;
+/// A second has too few ticks for a 99th percentile, which would be its maximum.
+const TAIL_SECONDS: f64 = 10.0;
+const SLOWEST_SHOWN: usize = 10;
 const DEATHS_SHOWN: usize = 8;
 /// The histogram's bars are logarithmic: bar `n` starts at 2^(n / this) µs.
 const BARS_PER_DOUBLING: f32 = 4.0;
@@ -33,6 +35,8 @@ pub(super) struct History {
 struct Second {
     at_s: u64,
     tick_us: Percentiles,
+    /// The 99th percentile of the last [`TAIL_SECONDS`].
+    tail_us: u32,
     phase_mean_us: [f32; Phase::ALL.len()],
     players: usize,
     bots: usize,
@@ -84,13 +88,21 @@ struct Death {
 
 impl History {
     pub fn record(&mut self, sample: &Sample, previous: &Sample) {
-        self.tally.add(sample);
-        if sample.at.as_secs() > self.tally.since.as_secs() {
-            keep(&mut self.seconds, self.tally.close(sample), SECONDS_KEPT);
-        }
         let oldest_s = sample.at.saturating_sub(TICKS_KEPT_FOR).as_secs_f64();
         while self.ticks.pop_front_if(|tick| tick.at_s < oldest_s).is_some() {}
         self.ticks.push_back(Tick::new(sample, &previous.census.counters));
+        self.tally.add(sample);
+        if sample.at.as_secs() > self.tally.since.as_secs() {
+            let tail_us = self.tail_us(sample.at);
+            keep(&mut self.seconds, self.tally.close(sample, tail_us), SECONDS_KEPT);
+        }
+    }
+
+    fn tail_us(&self, now: Duration) -> u32 {
+        let recent = self.ticks.iter().rev().take_while(|tick| tick.at_s > now.as_secs_f64() - TAIL_SECONDS);
+        let mut times: Vec<u32> = recent.map(|tick| tick.total_us).collect();
+        let rank = (times.len() * 99).div_ceil(100);
+        *times.select_nth_unstable(rank - 1).1
     }
 
     pub fn note(&mut self, now: Duration, tick: u64, event: &Event) {
@@ -136,7 +148,7 @@ impl Tally {
         }
     }
 
-    fn close(&mut self, Sample { at, census, .. }: &Sample) -> Second {
+    fn close(&mut self, Sample { at, census, .. }: &Sample, tail_us: u32) -> Second {
         let Self { since, counters_then: then, ticks, phases, round_trips, loss_sum } =
             std::mem::replace(self, Self { since: *at, counters_then: census.counters, ..Self::default() });
         let now = &census.counters;
@@ -146,6 +158,7 @@ impl Tally {
         Second {
             at_s: at.as_secs(),
             tick_us: ticks.percentiles(),
+            tail_us,
             phase_mean_us: phases.map(|sum| sum.as_secs_f32() * 1e6 / ticks.0.len() as f32),
             players: census.players,
             bots: census.bots,

@@ -71,7 +71,7 @@ function showState({ room, silence_s }) {
     setState("good", "Live");
   }
   const facts = [`version ${room.version}`, `up ${duration(room.uptime_s)}`, `${room.tick_rate} Hz`];
-  byId("identity").textContent = [...facts, `threads: ${room.threads}`, `boot ${room.boot_id}`].join(" · ");
+  byId("identity").textContent = [...facts, `threads: ${room.threads}`, room.boot_id].join(" · ");
 }
 
 function showTiles({ room, ticks, dropped_ticks }, second) {
@@ -84,7 +84,7 @@ function showTiles({ room, ticks, dropped_ticks }, second) {
   tile("ticks", count(ticks), `${count(dropped_ticks)} dropped`);
   if (!second) return;
   const budget = 1e6 / room.tick_rate;
-  for (const [id, us] of [["median", second.tick_us.p50], ["tail", second.tick_us.p99]]) {
+  for (const [id, us] of [["median", second.tick_us.p50], ["tail", second.tail_us]]) {
     tile(id, micros(us), `${percent(us / budget)} of ${micros(budget)}`, us > budget);
   }
   const sent = second.down_bytes.reduce((sum, bytes) => sum + bytes, 0);
@@ -96,16 +96,17 @@ function showCharts({ room, history }) {
   const line = (name, color, value) => ({ name, color, value });
   const stack = (names, field) =>
     names.map((name, n) => ({ name: words(name), color: COLORS[n], value: (second) => second[field][n], stacked: true }));
-  const percentiles = (field, names) =>
-    names.map((name, n) => line(name, [COLORS[2], COLORS[1], COLORS[3]][n], (second) => second[field]?.[name]));
+  const p50 = (field) => line("p50", COLORS[2], (second) => second[field]?.p50);
   const chart = (id, series, text, least) => timeChart(id, seconds, series, { text, least });
 
-  timeChart("tick-chart", seconds, percentiles("tick_us", ["p50", "p99", "max"]), { text: micros, budget });
+  const tail = line("p99 over 10 s", COLORS[1], (second) => second.tail_us);
+  const max = line("max", COLORS[3], (second) => second.tick_us.max);
+  timeChart("tick-chart", seconds, [max, tail, p50("tick_us")], { text: micros, budget });
   histogram("histogram", history.histogram, budget);
   chart("phase-chart", stack(history.phases, "phase_mean_us"), micros, 20);
   const received = line("received", "#ffffff", (second) => second.up_bytes);
   chart("traffic-chart", [...stack(history.kinds, "down_bytes"), received], bytesPerSecond, 1000);
-  chart("rtt-chart", percentiles("rtt_us", ["p50", "p99"]), micros, 1000);
+  chart("rtt-chart", [line("p99", COLORS[1], (second) => second.rtt_us?.p99), p50("rtt_us")], micros, 1000);
   chart("loss-chart", [line("datagrams lost", ALARM, (second) => second.loss)], percent, 0.01);
   chart("player-chart", [line("players", COLORS[1], (second) => second.players)], count, 4);
   chart("bot-chart", [line("bots", COLORS[0], (second) => second.bots)], count, 4);
