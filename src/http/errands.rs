@@ -1,7 +1,7 @@
 //! Work that a request needs done in the room, which only the tick may touch.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use tokio::sync::oneshot;
@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(super) type Refusal = (StatusCode, String);
 
-type Surveying = (Box<Survey>, oneshot::Sender<Box<Survey>>);
+type Surveying = (Box<Survey>, Instant, oneshot::Sender<Box<Survey>>);
 
 enum Errand {
     Quick(Box<dyn FnOnce(&mut Room) + Send>),
@@ -56,7 +56,7 @@ impl Errands {
     /// Has the tick fill in `survey`. A second one at the same time would replace it.
     pub async fn survey(&self, survey: Survey) -> Result<Box<Survey>, Refusal> {
         let (reply, answer) = oneshot::channel();
-        self.send(Errand::Survey((Box::new(survey), reply)), answer).await
+        self.send(Errand::Survey((Box::new(survey), Instant::now(), reply)), answer).await
     }
 
     async fn send<T>(&self, errand: Errand, answer: oneshot::Receiver<T>) -> Result<T, Refusal> {
@@ -75,7 +75,8 @@ impl Runner {
                 Errand::Survey(surveying) => self.surveying = Some(surveying),
             }
         }
-        if let Some((survey, reply)) = self.surveying.take_if(|(survey, _)| survey.advance(room)) {
+        let done = self.surveying.take_if(|(survey, asked, _)| survey.advance(room, asked.elapsed()));
+        if let Some((survey, _, reply)) = done {
             let _ = reply.send(survey);
         }
     }

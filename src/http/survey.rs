@@ -4,6 +4,7 @@
 //! world spreads over several ticks, and it does so only when someone asks.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use krait_proto::Name;
 use krait_proto::geometry::{Area, IVec2};
@@ -13,6 +14,8 @@ use serde::Serialize;
 use crate::{Player, Room};
 
 const SLOTS_PER_TICK: u32 = 16_384;
+/// The same pace by the clock, which is kept when ticks are slow: that is when the map is wanted most.
+const SLOTS_PER_SECOND: f32 = 60.0 * SLOTS_PER_TICK as f32;
 /// With more snakes than this to be expected in the square, only players' heads are marked.
 const MOST_EXPECTED_FOR_BODIES: f32 = 1500.0;
 const MAX_SNAKES: usize = 2500;
@@ -87,7 +90,8 @@ impl Survey {
     }
 
     /// Does one tick's share, without allocating, and says whether that was the last.
-    pub fn advance(&mut self, room: &Room) -> bool {
+    /// `age` is the time since the survey was asked for.
+    pub fn advance(&mut self, room: &Room, age: Duration) -> bool {
         let (snakes, rules) = (room.world().snakes(), room.world().rules());
         if self.next_slot == 0 {
             let expected = snakes.alive() as f32 * (self.side as f32 / rules.world as f32).powi(2);
@@ -101,7 +105,8 @@ impl Survey {
         let last_cell = self.cells - 1;
         let line = |px: i32| ((px as f32 * cells_per_px) as usize).min(last_cell);
 
-        let slots = self.next_slot..(self.next_slot + SLOTS_PER_TICK).min(snakes.status.len() as u32);
+        let due = (self.next_slot + SLOTS_PER_TICK).max((age.as_secs_f32() * SLOTS_PER_SECOND) as u32);
+        let slots = self.next_slot..due.min(snakes.status.len() as u32);
         self.next_slot = slots.end;
         for slot in slots.filter(|&slot| snakes.is_alive(slot)) {
             let (head, index) = (snakes.head(slot), slot as usize);
@@ -155,8 +160,6 @@ fn emptied(mut list: Vec<i32>) -> Vec<i32> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use krait_proto::transport::ServerKey;
 
     use super::*;
@@ -177,7 +180,10 @@ mod tests {
         let (_, room) = room(20_000, 90_000);
         let snakes = room.world().snakes();
         let mut whole = Survey::new(7, 7, u32::MAX, 90_000);
-        assert_eq!([whole.advance(&room), whole.advance(&room)], [false, true]);
+        assert_eq!(
+            [whole.advance(&room, Duration::ZERO), whole.advance(&room, Duration::ZERO)],
+            [false, true]
+        );
         assert_eq!(whole.density.iter().sum::<u32>() as usize, snakes.alive());
         assert!(!whole.bodies && whole.snakes.is_empty());
         let mut scores: Vec<u32> = snakes.living().map(|slot| snakes.score[slot as usize]).collect();
@@ -185,7 +191,7 @@ mod tests {
         assert_eq!(whole.leaders.iter().map(|leader| leader.score).collect::<Vec<_>>(), scores[..LEADERS]);
 
         let mut part = Survey::new(40_000, 40_000, 9000, 90_000);
-        while !part.advance(&room) {}
+        assert!(part.advance(&room, Duration::from_secs(1)), "a slow tick does it all");
         assert!(part.bodies && part.drawn >= part.density.iter().sum::<u32>() as usize && part.drawn > 100);
     }
 
@@ -195,7 +201,7 @@ mod tests {
         let mut telemetry = Telemetry::start(&settings, &room).unwrap();
         let mut survey = Survey::new(0, 0, 16_000, 16_000);
         let allocations = allocation_counter::measure(|| {
-            assert!(survey.advance(&room));
+            assert!(survey.advance(&room, Duration::ZERO));
             for second in 0..20 {
                 telemetry.note_events(&room);
                 telemetry.record(Duration::from_secs(second), &Stopwatch::start(), &room, Default::default());
