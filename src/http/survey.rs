@@ -21,7 +21,7 @@ const MOST_EXPECTED_FOR_BODIES: f32 = 1500.0;
 const MAX_SNAKES: usize = 2500;
 /// Along a body, beside the head and the tail.
 const POINTS_PER_BODY: usize = 14;
-/// Cells along a side of the density grid. Within this range, a cell holds about four heads.
+/// Cells along a side of the density grid. Within this range a cell holds about 16 heads, to even out chance.
 const CELLS: (usize, usize) = (24, 128);
 
 #[derive(Debug, Serialize)]
@@ -96,7 +96,7 @@ impl Survey {
         if self.next_slot == 0 {
             let expected = snakes.alive() as f32 * (self.side as f32 / rules.world as f32).powi(2);
             self.bodies = expected <= MOST_EXPECTED_FOR_BODIES;
-            self.cells = ((expected / 4.0).sqrt() as usize).clamp(CELLS.0, CELLS.1);
+            self.cells = ((expected / 16.0).sqrt() as usize).clamp(CELLS.0, CELLS.1);
             self.density.truncate(self.cells * self.cells);
         }
         let corner = IVec2::new(self.x, self.y);

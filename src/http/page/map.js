@@ -100,6 +100,7 @@ function drawSnakes(pen, at, scale, dense) {
     const color = isPlayer ? PLAYER : `hsl(${160 + skin * 1.8} 62% 62%)`;
     const thickness = Math.max(1.5, 2 * radius * scale);
     if (!dense) stroke(pen, points, color, thickness);
+    if (dense && isPlayer) dot(pen, ...points[0], 3.5, "#000");
     if (!dense || isPlayer) dot(pen, ...points[0], dense ? 2 : thickness * 0.5 + 0.7, color);
   }
 }
