@@ -18,8 +18,10 @@ use crate::transport::LinkStats;
 const MEMORY: u8 = 32;
 /// Margins are this many times the mean deviation, which covers all but the rarest delays.
 const SPREADS: f64 = 2.5;
-/// This many snapshots in a row far off schedule mean a new schedule: the server stalled, or the route changed.
-const STRAYS_FOR_A_SHIFT: i8 = 3;
+/// This many snapshots in a row on one side of the schedule mean a new schedule: the server is dropping ticks, or
+/// the route changed. Fewer are enough if all are far off.
+const STRAYS_FOR_A_SHIFT: i8 = 5;
+const FAR_STRAYS_FOR_A_SHIFT: i8 = 3;
 /// The most that the lead and the delay grow to.
 const MAX_LEAD_S: f64 = 1.5;
 const MAX_DELAY_S: f64 = 0.5;
@@ -47,8 +49,9 @@ pub(super) struct Clock {
     input: f64,
     playout: f64,
     samples: u8,
-    /// Snapshots in a row that were far too early or, below zero, far too late.
+    /// Snapshots in a row that were early or, below zero, late, and the least that any was off.
     strays: i8,
+    least_error: f64,
 }
 
 impl Clock {
@@ -66,6 +69,7 @@ impl Clock {
             playout: 0.0,
             samples: 0,
             strays: 0,
+            least_error: 0.0,
         }
     }
 
@@ -82,11 +86,15 @@ impl Clock {
         self.newest = tick as f64;
         let error = self.newest - at - self.offset;
         let far = 4.0 * self.spread + self.interval;
-        let side = if error.abs() > far { error.signum() as i8 } else { 0 };
-        self.strays = if side == self.strays.signum() { self.strays + side } else { side };
+        let side = error.signum() as i8;
+        (self.strays, self.least_error) = match side == self.strays.signum() {
+            true => (self.strays + side, self.least_error.min(error.abs())),
+            false => (side, error.abs()),
+        };
+        let enough = if self.least_error > far { FAR_STRAYS_FOR_A_SHIFT } else { STRAYS_FOR_A_SHIFT };
         self.samples = (self.samples + 1).min(MEMORY);
-        if first || self.strays.abs() == STRAYS_FOR_A_SHIFT {
-            self.offset += error;
+        if first || self.strays.abs() >= enough {
+            self.offset += self.least_error.copysign(error);
             self.strays = 0;
         } else {
             let (error, gain) = (error.clamp(-far, far), 1.0 / f64::from(self.samples));
@@ -176,6 +184,17 @@ mod tests {
         assert!(clock.input < 1120.0 + lead + 34.0, "it ran on to {}", clock.input);
         run(&mut clock, 300..600, |frame| Some(820 + frame));
         assert!((clock.input - 1419.0 - lead).abs() < 1.0, "it settled at {}", clock.input);
+    }
+
+    #[test]
+    fn it_stays_near_a_server_that_keeps_dropping_ticks() {
+        let mut clock = Clock::new(&Rules::default());
+        let tick_at = |frame: u64| 1000 + frame - frame / 20 * 3;
+        for frame in 0..1200 {
+            run(&mut clock, frame..frame + 1, |frame| Some(tick_at(frame)));
+            let ahead = clock.input - tick_at(frame) as f64;
+            assert!(ahead < 30.0, "steering waits {ahead} ticks in frame {frame}");
+        }
     }
 
     #[test]
