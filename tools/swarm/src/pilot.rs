@@ -10,14 +10,18 @@ const DECISIONS_PER_S: u16 = 10;
 const LANES: usize = 8;
 const LANE_TURN: i32 = 0x10000 / LANES as i32;
 /// A lane is clear when nothing is in it for this far...
-const LOOK_PX: f32 = 220.0;
+const LOOK_PX: f32 = 280.0;
 /// ...and is this much wider, on each side, than two snakes need in order to pass.
-const SPARE_PX: f32 = 16.0;
+const SPARE_PX: f32 = 4.0;
+/// What lies a pixel beside a lane counts as if it were in it, this much further on.
+const PX_PER_PX_ASIDE: f32 = 3.0;
 /// Another head may be anywhere this far ahead by the time that a turn has begun.
 const HEADWAY_PX: [f32; 4] = [0.0, 40.0, 80.0, 120.0];
 /// The room that a pilot gives up to be one lane nearer to its goal, or to turn one lane less.
 const DETOUR_PX: f32 = 10.0;
-const SWERVE_PX: f32 = 7.0;
+const SWERVE_PX: f32 = 9.0;
+/// A crowd gives up more, or it would keep its distance and never form.
+const CROWD_DETOUR_PX: f32 = 30.0;
 /// Bodies are thicker than this many gaps between nodes, so no more nodes need a look.
 const NODE_STRIDE: usize = 3;
 /// A pellet further than this is not worth a detour, and a nearer one than this is inside the turning circle.
@@ -68,13 +72,14 @@ impl Pilot {
 
         let to_goal = heading.turn_to(Heading::along(self.goal(view, head, rules, random) - head));
         let room = room_px(view, head, heading, rules);
+        let detour_px = if self.crowds { CROWD_DETOUR_PX } else { DETOUR_PX };
         let appeal = |lane: i32| {
             let room_in = |lane: i32| room[lane.rem_euclid(LANES as i32) as usize];
             // A free turn sweeps through the lanes between.
             let swept = (1..lane.abs()).filter(|_| !pivots).map(|on_way| room_in(on_way * lane.signum()));
             let detour = (to_goal - lane * LANE_TURN).abs() as f32 / LANE_TURN as f32;
-            let room = room_in(lane).min(3.0 * swept.fold(LOOK_PX, f32::min));
-            room - DETOUR_PX * detour - SWERVE_PX * lane.abs() as f32
+            let room = room_in(lane).min(2.0 * swept.fold(LOOK_PX, f32::min));
+            room - detour_px * detour - SWERVE_PX * lane.abs() as f32
         };
         let lanes: &[i32] = if pivots { &[0, 2, -2] } else { &[0, 1, -1, 2, -2, 3, -3] };
         let (_, lane) = lanes.iter().map(|&lane| (appeal(lane), lane)).max_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -125,7 +130,8 @@ fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; L
         let mut block = |offset: Vec2| {
             for (room, way) in room.iter_mut().zip(ways) {
                 let (ahead, aside) = (way.dot(offset), way.perp_dot(offset));
-                *room = if (ahead > 0.0) & (aside.abs() < width) & (ahead < *room) { ahead } else { *room };
+                let free = ahead + PX_PER_PX_ASIDE * (aside.abs() - width).max(0.0);
+                *room = if (ahead > 0.0) & (free < *room) { free } else { *room };
             }
         };
         let (nodes, near_px) = (view.nodes(snake), (LOOK_PX + width) as u32);
@@ -182,6 +188,16 @@ mod tests {
         assert!(heading.turn_to(Heading::toward(200.0, 100.0)).abs() < 50, "{heading:?}");
         assert_eq!(decision(SteeringMode::Pivot, (5000, 5000), (5200, 4900)), Heading::RIGHT);
         assert_eq!(decision(SteeringMode::Pivot, (5000, 5000), (4999, 4850)), Heading::UP);
+    }
+
+    #[test]
+    fn a_crowd_heads_for_the_centre() {
+        let (mut view, rules) = (View::default(), Rules::default());
+        view.header.centre = IVec2::new(8000, 2000);
+        let motion = Motion::new(to_fine(view.header.centre), Heading::RIGHT);
+        view.header.own = Some(OwnSnake { motion, score: 0 });
+        let steering = Pilot::new(true).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap();
+        assert_eq!(steering.heading, Heading::RIGHT.turned(LANE_TURN));
     }
 
     #[test]
