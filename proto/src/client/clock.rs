@@ -22,6 +22,8 @@ const SPREADS: f64 = 2.5;
 /// the route changed. Fewer are enough if all are far off.
 const STRAYS_FOR_A_SHIFT: i8 = 5;
 const FAR_STRAYS_FOR_A_SHIFT: i8 = 3;
+/// Past this margin for jitter, a late input now and then is better than making every input wait.
+const MAX_MARGIN_S: f64 = 0.2;
 /// The most that the lead and the delay grow to.
 const MAX_LEAD_S: f64 = 1.5;
 const MAX_DELAY_S: f64 = 0.5;
@@ -105,7 +107,8 @@ impl Clock {
         // An input waits up to an interval for its datagram, and another if that is lost. The round trip's
         // jitter tells of a way up that is rougher than the way down.
         let spread = self.spread.max(link.jitter.as_secs_f64() * self.rate * 0.5);
-        let lead = link.rtt.as_secs_f64() * self.rate + 2.0 * self.interval + SPREADS * spread;
+        let margin = (SPREADS * spread).min(MAX_MARGIN_S * self.rate);
+        let lead = link.rtt.as_secs_f64() * self.rate + 2.0 * self.interval + margin;
         self.lead = lead.min(MAX_LEAD_S * self.rate + 2.0 * self.interval);
         if first {
             (self.now, self.input, self.playout) = (at, self.newest + self.lead, self.newest - self.delay());
