@@ -33,6 +33,12 @@ impl Phase {
         [Receive, Think, Move, Index, Collide, Feed, Deaths, Spawns, Announce, Replicate, Send]
     };
 
+    /// The phases that a world has without a room.
+    pub const OF_THE_WORLD: [Self; 7] = {
+        use Phase::*;
+        [Think, Move, Index, Collide, Feed, Deaths, Spawns]
+    };
+
     /// Its name in reports and metrics.
     pub fn name(self) -> &'static str {
         [

@@ -1,3 +1,66 @@
-//! Measures krait beside its baselines.
+//! Measures krait beside its baselines. It needs Linux, Node.js, a C compiler and two idle cores.
 
-fn main() {}
+mod figures;
+mod plots;
+mod programs;
+mod rooms;
+mod scaling;
+mod table;
+mod trials;
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Parser;
+use serde_json::json;
+
+use figures::Figures;
+use programs::Programs;
+use trials::Group;
+
+/// Build krait for release, and measure it beside its baselines
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Examples:
+  cargo run --release -p krait-bench                          everything, in about half an hour
+  cargo run --release -p krait-bench -- world --rounds 1      a quick look at the simulation"
+)]
+struct Flags {
+    /// What to measure [default: all]
+    groups: Vec<Group>,
+    /// Times that each timed trial runs, in turn with the others; the median counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// Also write every figure as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Draw the sweeps as SVG files in this folder
+    #[arg(long, value_name = "DIR")]
+    plots: Option<PathBuf>,
+}
+
+fn main() -> anyhow::Result<()> {
+    let flags = Flags::parse();
+    let programs = Programs::build()?;
+    let mut trials = trials::all();
+    trials.retain(|trial| flags.groups.is_empty() || flags.groups.contains(&trial.group));
+
+    let mut figures = Figures::default();
+    for round in 1..=flags.rounds {
+        for trial in trials.iter().filter(|trial| round == 1 || trial.group.is_repeated()) {
+            eprintln!("round {round}: {}", trial.name);
+            let sample = trial.run(&programs).with_context(|| format!("the trial {} failed", trial.name))?;
+            figures.add(&trial.name, &sample);
+        }
+    }
+
+    let (rows, shares) = (table::rows(&figures), scaling::shares(&figures));
+    print!("{}{}", table::markdown(&rows), scaling::markdown(&shares));
+    if let Some(path) = flags.json {
+        let all = json!({ "rows": rows, "serial_shares": shares, "medians": figures.medians() });
+        std::fs::write(&path, format!("{all:#}\n"))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    flags.plots.map_or(Ok(()), |folder| plots::draw(&figures, &folder))
+}

@@ -1,0 +1,38 @@
+//! Each phase of the world's tick, on one thread.
+#![allow(missing_docs, reason = "criterion's macros make public functions")]
+
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use krait_server::arena::Arena;
+use krait_server::phase::Phase;
+use krait_server::telemetry::Stopwatch;
+use krait_server::{Settings, threads};
+
+fn phases(criterion: &mut Criterion) {
+    let pool = threads::pool(Some(1)).expect("a thread");
+    for (bots, world) in [(600, 16_000), (10_000, 65_000)] {
+        let mut settings = Settings::default();
+        (settings.bots, settings.world, settings.max_players) = (bots, world, 0);
+        let mut group = criterion.benchmark_group(format!("{bots} snakes"));
+        group.throughput(Throughput::Elements(bots.into())).sample_size(10);
+        for phase in Phase::OF_THE_WORLD {
+            group.bench_function(phase.name(), |bencher| {
+                // A phase cannot run alone, so whole ticks run. Each sample has a new world, or it would age.
+                bencher.iter_custom(|ticks| {
+                    pool.install(|| {
+                        let mut arena = Arena::new(&settings, 1, 0);
+                        (0..120).for_each(|_| arena.step(&mut |_| {}));
+                        let mut stopwatch = Stopwatch::start();
+                        for _ in 0..ticks {
+                            arena.step(&mut |phase| stopwatch.lap(phase));
+                            stopwatch.lap(Phase::Spawns);
+                        }
+                        stopwatch.phase(phase)
+                    })
+                });
+            });
+        }
+    }
+}
+
+criterion_group!(benches, phases);
+criterion_main!(benches);

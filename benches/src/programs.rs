@@ -1,0 +1,129 @@
+//! Building the programs under test, running them, and asking the kernel what they cost.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use procfs::process::Process;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const BASELINES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
+
+pub struct Programs {
+    release: PathBuf,
+    scratch: TempDir,
+}
+
+impl Programs {
+    pub fn build() -> anyhow::Result<Self> {
+        // This program is in a profile's folder, beside the release profile's or in it.
+        let release =
+            std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.join("release");
+        let programs = Self { release, scratch: TempDir::new()? };
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(BASELINES).args("build --release -p krait-server -p krait-swarm".split(' '));
+        let mut cc = Command::new("cc");
+        cc.current_dir(BASELINES).args(["-O2", "udp_floor.c", "-o"]).arg(programs.scratch("udp_floor"));
+        for mut step in [cargo, cc] {
+            ensure!(
+                step.status().with_context(|| format!("cannot run {step:?}"))?.success(),
+                "{step:?} failed"
+            );
+        }
+        Ok(programs)
+    }
+
+    /// A path that lasts as long as the benchmark.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    /// Starts a command line of plain words in the scratch folder, on one core if that is given.
+    pub fn start(&self, line: &str, core: Option<u8>) -> anyhow::Result<Running> {
+        let pin = core.map(|core| format!("taskset --cpu-list {core}")).unwrap_or_default();
+        let mut words = pin.split_whitespace().chain(line.split_whitespace()).map(|word| match word {
+            "krait" | "krait-swarm" => self.release.join(word),
+            "udp_floor" => self.scratch(word),
+            "simple_room.mjs" => Path::new(BASELINES).join(word),
+            _ => word.into(),
+        });
+        let mut command = Command::new(words.next().context("an empty command")?);
+        command.args(words).current_dir(&self.scratch).stdin(Stdio::null());
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        Ok(Running(child.with_context(|| format!("cannot start `{line}`"))?))
+    }
+}
+
+/// A child process, which is killed if it outlives this.
+pub struct Running(Child);
+
+impl Running {
+    /// Reads its output up to the first line that has `words`, and then throws the rest away as it comes.
+    fn await_line(stream: Option<impl Read + Send + 'static>, words: &str) -> anyhow::Result<String> {
+        let (mut lines, mut before) =
+            (BufReader::new(stream.context("read already")?).lines(), String::new());
+        while let Some(line) = lines.next().transpose()? {
+            if line.contains(words) {
+                std::thread::spawn(|| lines.for_each(drop));
+                return Ok(line);
+            }
+            before = line;
+        }
+        anyhow::bail!("it ended without saying `{words}`: {before}")
+    }
+
+    pub fn await_result(&mut self, words: &str) -> anyhow::Result<String> {
+        Self::await_line(self.0.stdout.take(), words)
+    }
+
+    pub fn await_log(&mut self, words: &str) -> anyhow::Result<String> {
+        Self::await_line(self.0.stderr.take(), words)
+    }
+
+    fn process(&self) -> procfs::ProcResult<Process> {
+        Process::new(self.0.id() as i32)
+    }
+
+    /// The CPU time of its threads so far, in the kernel too.
+    pub fn cpu(&self) -> anyhow::Result<Duration> {
+        let nanos = self.process()?.tasks()?.map(|task| Ok(task?.schedstat()?.sum_exec_runtime));
+        Ok(Duration::from_nanos(nanos.sum::<procfs::ProcResult<u64>>()?))
+    }
+
+    /// The most memory that it has had resident, or `None` once it has ended.
+    pub fn peak_kb(&self) -> Option<u64> {
+        self.process().ok()?.status().ok()?.vmhwm
+    }
+
+    /// Waits for its end, and gives the JSON that it printed with its `peak_kb`. The swarm prints that when it
+    /// fails too, and the table shows why.
+    pub fn json(mut self) -> anyhow::Result<Value> {
+        let mut peak_kb = 0;
+        while let Some(kb) = self.peak_kb() {
+            peak_kb = kb;
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        let printed = serde_json::from_reader(self.0.stdout.take().context("read already")?);
+        let log = self.0.stderr.take().map(std::io::read_to_string).transpose()?.unwrap_or_default();
+        let mut json: Value = printed.with_context(|| format!("it printed no JSON. {log}"))?;
+        json["peak_kb"] = peak_kb.into();
+        Ok(json)
+    }
+
+    /// Asks it to stop, as an operator would, and waits.
+    pub fn interrupt(mut self) -> anyhow::Result<()> {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.0), Signal::INT)?;
+        ensure!(self.0.wait()?.success(), "it did not stop cleanly");
+        Ok(())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}

@@ -1,0 +1,115 @@
+//! The workloads, in the order that they run: each beside what it is compared with.
+
+use serde_json::Value;
+
+use crate::programs::Programs;
+use crate::rooms::RoomTrial;
+
+pub const SWEPT_SNAKES: [u32; 6] = [600, 2000, 10_000, 30_000, 60_000, 100_000];
+pub const SWEPT_CLIENTS: [u32; 5] = [250, 1000, 2000, 3000, 4000];
+/// What an open dashboard and Prometheus ask for.
+const WATCHED_ROUTES: &[&str] = &["/stats.json", "/metrics"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Group {
+    /// The simulation alone
+    World,
+    /// A server under thousands of clients
+    Network,
+    /// What threads, a dashboard and a recording cost
+    Overheads,
+    /// Bytes to a client
+    Bytes,
+    /// Bytes to a client in a room that has been played for ten minutes
+    Aged,
+    /// Tick time against snakes and clients, for the plots
+    Sweeps,
+}
+
+impl Group {
+    pub fn is_repeated(self) -> bool {
+        matches!(self, Self::World | Self::Network | Self::Overheads)
+    }
+}
+
+enum Work {
+    /// A command line that prints JSON.
+    Command(String),
+    Room(RoomTrial),
+}
+
+pub struct Trial {
+    pub group: Group,
+    pub name: String,
+    work: Work,
+}
+
+impl Trial {
+    pub fn run(&self, programs: &Programs) -> anyhow::Result<Value> {
+        match &self.work {
+            Work::Command(line) => programs.start(line, None)?.json(),
+            Work::Room(room) => room.run(programs),
+        }
+    }
+}
+
+pub fn all() -> Vec<Trial> {
+    use Group::*;
+    use Work::{Command, Room};
+    let simulate = |flags: &str| Command(format!("krait simulate --json {flags}"));
+    let room = |server: &str, clients| RoomTrial {
+        server: server.into(),
+        clients,
+        seconds: 8,
+        ..RoomTrial::default()
+    };
+    // The world that gives each of the clients the room that 4,000 have in 42,000 px.
+    let players_only = |clients: u32| {
+        let world = (42_000.0 * (f64::from(clients) / 4000.0).sqrt()) as u32;
+        let server = format!("--bots 0 --max-players {clients} --world {world} --threads 1");
+        RoomTrial { pinned: true, ..room(&server, clients) }
+    };
+    let three_thousand =
+        |threads| room(&format!("--bots 0 --max-players 3000 --world 36000 --threads {threads}"), 3000);
+    let ten_thousand_bots = room("--bots 10000 --world 65000", 0);
+    let default_room = RoomTrial { seconds: 30, ..room("", 100) };
+
+    let mut trials = Vec::new();
+    let mut add =
+        |group: Group, name: &str, work: Work| trials.push(Trial { group, name: name.into(), work });
+    add(World, "node-600", Command("node simple_room.mjs 600".into()));
+    add(World, "simulate-600", simulate("--snakes 600 --threads 1"));
+    add(World, "aged-600", simulate("--snakes 600 --threads 1 --warm-up 36000"));
+    add(World, "short-600", simulate("--snakes 600 --threads 1 --world 64000"));
+    add(World, "long-600", simulate("--snakes 600 --threads 1 --world 64000 --segments 400"));
+    add(World, "simulate-100000", simulate("--snakes 100000 --threads 1"));
+    add(World, "parallel-100000", simulate("--snakes 100000 --threads 2"));
+    add(World, "simulate-10000", simulate("--snakes 10000 --threads 1"));
+    add(World, "node-10000", Command("node simple_room.mjs 10000 12 6".into()));
+
+    add(Network, "floor-3000", Command("udp_floor 3000".into()));
+    add(Network, "serve-3000", Room(three_thousand(1)));
+    add(Network, "parallel-3000", Room(three_thousand(2)));
+    add(Network, "serve-4000", Room(players_only(4000)));
+    add(Network, "mixed", Room(room("--bots 30000 --world 115000", 1000)));
+    add(Network, "crowd", Room(RoomTrial { swarm: "--pattern crowd --verify", age_s: 40, ..room("", 1000) }));
+
+    add(Overheads, "one-thread", Room(room("--threads 1", 100)));
+    add(Overheads, "all-threads", Room(room("", 100)));
+    add(Overheads, "recorded", Room(RoomTrial { recorded: true, ..room("", 100) }));
+    add(Overheads, "unwatched", Room(ten_thousand_bots.clone()));
+    add(Overheads, "watched", Room(RoomTrial { polled: WATCHED_ROUTES, ..ten_thousand_bots }));
+
+    add(Bytes, "clean", Room(default_room.clone()));
+    add(Bytes, "lossy", Room(RoomTrial { swarm: "--delay 50 --loss 5", ..default_room.clone() }));
+    add(Aged, "aged", Room(RoomTrial { age_s: 600, ..default_room }));
+
+    for (snakes, threads) in SWEPT_SNAKES.into_iter().flat_map(|snakes| [(snakes, 1), (snakes, 2)]) {
+        let flags = format!("--snakes {snakes} --threads {threads}");
+        add(Sweeps, &format!("snakes-{snakes}-threads-{threads}"), simulate(&flags));
+    }
+    for clients in SWEPT_CLIENTS {
+        add(Sweeps, &format!("clients-{clients}"), Room(players_only(clients)));
+    }
+    trials
+}
