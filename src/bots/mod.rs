@@ -8,12 +8,9 @@ use krait_proto::Steering;
 use rayon::prelude::*;
 
 pub use rules::BotRules;
-use wanderer::{Habits, Wanderer};
+use wanderer::{Habits, SQUAD, Wanderer};
 
 use crate::world::World;
-
-/// Neighbouring bots think on the same tick, so that a tick loads only their share of each array.
-const SQUAD: usize = 32;
 
 /// The minds of the snakes in a world's first slots.
 #[derive(Debug)]
@@ -40,15 +37,18 @@ impl Bots {
     /// Updates the steering of the bots whose turn it is.
     pub fn think(&mut self, world: &World, steering: &mut [Steering]) {
         let round = SQUAD * self.ticks_per_decision;
-        let first = SQUAD * (world.tick() % self.ticks_per_decision as u64) as usize;
+        let turn = (world.tick() % self.ticks_per_decision as u64) as usize;
         let rounds = self.wanderers.par_chunks_mut(round).zip(steering.par_chunks_mut(round)).enumerate();
         rounds.with_min_len(world.grain().max(16)).for_each(|(index, (wanderers, steering))| {
-            let squad = wanderers.iter_mut().zip(steering).enumerate().skip(first).take(SQUAD);
-            for (place, (wanderer, steering)) in squad {
-                let slot = (index * round + place) as u32;
-                if world.snakes().is_alive(slot) {
-                    *steering = wanderer.decide(slot, world, &self.habits);
-                }
+            if let Some(squad) = wanderers.chunks_mut(SQUAD).nth(turn) {
+                let first = turn * SQUAD;
+                wanderer::think(
+                    squad,
+                    (index * round + first) as u32,
+                    &mut steering[first..],
+                    world,
+                    &self.habits,
+                );
             }
         });
     }

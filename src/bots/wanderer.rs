@@ -1,17 +1,19 @@
 //! The ordinary bot: it roams, detours for food, and steers clear of trouble.
 
-use krait_proto::geometry::{Area, FINE, IVec2, to_pixel};
-use krait_proto::motion::Physics;
+use std::hint::select_unpredictable;
+
+use krait_proto::geometry::{Area, FINE, IVec2, length_squared};
 use krait_proto::random::Random;
 use krait_proto::{Heading, Steering, SteeringMode};
 
 use super::{BotRules, lanes};
-use crate::world::World;
+use crate::world::{World, ones};
+
+/// Neighbouring bots think on the same tick, so that a tick loads only their share of each array.
+pub(super) const SQUAD: usize = u64::BITS as usize;
 
 /// Decisions between two looks for food.
 const DECISIONS_PER_SNIFF: u8 = 8;
-/// How far a bot looks for other snakes. Finding none near lets it skip its next looks.
-const LOOKOUT_PX: i32 = 320;
 /// Half the width of the lane ahead that must be free of markers, beyond the bot's own radius.
 const LANE_SLACK_PX: i32 = 30;
 
@@ -26,8 +28,10 @@ pub(super) struct Habits {
     avoid_decisions: u16,
     food_px: i32,
     threat_px: i32,
-    /// The most that two snakes can close in between decisions.
-    closing_px: i32,
+    /// The most that another snake can close in between decisions, without and with a boost of the bot's own.
+    closing_px: [i16; 2],
+    /// Outside this, a wall may be ahead.
+    open_field: Area,
     boost_chance: f32,
 }
 
@@ -44,7 +48,12 @@ impl Habits {
             avoid_decisions: decisions(bots.avoid_ms) as u16,
             food_px: bots.food_range.into(),
             threat_px: bots.threat_range.into(),
-            closing_px: 2 * Physics::new(rules).step_px(true) * period as i32,
+            closing_px: [rules.speed, rules.boost_speed].map(|own| {
+                ((u32::from(own) + u32::from(rules.boost_speed)) * period)
+                    .div_ceil(rules.tick_rate.into())
+                    .min(9999) as i16
+            }),
+            open_field: field(world).grown(-i32::from(bots.threat_range).min(rules.world as i32 / 2)),
             boost_chance: bots.boost_chance as f32,
         }
     }
@@ -60,11 +69,51 @@ pub(super) struct Wanderer {
     /// The life that all this is about.
     generation: u16,
     goal_left: u16,
-    escape: Heading,
+    /// The way out of trouble, as an offset.
+    escape: IVec2,
     escape_left: u16,
-    /// Until then, no other snake can be near enough to matter.
-    calm_left: u8,
+    /// How far other snakes must close in before any can be near enough to matter.
+    calm_px: i16,
     until_sniff: u8,
+}
+
+/// Decides for a squad, a step at a time. Listing who must look around first spares a hard branch for each
+/// bot, and lets the cells for all of the looks load together.
+pub(super) fn think(
+    squad: &mut [Wanderer],
+    first_slot: u32,
+    steering: &mut [Steering],
+    world: &World,
+    habits: &Habits,
+) {
+    let (snakes, slot) = (world.snakes(), |index: usize| first_slot + index as u32);
+    let (mut alive, mut wary, mut hungry) = (0, 0, 0);
+    for (index, wanderer) in squad.iter_mut().enumerate() {
+        let generation = snakes.id(slot(index)).generation;
+        if generation != wanderer.generation {
+            *wanderer = Wanderer::born(wanderer.random, generation);
+        }
+        alive |= u64::from(snakes.is_alive(slot(index))) << index;
+        wary |= u64::from(wanderer.calm_px <= 0) << index;
+        hungry |= u64::from((wanderer.until_sniff == 0) & (wanderer.escape_left == 0)) << index;
+    }
+    let (wary, hungry) = (wary & alive, hungry & alive);
+    if world.outgrows_cache() {
+        ones(wary).for_each(|index| world.bodies().prefetch(snakes.head(slot(index))));
+        ones(hungry).for_each(|index| world.food().prefetch(snakes.head(slot(index)), habits.food_px));
+    }
+
+    let mut crowded = 0;
+    for index in ones(wary) {
+        crowded |= u64::from(squad[index].look_around(slot(index), world, habits)) << index;
+    }
+    ones(crowded).for_each(|index| squad[index].spot_threat(slot(index), world, habits));
+    ones(hungry).for_each(|index| squad[index].sniff(slot(index), world, habits));
+    ones(alive).for_each(|index| steering[index] = squad[index].steer(slot(index), world, habits));
+}
+
+fn field(world: &World) -> Area {
+    Area { min: IVec2::ZERO, max: IVec2::splat(world.rules().world as i32) }
 }
 
 impl Wanderer {
@@ -83,39 +132,87 @@ impl Wanderer {
             goal_left: 0,
             escape,
             escape_left: 0,
-            calm_left: 0,
+            calm_px: 0,
             until_sniff,
         }
     }
 
+    /// Tells whether another snake may be near enough to be a threat.
     #[inline]
-    pub fn decide(&mut self, slot: u32, world: &World, habits: &Habits) -> Steering {
-        let snakes = world.snakes();
-        let (status, heading, head) =
-            (snakes.status[slot as usize], snakes.motion[slot as usize].heading, snakes.head(slot));
-        if status.generation != self.generation {
-            *self = Self::born(self.random, status.generation);
+    fn look_around(&mut self, slot: u32, world: &World, habits: &Habits) -> bool {
+        let alarm_px = habits.threat_px + world.bodies().cover_px();
+        self.calm_px =
+            (world.bodies().elbow_room(world.snakes().head(slot), slot, alarm_px) - alarm_px) as i16;
+        self.calm_px < 0
+    }
+
+    /// Turns away from the nearest body ahead or head nearby.
+    #[inline]
+    fn spot_threat(&mut self, slot: u32, world: &World, habits: &Habits) {
+        let (snakes, bodies) = (world.snakes(), world.bodies());
+        let (head, way) = (snakes.head(slot), snakes.motion[slot as usize].heading.offset(FINE));
+        let lane = (i32::from(snakes.status[slot as usize].radius) + LANE_SLACK_PX) * FINE;
+        let mut nearest = (i64::from(habits.threat_px).pow(2), IVec2::ZERO);
+        let harmless = nearest.0;
+        bodies.strangers(head, slot, habits.threat_px + bodies.cover_px(), |marker| {
+            let offset = marker.at - head;
+            let ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
+            let threat = select_unpredictable(ahead, offset, snakes.head(marker.slot()) - head);
+            nearest = select_unpredictable(
+                length_squared(threat) < nearest.0,
+                (length_squared(threat), threat),
+                nearest,
+            );
+        });
+        if nearest.0 < harmless {
+            (self.escape, self.escape_left) = (-nearest.1, habits.avoid_decisions);
         }
+    }
+
+    /// Aims at the nearest pellet ahead. One behind or close beside would have it circling.
+    #[inline]
+    fn sniff(&mut self, slot: u32, world: &World, habits: &Habits) {
+        let (head, way) =
+            (world.snakes().head(slot), world.snakes().motion[slot as usize].heading.offset(FINE));
+        let mut nearest = (habits.food_px.pow(2), self.goal);
+        world.food().pixels_near(head, habits.food_px, |at| {
+            let offset = at - head;
+            let better =
+                (offset.length_squared() < nearest.0) & (way.dot(offset) > way.perp_dot(offset).abs());
+            nearest = select_unpredictable(better, (offset.length_squared(), at), nearest);
+        });
+        (self.target, self.until_sniff) = (nearest.1, DECISIONS_PER_SNIFF);
+    }
+
+    #[inline]
+    fn steer(&mut self, slot: u32, world: &World, habits: &Habits) -> Steering {
+        let snakes = world.snakes();
+        let (head, heading) = (snakes.head(slot), snakes.motion[slot as usize].heading);
         self.keep_a_goal(habits);
-        if let Some(escape) = self.spot_trouble(slot, head, heading, status.radius, world, habits) {
-            (self.escape, self.escape_left) = (escape, habits.avoid_decisions);
+        if !habits.open_field.contains(head)
+            && !field(world).contains(head + heading.offset(habits.threat_px))
+        {
+            (self.escape, self.escape_left) = (field(world).max / 2 - head, habits.avoid_decisions);
         }
 
-        let wanted = if self.escape_left > 0 {
-            self.escape_left -= 1;
-            self.until_sniff = 0;
-            self.escape
-        } else {
-            self.keep_a_target(head, heading, status.radius, world, habits);
-            Heading::along(self.target - head)
-        };
+        let arrived =
+            self.target.chebyshev_distance(head) < 2 * u32::from(snakes.status[slot as usize].radius);
+        self.target = select_unpredictable(arrived, self.goal, self.target);
+        let escaping = self.escape_left > 0;
+        let wanted = Heading::along(select_unpredictable(escaping, self.escape, self.target - head));
+        self.escape_left = self.escape_left.saturating_sub(1);
+        self.until_sniff = self.until_sniff.saturating_sub(1) * u8::from(!escaping);
+
+        let boost = self.random.chance(habits.boost_chance);
+        self.calm_px = (self.calm_px - habits.closing_px[usize::from(boost)]).max(0);
         let heading = match habits.pivots {
             true => lanes::choose(slot, wanted, world),
             false => heading.turned(heading.turn_to(wanted).max(-habits.max_turn).min(habits.max_turn)),
         };
-        Steering::new(heading, self.random.chance(habits.boost_chance))
+        Steering::new(heading, boost)
     }
 
+    #[inline]
     fn keep_a_goal(&mut self, habits: &Habits) {
         if self.goal_left == 0 {
             let ([near, far], [shortest, longest]) = (habits.goal_px, habits.goal_decisions);
@@ -124,76 +221,5 @@ impl Wanderer {
             self.target = self.goal;
         }
         self.goal_left -= 1;
-    }
-
-    /// Aims at the nearest pellet ahead. One behind or close beside would have it circling.
-    #[inline]
-    fn keep_a_target(&mut self, head: IVec2, heading: Heading, radius: u8, world: &World, habits: &Habits) {
-        let arrived = self.target.chebyshev_distance(head) < 2 * u32::from(radius);
-        if self.until_sniff > 0 {
-            self.until_sniff -= 1;
-            self.target = if arrived { self.goal } else { self.target };
-            return;
-        }
-        self.until_sniff = DECISIONS_PER_SNIFF - 1;
-        let (way, mut nearest) = (heading.offset(FINE), (habits.food_px.pow(2), self.goal));
-        world.food().scan(
-            Area::square(head + heading.offset(habits.food_px / 2), habits.food_px * 3 / 4),
-            |pellet| {
-                let at = to_pixel(pellet.position);
-                let offset = at - head;
-                if (offset.length_squared() < nearest.0) & (way.dot(offset) > way.perp_dot(offset).abs()) {
-                    nearest = (offset.length_squared(), at);
-                }
-            },
-        );
-        self.target = nearest.1;
-    }
-
-    /// The way out, if a wall or a body is ahead or a head is near.
-    #[inline]
-    fn spot_trouble(
-        &mut self,
-        slot: u32,
-        head: IVec2,
-        heading: Heading,
-        radius: u8,
-        world: &World,
-        habits: &Habits,
-    ) -> Option<Heading> {
-        let field = Area { min: IVec2::ZERO, max: IVec2::splat(world.rules().world as i32) };
-        let near_wall = !field.grown(-habits.threat_px.min(field.max.x / 2)).contains(head);
-        if near_wall && !field.contains(head + heading.offset(habits.threat_px)) {
-            self.calm_left = 0;
-            return Some(Heading::along(field.max / 2 - head));
-        }
-        if self.calm_left > 0 {
-            self.calm_left -= 1;
-            return None;
-        }
-
-        let bodies = world.bodies();
-        let alarm_px = habits.threat_px + bodies.cover_px();
-        let nearest_px = bodies.nearest_stranger(head, slot, LOOKOUT_PX.max(alarm_px));
-        if nearest_px >= alarm_px {
-            self.calm_left = ((nearest_px - alarm_px) / habits.closing_px) as u8;
-            return None;
-        }
-
-        let (way, lane) = (heading.offset(FINE), (i32::from(radius) + LANE_SLACK_PX) * FINE);
-        let mut nearest = (habits.threat_px.pow(2), None);
-        bodies.scan(Area::square(head, alarm_px), |marker| {
-            let offset = marker.at - head;
-            if (marker.slot() == slot) | (offset.length_squared() >= alarm_px * alarm_px) {
-                return;
-            }
-            let ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
-            let threat = if ahead { offset } else { world.snakes().head(marker.slot()) - head };
-            let gap = threat.as_vec2().length_squared() as i32;
-            if gap < nearest.0 {
-                nearest = (gap, Some(threat));
-            }
-        });
-        nearest.1.map(|threat| Heading::along(-threat))
     }
 }

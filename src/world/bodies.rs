@@ -4,84 +4,42 @@
 //! around end with the markers; only a near one leads to the snake's own nodes.
 
 use krait_proto::Rules;
-use krait_proto::geometry::{Area, IVec2, length_squared, to_fine};
+use krait_proto::geometry::{Area, IVec2};
 use krait_proto::motion::Trail;
 use rayon::prelude::*;
+use wide::f32x4;
 
-use super::grid::{Band, Grid, Layout};
-use super::{MAX_SLOTS, Snakes, World};
+use super::World;
+use super::grid::{Grid, quad_range_px};
+use super::marker::{Marker, MarkerEdit, NODES_PER_MARKER};
+use super::shelf::Shelf;
+use super::spots::ones;
 
-const NODES_PER_MARKER: u32 = 4;
-const CELL_BITS: u32 = 9;
-const NUMBER_BITS: u32 = u32::BITS - MAX_SLOTS.ilog2();
-const NUMBER_MASK: u32 = (1 << NUMBER_BITS) - 1;
-
-/// One node of a snake, standing for those around it.
-#[derive(Clone, Copy, Debug)]
-pub struct Marker {
-    /// In pixels.
-    pub at: IVec2,
-    /// The slot, above the low bits of the node's number.
-    key: u32,
-}
-
-impl Marker {
-    /// The marker on a node, if it has one.
-    #[inline]
-    pub(super) fn on(slot: u32, number: u32, node: &IVec2) -> Option<Self> {
-        number
-            .is_multiple_of(NODES_PER_MARKER)
-            .then(|| Self { at: *node, key: slot << NUMBER_BITS | number & NUMBER_MASK })
-    }
-
-    #[inline]
-    pub fn slot(self) -> u32 {
-        self.key >> NUMBER_BITS
-    }
-
-    /// Its node's index in its snake's trail.
-    #[inline]
-    pub fn index_in(self, trail: &Trail) -> usize {
-        (self.key.wrapping_sub(trail.first_number()) & NUMBER_MASK) as usize
-    }
-
-    /// The indexes of the nodes that it stands for: its own and the next three, and the tail if it is the last.
-    #[inline]
-    pub(super) fn nodes_in(self, trail: &Trail) -> std::ops::Range<usize> {
-        let (index, stride) = (self.index_in(trail), NODES_PER_MARKER as usize);
-        (if index < stride { 0 } else { index })..trail.nodes().len().min(index + stride)
-    }
-
-    /// The squared fine distance from `position` to the nearest part that it stands for.
-    #[inline]
-    pub(super) fn nearest_part(self, position: IVec2, snakes: &Snakes) -> i64 {
-        let slot = self.slot() as usize;
-        let trail = &snakes.trail[slot];
-        let nodes = self.nodes_in(trail);
-        let head = (nodes.end == trail.nodes().len()).then(|| snakes.motion[slot].position);
-        let parts = nodes.map(|index| to_fine(trail.nodes()[index])).chain(head);
-        parts.fold(i64::MAX, |nearest, part| nearest.min(length_squared(part - position)))
-    }
-}
-
-/// A marker that a moving snake laid or trimmed.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct MarkerEdit {
-    pub marker: Marker,
-    pub laid: bool,
-}
+/// Edits between asking for a cell and needing it.
+const EDITS_AHEAD: usize = 12;
 
 #[derive(Debug)]
 pub struct Bodies {
-    grid: Grid<Marker, CELL_BITS>,
+    grid: Grid,
+    /// Each cell's first markers. Nineteen cells in twenty of the default room need no more.
+    shelves: Vec<Shelf>,
+    /// Each cell's further shelves. Only a cell's last shelf has room, and no further one is empty.
+    overflow: Vec<Vec<Shelf>>,
+    /// What each band has yet to apply.
+    edits: Vec<Vec<MarkerEdit>>,
     cover_px: i32,
 }
 
 impl Bodies {
-    pub(super) fn new(rules: &Rules) -> Self {
-        // The extra allows for rounding both ends of a distance to pixels.
-        let cover_px = NODES_PER_MARKER as i32 * i32::from(rules.segment_spacing) + 3;
-        Self { grid: Grid::new(rules.world), cover_px }
+    pub(super) fn new(rules: &Rules, grid: Grid) -> Self {
+        Self {
+            grid,
+            shelves: grid.corners().map(Shelf::empty).collect(),
+            overflow: grid.corners().map(|_| Vec::new()).collect(),
+            edits: vec![Vec::new(); grid.bands()],
+            // The extra allows for rounding both ends of a distance to pixels.
+            cover_px: NODES_PER_MARKER as i32 * i32::from(rules.segment_spacing) + 3,
+        }
     }
 
     /// No part of a snake is this far from its nearest marker.
@@ -90,61 +48,133 @@ impl Bodies {
         self.cover_px
     }
 
+    #[inline(always)]
+    fn further_shelves(&self, cell: usize) -> &[Shelf] {
+        if self.shelves[cell].is_full() { &self.overflow[cell] } else { &[] }
+    }
+
     /// Visits every marker in `area`, and some around it.
     #[inline(always)]
     pub fn scan(&self, area: Area, mut visit: impl FnMut(Marker)) {
-        self.grid.scan(area, |markers, _, _| markers.iter().for_each(|&marker| visit(marker)));
+        self.grid.scan(area, |cell, corner| {
+            self.shelves[cell].markers(corner).for_each(&mut visit);
+            self.further_shelves(cell).iter().for_each(|shelf| shelf.markers(corner).for_each(&mut visit));
+        });
+    }
+
+    pub fn markers(&self) -> impl Iterator<Item = Marker> {
+        self.grid.corners().enumerate().flat_map(|(cell, corner)| {
+            let shelves = std::iter::once(&self.shelves[cell]).chain(self.further_shelves(cell));
+            shelves.flat_map(move |shelf| shelf.markers(corner))
+        })
+    }
+
+    /// Starts loading what a look around `pixel` will read.
+    #[inline]
+    pub fn prefetch(&self, pixel: IVec2) {
+        self.grid
+            .quads(pixel, 256, |quad| quad.cells.into_iter().for_each(|cell| self.shelves[cell].prefetch()));
+    }
+
+    /// Visits the markers nearer than `range_px` of every snake but `slot`'s.
+    #[inline(always)]
+    pub fn strangers(&self, pixel: IVec2, slot: u32, range_px: i32, mut visit: impl FnMut(Marker)) {
+        self.grid.quads(pixel, range_px, |quad| {
+            let (mut near, mut any_full) = (0, false);
+            for (corner, cell) in quad.cells.into_iter().enumerate() {
+                let bits =
+                    self.shelves[cell].strangers(pixel, slot, range_px) * u32::from(!quad.repeats[corner]);
+                near |= u64::from(bits) << (corner * Shelf::MARKERS);
+                any_full |= self.shelves[cell].is_full();
+            }
+            for place in ones(near) {
+                visit(self.shelves[quad.cells[place / Shelf::MARKERS]].marker(place % Shelf::MARKERS, pixel));
+            }
+            for corner in (0..4).filter(|&corner| any_full && !quad.repeats[corner]) {
+                for shelf in self.further_shelves(quad.cells[corner]) {
+                    ones(shelf.strangers(pixel, slot, range_px).into())
+                        .for_each(|place| visit(shelf.marker(place, pixel)));
+                }
+            }
+        });
     }
 
     /// The distance in pixels to the nearest marker of any snake but `slot`'s, or `range_px` if that is less.
     #[inline]
     pub fn nearest_stranger(&self, pixel: IVec2, slot: u32, range_px: i32) -> i32 {
-        let mut nearest = range_px * range_px;
-        self.scan(Area::square(pixel, range_px), |marker| {
-            let own = i32::from(marker.slot() == slot).wrapping_neg() & i32::MAX;
-            nearest = nearest.min(marker.at.distance_squared(pixel) | own);
+        let mut nearest = f32x4::splat((range_px * range_px) as f32);
+        self.grid.quads(pixel, range_px, |quad| {
+            for cell in quad.cells {
+                nearest = nearest.fast_min(self.shelves[cell].nearest_strangers(pixel, slot));
+                for shelf in self.further_shelves(cell) {
+                    nearest = nearest.fast_min(shelf.nearest_strangers(pixel, slot));
+                }
+            }
         });
-        (nearest as f32).sqrt() as i32
+        let [a, b, c, d] = nearest.to_array().map(f32::to_bits);
+        // Floats above zero order as their bits do.
+        f32::from_bits(a.min(b).min(c.min(d))).sqrt() as i32
     }
 
-    pub fn markers(&self) -> impl Iterator<Item = Marker> {
-        self.grid.items().copied()
+    /// Like [`Self::nearest_stranger`], but looks beyond `least_px` as far as it can at no more cost.
+    #[inline]
+    pub fn elbow_room(&self, pixel: IVec2, slot: u32, least_px: i32) -> i32 {
+        self.nearest_stranger(pixel, slot, quad_range_px(pixel).max(least_px))
     }
 
     /// Adds a whole body, or takes it out.
     pub(super) fn set(&mut self, slot: u32, trail: &Trail, laid: bool) {
-        let (layout, mut grid) = (self.grid.layout, self.grid.whole());
         for (index, node) in (0..).zip(trail.nodes()) {
             if let Some(marker) = Marker::on(slot, trail.first_number().wrapping_add(index), node) {
-                apply(MarkerEdit { marker, laid }, layout, &mut grid);
+                let cell = self.grid.cell(marker.at);
+                apply(MarkerEdit { marker, laid }, &mut self.shelves[cell], &mut self.overflow[cell]);
             }
         }
     }
 }
 
 #[inline]
-fn apply(MarkerEdit { marker, laid }: MarkerEdit, layout: Layout<CELL_BITS>, band: &mut Band<Marker>) {
-    let cell = layout.cell(marker.at);
-    let strip = band.strip(cell.strip);
-    let mut span = strip.span(cell.column);
-    if laid {
-        strip.insert(cell.column, span.end, marker);
-    } else {
-        let index = span.find(|&index| strip.items[index].key == marker.key);
-        strip.remove(index.expect("a trimmed marker was laid"));
+fn apply(MarkerEdit { marker, laid }: MarkerEdit, first: &mut Shelf, overflow: &mut Vec<Shelf>) {
+    if !first.is_full() || (!laid && overflow.is_empty()) {
+        return if laid { first.push(marker) } else { first.remove(marker) };
     }
+    if overflow.last().is_none_or(Shelf::is_full) && laid {
+        overflow.push(Shelf::empty(marker.at));
+    }
+    let (last, full) = overflow.split_last_mut().expect("the cell overflows");
+    if laid {
+        return last.push(marker);
+    }
+    match full.iter_mut().chain([first]).find(|shelf| shelf.holds(marker)) {
+        Some(shelf) => {
+            shelf.remove(marker);
+            shelf.push(last.pop(marker.at));
+        }
+        None => last.remove(marker),
+    }
+    overflow.pop_if(|last| last.is_empty());
 }
 
 impl World {
-    /// Each band applies the edits that moving left for it.
+    /// Each band applies the edits that moving made to its cells.
     pub(super) fn index_bodies(&mut self) {
-        let (grain, layout) = (self.grain(), self.bodies.grid.layout);
-        self.bodies.grid.bands(self.laws.bands).enumerate().with_min_len(grain).for_each(
-            |(index, mut band)| {
-                for chunk in &self.chunks {
-                    chunk.bands[index].edits.iter().for_each(|&edit| apply(edit, layout, &mut band));
+        let grain = self.grain();
+        let Bodies { grid, shelves, overflow, edits, .. } = &mut self.bodies;
+        for edit in self.moves.iter().flat_map(|moves| &moves.edits) {
+            edits[grid.band(edit.marker.at)].push(*edit);
+        }
+        let size = grid.cells_per_band();
+        let bands = (edits, shelves.par_chunks_mut(size), overflow.par_chunks_mut(size)).into_par_iter();
+        bands.enumerate().with_min_len(grain).for_each(|(band, (edits, shelves, overflow))| {
+            let cell_of = |edit: &MarkerEdit| grid.cell(edit.marker.at) - band * size;
+            for (index, edit) in edits.iter().enumerate() {
+                if let Some(later) = edits.get(index + EDITS_AHEAD) {
+                    shelves[cell_of(later)].prefetch();
                 }
-            },
-        );
+                let cell = cell_of(edit);
+                apply(*edit, &mut shelves[cell], &mut overflow[cell]);
+            }
+            edits.clear();
+        });
     }
 }

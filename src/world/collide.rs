@@ -1,14 +1,12 @@
 //! The collide phase: every head is judged against the same state, and nothing changes until all are.
 
-use krait_proto::geometry::{Area, FINE, length_squared, to_fine, to_pixel};
+use krait_proto::geometry::{Area, FINE, IVec2, length_squared, to_fine, to_pixel};
 use krait_proto::{Cause, Heading, SteeringMode};
 use rayon::prelude::*;
 
-use super::movement::Head;
-use super::{Bodies, Laws, Life, Snakes, World};
+use super::spots::ones;
+use super::{Bodies, CHUNK_SLOTS, Laws, Life, Snakes, World};
 
-/// How far a head looks for other snakes. Further costs more a look, but earns a longer rest.
-const LOOKOUT_PX: i32 = 256;
 /// The path behind a head, in radii, that cannot kill it under pivot steering.
 const NECK_RADII: u32 = 4;
 
@@ -20,12 +18,12 @@ pub(super) struct Doom {
     pub killer: Option<u32>,
 }
 
-/// What one band found.
-#[derive(Debug, Default)]
-pub(super) struct Findings {
-    pub dooms: Vec<Doom>,
-    /// Slots, with their new clearance.
-    clearances: Vec<(u32, i16)>,
+/// A head that must look around.
+struct Head {
+    /// In fine units.
+    position: IVec2,
+    slot: u32,
+    radius: u8,
 }
 
 struct Judge<'a> {
@@ -35,65 +33,88 @@ struct Judge<'a> {
     thickest: u8,
     /// A spawn tells nobody, so no clearance may outlast a ghost.
     max_clearance_px: i32,
+    /// How much of a clearance one tick can use up: the head's own step, ordinary or boosting, and another's boost.
+    closing_px: [i16; 2],
 }
 
 impl World {
     pub(super) fn collide(&mut self) {
         let (grain, laws) = (self.grain(), &self.laws);
-        let ghost_ticks = laws.rules.ticks(laws.arena.ghost_ms) as i32;
-        let max_clearance_px = (ghost_ticks * laws.physics.step_px(true)).min(LOOKOUT_PX);
+        let step_px = |boosting: bool| laws.physics.step_px(boosting);
         let judge = Judge {
             laws,
             snakes: &self.snakes,
             bodies: &self.bodies,
             thickest: laws.thickest(),
-            max_clearance_px,
+            max_clearance_px: laws.rules.ticks(laws.arena.ghost_ms) as i32 * step_px(true),
+            closing_px: [false, true].map(|boosting| (step_px(boosting) + step_px(true)) as i16),
         };
-
-        self.collisions.par_iter_mut().enumerate().with_min_len(grain).for_each(|(band, findings)| {
-            findings.dooms.clear();
-            findings.clearances.clear();
-            for mail in self.chunks.iter().map(|chunk| &chunk.bands[band]) {
-                mail.wary_heads.iter().for_each(|head| judge.look_around(head, findings));
-                if laws.rules.steering == SteeringMode::Pivot {
-                    let bitten = mail.heads.iter().filter(|head| judge.bites_itself(head));
-                    findings.dooms.extend(bitten.map(|head| Doom {
-                        slot: head.slot,
-                        cause: Cause::OwnBody,
-                        killer: None,
-                    }));
-                }
+        let chunks = (self.clearances_px.par_chunks_mut(CHUNK_SLOTS), &mut self.dooms).into_par_iter();
+        chunks.enumerate().with_min_len(grain).for_each(|(chunk, (clearances_px, dooms))| {
+            dooms.clear();
+            for (batch, clearances_px) in clearances_px.chunks_mut(u64::BITS as usize).enumerate() {
+                judge.judge_batch(chunk * CHUNK_SLOTS + batch * u64::BITS as usize, clearances_px, dooms);
             }
         });
-        for &(slot, clearance_px) in self.collisions.iter().flat_map(|findings| &findings.clearances) {
-            self.snakes.status[slot as usize].clearance_px = clearance_px;
-        }
     }
 }
 
 impl Judge<'_> {
-    #[inline]
-    fn look_around(&self, head: &Head, findings: &mut Findings) {
-        // No snake whose markers are all this far away can touch the head.
-        let alarm_px = self.laws.rules.contact_px(head.radius, self.thickest) + self.bodies.cover_px();
-        let nearest_px =
-            self.bodies.nearest_stranger(to_pixel(head.position), head.slot, LOOKOUT_PX.max(alarm_px));
-        if nearest_px >= alarm_px {
-            findings.clearances.push((head.slot, (nearest_px - alarm_px).min(self.max_clearance_px) as i16));
-        } else {
-            findings.dooms.extend(self.verdict(head, alarm_px));
+    /// Most heads are passed by, since nothing can have reached them since they last looked around.
+    fn judge_batch(&self, first_slot: usize, clearances_px: &mut [i16], dooms: &mut Vec<Doom>) {
+        let (status, motion) = (&self.snakes.status[first_slot..], &self.snakes.motion[first_slot..]);
+        let head = |index: usize| Head {
+            position: motion[index].position,
+            slot: (first_slot + index) as u32,
+            radius: status[index].radius,
+        };
+        let mut wary = 0;
+        for (index, (clearance_px, (status, motion))) in
+            clearances_px.iter_mut().zip(status.iter().zip(motion)).enumerate()
+        {
+            *clearance_px = (*clearance_px - self.closing_px[usize::from(motion.boosting)]).max(0);
+            let contact_px = self.laws.rules.contact_px(status.radius, self.thickest);
+            wary |=
+                u64::from((i32::from(*clearance_px) <= contact_px) & (status.life != Life::Vacant)) << index;
         }
+        if self.laws.outgrows_cache {
+            ones(wary).for_each(|index| self.bodies.prefetch(to_pixel(motion[index].position)));
+        }
+        for index in ones(wary) {
+            if !self.laws.field().contains(motion[index].position) {
+                dooms.push(Doom { slot: head(index).slot, cause: Cause::Wall, killer: None });
+            } else if status[index].life == Life::Solid {
+                clearances_px[index] = self.look_around(&head(index), dooms);
+            }
+        }
+        if self.laws.rules.steering == SteeringMode::Pivot {
+            let heads = (0..clearances_px.len()).filter(|&index| status[index].life == Life::Solid).map(head);
+            let bitten =
+                heads.filter(|head| self.laws.field().contains(head.position) && self.bites_itself(head));
+            dooms.extend(bitten.map(|head| Doom { slot: head.slot, cause: Cause::OwnBody, killer: None }));
+        }
+    }
+
+    /// Gives the head's new clearance.
+    #[inline]
+    fn look_around(&self, head: &Head, dooms: &mut Vec<Doom>) -> i16 {
+        let (pixel, cover_px) = (to_pixel(head.position), self.bodies.cover_px());
+        // No snake whose markers are all this far away can touch the head.
+        let alarm_px = self.laws.rules.contact_px(head.radius, self.thickest) + cover_px;
+        let nearest_px = self.bodies.elbow_room(pixel, head.slot, alarm_px);
+        if nearest_px < alarm_px {
+            dooms.extend(self.verdict(head, alarm_px));
+        }
+        let wall_px = pixel.min(self.laws.rules.world as i32 - pixel).min_element();
+        (nearest_px - cover_px).min(wall_px).min(self.max_clearance_px) as i16
     }
 
     /// Of several killers the nearest counts, then the lowest slot.
     fn verdict(&self, head: &Head, alarm_px: i32) -> Option<Doom> {
         let pixel = to_pixel(head.position);
         let mut worst: Option<(i64, u32, Cause)> = None;
-        self.bodies.scan(Area::square(pixel, alarm_px), |marker| {
+        self.bodies.strangers(pixel, head.slot, alarm_px, |marker| {
             let other = marker.slot();
-            if other == head.slot || marker.at.distance_squared(pixel) >= alarm_px * alarm_px {
-                return;
-            }
             let status = self.snakes.status[other as usize];
             let contact = i64::from(self.laws.rules.contact_px(head.radius, status.radius) * FINE).pow(2);
             let gap = marker.nearest_part(head.position, self.snakes);

@@ -39,9 +39,7 @@ impl World {
     pub(super) fn bury_the_dead(&mut self) {
         let mut deaths = std::mem::take(&mut self.deaths);
         deaths.clear();
-        let strayed = self.chunks.iter().flat_map(|chunk| &chunk.strayed);
-        let dooms = strayed.map(|&slot| Doom { slot, cause: Cause::Wall, killer: None });
-        let dooms = dooms.chain(self.collisions.iter().flat_map(|findings| findings.dooms.iter().copied()));
+        let dooms = self.dooms.iter().flatten().copied();
         deaths.extend(dooms.map(|doom| self.certify(doom)));
         // A snake that meets both its own body and another's was killed by the other.
         deaths.sort_unstable_by_key(|death| (death.victim.snake.slot, death.killer.is_none()));

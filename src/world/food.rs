@@ -1,61 +1,46 @@
-//! Pellets: where they lie, and how they appear, merge and expire.
+//! All pellets: finding them, and sowing new ones.
 
-use std::num::NonZeroU32;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use krait_proto::PelletId;
-use krait_proto::geometry::{Area, IVec2, length_squared, to_fine, to_pixel};
+use krait_proto::geometry::{Area, IVec2, to_fine};
 use krait_proto::random::Random;
-use krait_proto::snapshot::PELLET_CELL_BITS;
 use rayon::prelude::*;
 
-use super::grid::{Bands, Grid, Strip};
+use super::grid::{Grid, Quad, prefetch};
+use super::patch::{Expiry, Patch, Pellet};
+use super::spots::ones;
 use super::{Laws, World};
 
-/// The low 31 bits of a tick. No pellet lasts long enough for that to be ambiguous.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Expiry(NonZeroU32);
-
-impl Expiry {
-    fn at(tick: u64) -> Self {
-        Self(NonZeroU32::MIN | (tick as u32) << 1)
-    }
-
-    fn tick(self, now: u64) -> u64 {
-        now.wrapping_add_signed((self.0.get().wrapping_sub((now as u32) << 1) as i32 >> 1).into())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pellet {
-    /// In fine units, inside the walls.
-    pub position: IVec2,
-    pub id: PelletId,
-    pub worth: u16,
-    expiry: Option<Expiry>,
-}
-
-impl Pellet {
-    /// A natural pellet never expires, and is replaced when eaten.
-    pub fn is_natural(&self) -> bool {
-        self.expiry.is_none()
-    }
-}
-
-/// One band's pellets in waiting, and its count of expired points.
+/// What one band has to do when a tick ends.
 #[derive(Debug, Default)]
 struct Seedbed {
     pellets: Vec<Pellet>,
-    expired: u64,
+    /// When to look for expired pellets in which of the band's patches.
+    alarms: BinaryHeap<Reverse<(u64, usize)>>,
+    expired_points: u64,
+}
+
+/// The pellets of a quad that may be near some pixel: eight bits of [`Patch::near`] for each cell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Scent {
+    cells: [u32; 4],
+    bits: u32,
+}
+
+impl Scent {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.bits == 0
+    }
 }
 
 #[derive(Debug)]
 pub struct Food {
-    /// A cell's pellets are in order of id, as snapshots want them.
-    pub(super) grid: Grid<Pellet, PELLET_CELL_BITS>,
-    /// For each strip, no pellet in it expires before this tick.
-    soonest_expiry: Vec<u64>,
+    pub(super) grid: Grid,
+    pub(super) patches: Vec<Patch>,
     seedbeds: Vec<Seedbed>,
-    bands: Bands,
     field: Area,
     drop_life_ticks: u64,
     next_id: u16,
@@ -63,13 +48,11 @@ pub struct Food {
 }
 
 impl Food {
-    pub(super) fn new(laws: &Laws) -> Self {
-        let grid = Grid::new(laws.rules.world);
+    pub(super) fn new(laws: &Laws, grid: Grid) -> Self {
         Self {
-            soonest_expiry: vec![u64::MAX; grid.strips.len()],
             grid,
-            seedbeds: (0..laws.bands.count).map(|_| Seedbed::default()).collect(),
-            bands: laws.bands,
+            patches: grid.corners().map(Patch::empty).collect(),
+            seedbeds: (0..grid.bands()).map(|_| Seedbed::default()).collect(),
             field: laws.field(),
             drop_life_ticks: laws.rules.ticks(laws.arena.drop_life_ms).into(),
             next_id: 0,
@@ -80,11 +63,54 @@ impl Food {
     /// Visits every pellet in `area`, and some around it, in the order that snapshots want.
     #[inline(always)]
     pub fn scan(&self, area: Area, mut visit: impl FnMut(&Pellet)) {
-        self.grid.scan(area, |pellets, _, _| pellets.iter().for_each(&mut visit));
+        self.grid.scan(area, |cell, _| self.patches[cell].pellets().iter().for_each(&mut visit));
     }
 
     pub fn pellets(&self) -> impl Iterator<Item = &Pellet> {
-        self.grid.items()
+        self.patches.iter().flat_map(Patch::pellets)
+    }
+
+    /// Starts loading what a look around `pixel` will read.
+    #[inline(always)]
+    pub fn prefetch(&self, pixel: IVec2, range_px: i32) {
+        self.grid.quads(pixel, range_px, |quad| {
+            quad.cells.into_iter().for_each(|cell| prefetch(&self.patches[cell]))
+        });
+    }
+
+    /// Visits the pixel of every pellet nearer than `range_px`, and of some further.
+    #[inline(always)]
+    pub fn pixels_near(&self, pixel: IVec2, range_px: i32, mut visit: impl FnMut(IVec2)) {
+        self.grid.quads(pixel, range_px, |quad| {
+            self.follow(self.sniff(quad, pixel, range_px), |cell, index| {
+                visit(self.patches[cell].pixel(index, pixel))
+            });
+        });
+    }
+
+    #[inline(always)]
+    pub(super) fn sniff(&self, quad: Quad, pixel: IVec2, range_px: i32) -> Scent {
+        let near = |corner: usize| {
+            let bits = self.patches[quad.cells[corner]].near(pixel, range_px);
+            (bits * u32::from(!quad.repeats[corner])) << (corner * Patch::SPOTS)
+        };
+        Scent { cells: quad.cells.map(|cell| cell as u32), bits: near(0) | near(1) | near(2) | near(3) }
+    }
+
+    /// Starts loading the first pellet of a scent that is not empty.
+    #[inline(always)]
+    pub(super) fn prefetch_scent(&self, scent: Scent) {
+        let bit = scent.bits.trailing_zeros() as usize;
+        prefetch(&self.patches[scent.cells[bit / Patch::SPOTS] as usize].pellets()[bit % Patch::SPOTS]);
+    }
+
+    /// Visits each pellet of a scent, as its cell and its index there.
+    #[inline(always)]
+    pub(super) fn follow(&self, scent: Scent, mut visit: impl FnMut(usize, usize)) {
+        for bit in ones(scent.bits.into()) {
+            let cell = scent.cells[bit / Patch::SPOTS] as usize;
+            self.patches[cell].indexes(bit % Patch::SPOTS).for_each(|index| visit(cell, index));
+        }
     }
 
     /// Leaves points at a pixel. They land when the tick ends.
@@ -97,20 +123,16 @@ impl Food {
     }
 
     fn create(&mut self, pixel: IVec2, worth: u16, expiry: Option<Expiry>) -> PelletId {
-        let id = PelletId(self.next_id);
+        let (id, position) = (PelletId(self.next_id), to_fine(pixel).clamp(self.field.min, self.field.max));
         self.next_id = self.next_id.wrapping_add(1);
-        self.put(Pellet {
-            position: to_fine(pixel).clamp(self.field.min, self.field.max),
-            id,
-            worth,
-            expiry,
-        });
+        self.put(Pellet { position, id, worth, expiry });
         id
     }
 
     /// The pellet lands when the tick ends.
     pub(super) fn put(&mut self, pellet: Pellet) {
-        self.seedbeds[self.bands.of(to_pixel(pellet.position))].pellets.push(pellet);
+        prefetch(&self.patches[self.grid.cell(pellet.pixel())]);
+        self.seedbeds[self.grid.band(pellet.pixel())].pellets.push(pellet);
     }
 }
 
@@ -135,60 +157,36 @@ impl World {
     /// Each band clears its expired pellets and lands its new ones.
     pub(super) fn sow(&mut self) {
         let (grain, tick, most_drops) = (self.grain(), self.tick, self.laws.arena.drops_per_square.into());
-        let Food { grid, soonest_expiry, seedbeds, bands, .. } = &mut self.food;
-        let layout = grid.layout;
-        let work = (
-            grid.bands(*bands),
-            soonest_expiry.par_chunks_mut(layout.strips_per_band(*bands)),
-            &mut *seedbeds,
-        );
-        work.into_par_iter().with_min_len(grain).for_each(|(mut band, soonest_expiry, seedbed)| {
-            for (soonest, strip) in soonest_expiry.iter_mut().zip(&mut *band.strips) {
-                if *soonest <= tick {
-                    *soonest = expire(strip, tick, &mut seedbed.expired);
-                }
-            }
+        let Food { grid, patches, seedbeds, .. } = &mut self.food;
+        let size = grid.cells_per_band();
+        let bands = (patches.par_chunks_mut(size), &mut *seedbeds).into_par_iter().enumerate();
+        bands.with_min_len(grain).for_each(|(band, (patches, seedbed))| {
+            seedbed.expire(patches, tick);
             for pellet in seedbed.pellets.drain(..) {
-                let cell = layout.cell(to_pixel(pellet.position));
-                let soonest = &mut soonest_expiry[cell.strip - band.first_strip];
-                *soonest = pellet.expiry.map_or(*soonest, |expiry| expiry.tick(tick).min(*soonest));
-                land(pellet, band.strip(cell.strip), cell.column, most_drops, tick);
+                let cell = grid.cell(pellet.pixel()) - band * size;
+                let due = pellet.expiry.map_or(u64::MAX, |expiry| expiry.tick(tick));
+                if due < patches[cell].soonest_expiry {
+                    patches[cell].soonest_expiry = due;
+                    seedbed.alarms.push(Reverse((due, cell)));
+                }
+                patches[cell].land(pellet, most_drops, tick);
             }
         });
         self.ledger.burnt +=
-            seedbeds.iter_mut().map(|seedbed| std::mem::take(&mut seedbed.expired)).sum::<u64>();
+            seedbeds.iter_mut().map(|seedbed| std::mem::take(&mut seedbed.expired_points)).sum::<u64>();
     }
 }
 
-/// Removes a strip's expired pellets, and gives the tick at which the next one expires.
-fn expire(strip: &mut Strip<Pellet>, tick: u64, expired_points: &mut u64) -> u64 {
-    let mut soonest = u64::MAX;
-    for index in (0..strip.items.len()).rev() {
-        match strip.items[index].expiry.map(|expiry| expiry.tick(tick)) {
-            Some(due) if due <= tick => *expired_points += u64::from(strip.remove(index).worth),
-            due => soonest = soonest.min(due.unwrap_or(u64::MAX)),
+impl Seedbed {
+    fn expire(&mut self, patches: &mut [Patch], tick: u64) {
+        while let Some(&Reverse((_, cell))) = self.alarms.peek().filter(|Reverse((due, _))| *due <= tick) {
+            self.alarms.pop();
+            // Otherwise an earlier alarm has replaced this one.
+            if patches[cell].soonest_expiry <= tick {
+                self.expired_points += patches[cell].expire(tick);
+                let next = Some(patches[cell].soonest_expiry).filter(|&due| due != u64::MAX);
+                self.alarms.extend(next.map(|due| Reverse((due, cell))));
+            }
         }
     }
-    soonest
-}
-
-/// In a cell that has its fill of dropped pellets, one more joins the nearest, which lasts as long as either.
-fn land(pellet: Pellet, strip: &mut Strip<Pellet>, column: usize, most_drops: usize, tick: u64) {
-    let span = strip.span(column);
-    let cell = &mut strip.items[span.clone()];
-    if !pellet.is_natural()
-        && cell.len() >= most_drops
-        && cell.iter().filter(|other| !other.is_natural()).count() >= most_drops
-        && let Some(host) = cell
-            .iter_mut()
-            .filter(|other| !other.is_natural() && other.worth.checked_add(pellet.worth).is_some())
-            .min_by_key(|other| length_squared(other.position - pellet.position))
-    {
-        host.worth += pellet.worth;
-        host.expiry =
-            std::cmp::max_by_key(host.expiry, pellet.expiry, |expiry| expiry.map(|expiry| expiry.tick(tick)));
-        return;
-    }
-    let index = span.start + cell.iter().filter(|other| other.id <= pellet.id).count();
-    strip.insert(column, index, pellet);
 }

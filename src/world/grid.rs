@@ -1,166 +1,140 @@
-//! Square cells that hold items by place.
-//!
-//! Eight neighbouring cells form a *strip*, which keeps its items in one array in cell order. A look around
-//! thus reads one or two short runs of memory a row, and an empty cell costs 8 B.
-
-use std::ops::Range;
+//! Square cells over the world, and the bands of rows that they form.
 
 use krait_proto::geometry::{Area, IVec2};
-use rayon::prelude::*;
+use krait_proto::snapshot::PELLET_CELL_BITS as CELL_BITS;
 
-const STRIP_CELLS: usize = 8;
+const CELL_PX: i32 = 1 << CELL_BITS;
+/// A band has at least this many snakes, on average.
+const SLOTS_PER_BAND: u32 = 1024;
 
-/// How a world divides into bands: blocks of whole rows, each the work of one task.
+/// Numbers a world's cells by row, then by column. A point outside the world counts as in the nearest cell.
 #[derive(Clone, Copy, Debug)]
-pub struct Bands {
-    height_bits: u32,
-    pub count: usize,
+pub struct Grid {
+    /// Cells in a row, and rows.
+    side: usize,
+    /// A band has `1 << band_bits` rows.
+    band_bits: u32,
 }
 
-impl Bands {
-    /// One or two thousand snakes to a band, and no band lower than a cell of any grid.
+/// Two cells by two, which is all that most looks around need. A fixed shape leaves no branch to mispredict.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quad {
+    /// Where an area needs fewer than four, some repeat.
+    pub cells: [usize; 4],
+    pub repeats: [bool; 4],
+}
+
+impl Grid {
     pub fn new(world_px: u32, slots: u32) -> Self {
-        let height_px = ((world_px + 1).div_ceil((slots / 1024).max(1))).next_power_of_two().max(1024);
-        Self { height_bits: height_px.ilog2(), count: (world_px / height_px) as usize + 1 }
+        let side = (world_px >> CELL_BITS) + 1;
+        let rows = side.div_ceil((slots / SLOTS_PER_BAND).max(1)).next_power_of_two();
+        Self { side: side as usize, band_bits: rows.ilog2() }
     }
 
-    #[inline]
-    pub fn of(self, pixel: IVec2) -> usize {
-        ((pixel.y.max(0) >> self.height_bits) as usize).min(self.count - 1)
-    }
-}
-
-/// Where a cell is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cell {
-    pub strip: usize,
-    /// Within the strip.
-    pub column: usize,
-}
-
-/// Its bookkeeping fills exactly one cache line.
-#[derive(Debug)]
-#[repr(align(64))]
-pub struct Strip<T> {
-    /// Where each cell starts in `items`, and where the last ends.
-    starts: [u32; STRIP_CELLS + 1],
-    pub items: Vec<T>,
-}
-
-impl<T> Strip<T> {
-    /// The indexes of a cell's items.
-    #[inline]
-    pub fn span(&self, column: usize) -> Range<usize> {
-        self.starts[column] as usize..self.starts[column + 1] as usize
-    }
-
-    /// `index` is in or at the end of the column's span.
-    #[inline]
-    pub fn insert(&mut self, column: usize, index: usize, item: T) {
-        self.items.insert(index, item);
-        for (later, start) in self.starts.iter_mut().enumerate() {
-            *start += u32::from(later > column);
-        }
-    }
-
-    #[inline]
-    pub fn remove(&mut self, index: usize) -> T {
-        for start in &mut self.starts {
-            *start -= u32::from(*start as usize > index);
-        }
-        self.items.remove(index)
-    }
-}
-
-/// The shape of a grid whose cells are `1 << BITS` px wide. Points outside it count as in the nearest cell.
-#[derive(Clone, Copy, Debug)]
-pub struct Layout<const BITS: u32> {
-    last_cell: i32,
-    strips_per_row: usize,
-}
-
-impl<const BITS: u32> Layout<BITS> {
     #[inline]
     fn line(self, px: i32) -> usize {
-        (px >> BITS).max(0).min(self.last_cell) as usize
+        ((px.max(0) >> CELL_BITS) as usize).min(self.side - 1)
     }
 
     #[inline]
-    pub fn cell(self, pixel: IVec2) -> Cell {
-        let column = self.line(pixel.x);
-        Cell {
-            strip: self.line(pixel.y) * self.strips_per_row + column / STRIP_CELLS,
-            column: column % STRIP_CELLS,
-        }
+    pub fn cell(self, pixel: IVec2) -> usize {
+        self.line(pixel.y) * self.side + self.line(pixel.x)
     }
 
-    pub fn strips_per_band(self, bands: Bands) -> usize {
-        self.strips_per_row << (bands.height_bits - BITS)
+    /// The top left pixel of every cell.
+    pub fn corners(self) -> impl Iterator<Item = IVec2> {
+        let corner =
+            move |cell: usize| IVec2::new((cell % self.side) as i32, (cell / self.side) as i32) * CELL_PX;
+        (0..self.side * self.side).map(corner)
     }
-}
 
-#[derive(Debug)]
-pub struct Grid<T, const BITS: u32> {
-    pub layout: Layout<BITS>,
-    pub strips: Vec<Strip<T>>,
-}
-
-/// The strips of one band, for the task that owns it.
-pub struct Band<'a, T> {
-    pub first_strip: usize,
-    pub strips: &'a mut [Strip<T>],
-}
-
-impl<T> Band<'_, T> {
-    /// Takes a strip's index in the whole grid.
     #[inline]
-    pub fn strip(&mut self, strip: usize) -> &mut Strip<T> {
-        &mut self.strips[strip - self.first_strip]
-    }
-}
-
-impl<T: Send, const BITS: u32> Grid<T, BITS> {
-    pub fn new(world_px: u32) -> Self {
-        let cells = (world_px >> BITS) as usize + 1;
-        let layout = Layout { last_cell: cells as i32 - 1, strips_per_row: cells.div_ceil(STRIP_CELLS) };
-        let strips = (0..cells * layout.strips_per_row).map(|_| Strip { starts: [0; _], items: Vec::new() });
-        Self { layout, strips: strips.collect() }
+    pub fn band(self, pixel: IVec2) -> usize {
+        self.line(pixel.y) >> self.band_bits
     }
 
-    /// Hands `visit` the items of every cell that meets `area`, in runs, by row and then by column.
-    /// With each run come its strip and its first item's index there.
+    pub fn bands(self) -> usize {
+        self.side.div_ceil(1 << self.band_bits)
+    }
+
+    #[inline]
+    pub fn cells_per_band(self) -> usize {
+        self.side << self.band_bits
+    }
+
+    /// Visits every cell that meets `area`, in order, with its top left pixel.
     #[inline(always)]
-    pub fn scan<'a>(&'a self, area: Area, mut visit: impl FnMut(&'a [T], usize, usize)) {
-        let layout = self.layout;
-        let (left, right) = (layout.line(area.min.x), layout.line(area.max.x));
-        for row in layout.line(area.min.y)..layout.line(area.max.y) + 1 {
-            let mut column = left;
-            loop {
-                let last = right.min(column | (STRIP_CELLS - 1));
-                let index = row * layout.strips_per_row + column / STRIP_CELLS;
-                let strip = &self.strips[index];
-                let start = strip.starts[column % STRIP_CELLS] as usize;
-                visit(&strip.items[start..strip.starts[last % STRIP_CELLS + 1] as usize], index, start);
-                if last == right {
-                    break;
-                }
-                column = last + 1;
+    pub fn scan(self, area: Area, mut visit: impl FnMut(usize, IVec2)) {
+        for row in self.line(area.min.y)..self.line(area.max.y) + 1 {
+            for column in self.line(area.min.x)..self.line(area.max.x) + 1 {
+                visit(row * self.side + column, IVec2::new(column as i32, row as i32) * CELL_PX);
             }
         }
     }
 
-    pub fn items(&self) -> impl Iterator<Item = &T> {
-        self.strips.iter().flat_map(|strip| &strip.items)
+    /// Covers the square that reaches `range_px` from `pixel`. Up to 256 px, one quad does.
+    #[inline(always)]
+    pub fn quads(self, pixel: IVec2, range_px: i32, mut visit: impl FnMut(Quad)) {
+        let (first, right) = (self.line(pixel.x - range_px), self.line(pixel.x + range_px));
+        let (mut top, bottom) = (self.line(pixel.y - range_px), self.line(pixel.y + range_px));
+        let mut left = first;
+        loop {
+            let (narrow, low) = (left == right, top == bottom);
+            let (cell, across, down) =
+                (top * self.side + left, usize::from(!narrow), usize::from(!low) * self.side);
+            visit(Quad {
+                cells: [cell, cell + across, cell + down, cell + down + across],
+                repeats: [false, narrow, low, narrow | low],
+            });
+            if left + 2 <= right {
+                left += 2;
+            } else if top + 2 <= bottom {
+                (left, top) = (first, top + 2);
+            } else {
+                return;
+            }
+        }
     }
+}
 
-    /// The whole grid as one band.
-    pub fn whole(&mut self) -> Band<'_, T> {
-        Band { first_strip: 0, strips: &mut self.strips }
-    }
+/// The widest range around `pixel` that one quad covers: from 256 to 511 px.
+#[inline]
+pub fn quad_range_px(pixel: IVec2) -> i32 {
+    let within = (pixel + CELL_PX / 2) & (CELL_PX - 1);
+    CELL_PX / 2 + within.min(CELL_PX - 1 - within).min_element()
+}
 
-    pub fn bands(&mut self, bands: Bands) -> impl IndexedParallelIterator<Item = Band<'_, T>> {
-        let size = self.layout.strips_per_band(bands);
-        let band = move |(index, strips)| Band { first_strip: index * size, strips };
-        self.strips.par_chunks_mut(size).enumerate().map(band)
+/// Starts loading `item`, so that the cache misses of many looks overlap.
+#[inline(always)]
+pub fn prefetch<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    safe_arch::prefetch_t0(item);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quads_cover_each_cell_of_a_square_once() {
+        let grid = Grid::new(4000, 1);
+        for (x, range_px) in
+            (-100..4200).step_by(37).flat_map(|x| [0, 84, 256, 257, 900].map(|range| (x, range)))
+        {
+            let pixel = IVec2::new(x, 4000 - x * 7 % 4000);
+            let (mut expected, mut found) = (Vec::new(), Vec::new());
+            grid.scan(Area::square(pixel, range_px), |cell, _| expected.push(cell));
+            grid.quads(pixel, range_px, |quad| {
+                found.extend((0..4).filter(|&corner| !quad.repeats[corner]).map(|corner| quad.cells[corner]));
+            });
+            found.sort();
+            assert_eq!(found, expected, "{range_px} px around {pixel}");
+
+            let mut quads = 0;
+            grid.quads(pixel, quad_range_px(pixel), |_| quads += 1);
+            assert_eq!(quads, 1, "around {pixel}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The game: snakes and pellets, stepped a tick at a time. It knows no network and no clock.
 //!
-//! Work is split two ways. Moving goes by *chunks* of slots; everything that looks around goes by *bands*,
-//! blocks of whole grid rows. A task reads shared state and writes only its own part or a private list, and
+//! Work is split two ways. What changes snakes goes by *chunks* of slots; what changes the grids goes by *bands*,
+//! blocks of whole rows of cells. A task reads shared state and writes only its own part or a private list, and
 //! lists merge in a fixed order. Neither split depends on the thread count, so neither does the result.
 
 mod bodies;
@@ -10,10 +10,14 @@ mod death;
 mod feed;
 mod food;
 mod grid;
+mod marker;
 mod movement;
+mod patch;
 mod rules;
+mod shelf;
 mod snakes;
 mod spawn;
+mod spots;
 mod standings;
 
 use krait_proto::geometry::{Area, FINE, IVec2};
@@ -21,20 +25,26 @@ use krait_proto::motion::Physics;
 use krait_proto::random::Digest;
 use krait_proto::{PelletId, Rules, Steering};
 
-pub use bodies::{Bodies, Marker};
+pub use bodies::Bodies;
 pub use death::Death;
 pub use feed::Meal;
-pub use food::{Food, Pellet};
+pub use food::Food;
+pub use marker::Marker;
+pub use patch::Pellet;
 pub use rules::ArenaRules;
 pub use snakes::{Life, MAX_SLOTS, Owner, Snakes, Status};
 pub use spawn::Placement;
+pub(crate) use spots::ones;
 pub use standings::Ranking;
 
 use crate::phase::Phase;
-use grid::Bands;
+use grid::Grid;
 
 /// With fewer snakes than this, waking other threads costs more than they save.
 const FEWEST_FOR_THREADS: usize = 2500;
+/// From this side up, a world's grids are larger than a core's own cache, and asking for cells early pays.
+const SMALLEST_UNCACHED_PX: u32 = 32_000;
+const CHUNK_SLOTS: usize = 2048;
 
 /// What never changes in a world.
 #[derive(Debug)]
@@ -42,7 +52,9 @@ struct Laws {
     rules: Rules,
     arena: ArenaRules,
     physics: Physics,
-    bands: Bands,
+    /// How far the magnet pulls in a tick at its strongest, in fine units.
+    magnet_step: f32,
+    outgrows_cache: bool,
     seed: u64,
 }
 
@@ -65,8 +77,13 @@ pub struct World {
     /// Slots of ghosts, with the tick of their spawn, oldest first.
     ghosts: Vec<(u32, u64)>,
     claims: Vec<(u32, PelletId)>,
-    chunks: Vec<movement::ChunkMail>,
-    collisions: Vec<collide::Findings>,
+    /// For each slot, no wall or part of another snake is nearer to the head than this.
+    clearances_px: Vec<i16>,
+    /// These three have a list for each chunk.
+    moves: Vec<movement::Moves>,
+    dooms: Vec<Vec<collide::Doom>>,
+    bids: Vec<Vec<feed::Bid>>,
+    /// One for each band.
     tables: Vec<feed::Table>,
     deaths: Vec<Death>,
     meals: Vec<Meal>,
@@ -77,20 +94,28 @@ impl World {
     /// Both sets of rules must have passed their checks.
     pub fn new(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
         assert!(slots <= MAX_SLOTS);
-        let bands = Bands::new(rules.world, slots);
-        let laws =
-            Laws { rules: rules.clone(), arena: arena.clone(), physics: Physics::new(rules), bands, seed };
+        let (grid, chunks) = (Grid::new(rules.world, slots), (slots as usize).div_ceil(CHUNK_SLOTS));
+        let laws = Laws {
+            rules: rules.clone(),
+            arena: arena.clone(),
+            physics: Physics::new(rules),
+            magnet_step: f32::from(rules.magnet_speed) * FINE as f32 / f32::from(rules.tick_rate),
+            outgrows_cache: rules.world >= SMALLEST_UNCACHED_PX,
+            seed,
+        };
         let mut world = Self {
             tick: 0,
             snakes: Snakes::new(slots),
-            bodies: Bodies::new(rules),
-            food: Food::new(&laws),
+            bodies: Bodies::new(rules, grid),
+            food: Food::new(&laws, grid),
             ledger: Ledger::default(),
             ghosts: Vec::new(),
             claims: Vec::new(),
-            chunks: movement::mail_for(slots, bands),
-            collisions: (0..bands.count).map(|_| Default::default()).collect(),
-            tables: (0..bands.count).map(|_| Default::default()).collect(),
+            clearances_px: vec![0; slots as usize],
+            moves: (0..chunks).map(|_| Default::default()).collect(),
+            dooms: vec![Vec::new(); chunks],
+            bids: vec![Vec::new(); chunks],
+            tables: (0..grid.bands()).map(|_| Default::default()).collect(),
             deaths: Vec::new(),
             meals: Vec::new(),
             laws,
@@ -162,6 +187,11 @@ impl World {
     /// The fewest chunks or bands that one thread takes: all of them, in a small room.
     pub fn grain(&self) -> usize {
         if self.snakes.alive() < FEWEST_FOR_THREADS { usize::MAX } else { 1 }
+    }
+
+    /// Whether it pays to prefetch a cell before reading it.
+    pub fn outgrows_cache(&self) -> bool {
+        self.laws.outgrows_cache
     }
 
     /// Equal for two worlds that hold the same snakes and pellets.

@@ -1,54 +1,28 @@
-//! The move phase: each chunk of slots advances its heads, and posts what it did to the bands concerned.
+//! The move phase: each chunk of slots advances its heads, and lists what that changes outside the chunk.
 
 use krait_proto::Steering;
-use krait_proto::geometry::{IVec2, to_pixel};
+use krait_proto::geometry::IVec2;
 use krait_proto::motion::{Motion, Trail};
 use rayon::prelude::*;
 
-use super::bodies::{Marker, MarkerEdit};
-use super::grid::Bands;
-use super::{Laws, Life, Status, World};
+use super::grid::prefetch;
+use super::marker::{Marker, MarkerEdit};
+use super::{CHUNK_SLOTS, Laws, Life, Status, World};
 
-const CHUNK_SLOTS: usize = 2048;
+/// Nodes between asking for a trail's ends and needing them.
+const NODES_AHEAD: usize = 16;
 
-/// A solid snake's head after moving, with all that its band needs to look around for it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Head {
-    /// In fine units.
-    pub position: IVec2,
-    pub slot: u32,
-    pub radius: u8,
-}
-
-/// What one chunk has for one band.
-#[derive(Debug)]
-pub(super) struct Mail {
-    pub heads: Vec<Head>,
-    /// The heads that have used up their clearance.
-    pub wary_heads: Vec<Head>,
-    pub edits: Vec<MarkerEdit>,
-}
-
-/// All that one chunk did in this tick.
+/// All that one chunk did in this tick. Indexes count from the chunk's first slot.
 #[derive(Debug, Default)]
-pub(super) struct ChunkMail {
-    pub bands: Vec<Mail>,
-    /// Slots whose heads left the world.
-    pub strayed: Vec<u32>,
+pub(super) struct Moves {
+    pub edits: Vec<MarkerEdit>,
+    /// Nodes that heads have left, by index.
+    nodes: Vec<(u32, IVec2)>,
+    /// Points owed for boosting, by index.
+    costs: Vec<(u32, u32)>,
     /// Where boosting left points, in pixels, and how many.
     drops: Vec<(IVec2, u32)>,
     spent: u64,
-}
-
-pub(super) fn mail_for(slots: u32, bands: Bands) -> Vec<ChunkMail> {
-    let share = CHUNK_SLOTS.min(slots as usize) / bands.count + 8;
-    let mail = |_| Mail {
-        heads: Vec::with_capacity(2 * share),
-        wary_heads: Vec::with_capacity(share),
-        edits: Vec::with_capacity(share),
-    };
-    let chunk = |_| ChunkMail { bands: (0..bands.count).map(mail).collect(), ..ChunkMail::default() };
-    (0..(slots as usize).div_ceil(CHUNK_SLOTS)).map(chunk).collect()
 }
 
 /// One chunk's part of each array.
@@ -66,7 +40,7 @@ impl World {
     pub(super) fn move_snakes(&mut self, steering: &[Steering]) {
         let (grain, snakes) = (self.grain(), &mut self.snakes);
         let chunks = (
-            &mut self.chunks,
+            &mut self.moves,
             steering[..snakes.status.len()].par_chunks(CHUNK_SLOTS),
             snakes.status.par_chunks_mut(CHUNK_SLOTS),
             snakes.motion.par_chunks_mut(CHUNK_SLOTS),
@@ -75,16 +49,18 @@ impl World {
             snakes.boost_leftover.par_chunks_mut(CHUNK_SLOTS),
         );
         chunks.into_par_iter().enumerate().with_min_len(grain).for_each(
-            |(index, (mail, steering, status, motion, score, trail, boost_leftover))| {
+            |(index, (moves, steering, status, motion, score, trail, boost_leftover))| {
                 let first_slot = (index * CHUNK_SLOTS) as u32;
-                Chunk { first_slot, steering, status, motion, score, trail, boost_leftover }
-                    .advance(&self.laws, mail);
+                let mut chunk = Chunk { first_slot, steering, status, motion, score, trail, boost_leftover };
+                chunk.advance_heads(&self.laws, moves);
+                chunk.lay_nodes(&self.laws, moves);
+                chunk.pay_for_boosts(&self.laws, moves);
             },
         );
 
-        for chunk in &self.chunks {
-            self.ledger.burnt += chunk.spent;
-            for &(tail, points) in &chunk.drops {
+        for moves in &mut self.moves {
+            self.ledger.burnt += std::mem::take(&mut moves.spent);
+            for (tail, points) in moves.drops.drain(..) {
                 self.ledger.minted += u64::from(points);
                 self.food.drop_points(tail, points, self.tick);
             }
@@ -93,68 +69,55 @@ impl World {
 }
 
 impl Chunk<'_> {
-    fn advance(mut self, laws: &Laws, mail: &mut ChunkMail) {
-        for band in &mut mail.bands {
-            band.heads.clear();
-            band.wary_heads.clear();
-            band.edits.clear();
-        }
-        mail.strayed.clear();
-        mail.drops.clear();
-        mail.spent = 0;
-
-        let (physics, field) = (&laws.physics, laws.field());
-        // In a tick this head moves at its own pace, and any other at most at a boost.
-        let closing_px =
-            [false, true].map(|boosting| (physics.step_px(boosting) + physics.step_px(true)) as i16);
-        for index in 0..self.status.len() {
-            let Status { life, radius, segments, clearance_px, .. } = self.status[index];
-            if life == Life::Vacant {
-                continue;
-            }
-            let (slot, motion, trail) =
-                (self.first_slot + index as u32, &mut self.motion[index], &mut self.trail[index]);
-            let may_boost = physics.may_boost(self.score[index], life == Life::Ghost);
-            let cost = physics.step(motion, self.steering[index], radius, may_boost, |node| {
-                let mut post = |number: u32, node: &IVec2, laid: bool| {
-                    if let Some(marker) = Marker::on(slot, number, node) {
-                        mail.bands[laws.bands.of(marker.at)].edits.push(MarkerEdit { marker, laid });
-                    }
-                };
-                post(trail.lay(node, &laws.rules), &node, true);
-                trail.trim(segments, &laws.rules, |number, node| post(number, node, false));
-            });
-
-            let (position, closing_px) = (motion.position, closing_px[usize::from(motion.boosting)]);
-            self.status[index].clearance_px = (clearance_px - closing_px).max(0);
-            if cost > 0 {
-                self.pay_for_boost(index, cost, laws, mail);
-            }
-            if !field.contains(position) {
-                mail.strayed.push(slot);
-            } else if life == Life::Solid {
-                let head = Head { position, slot, radius: self.status[index].radius };
-                let band = &mut mail.bands[laws.bands.of(to_pixel(position))];
-                band.heads.push(head);
-                if clearance_px <= closing_px {
-                    band.wary_heads.push(head);
+    fn advance_heads(&mut self, laws: &Laws, moves: &mut Moves) {
+        let snakes = self.status.iter().zip(&mut *self.motion).zip(self.steering.iter().zip(&*self.score));
+        for (index, ((status, motion), (&steering, &score))) in snakes.enumerate() {
+            if status.life != Life::Vacant {
+                let may_boost = laws.physics.may_boost(score, status.life == Life::Ghost);
+                let lay = |node| moves.nodes.push((index as u32, node));
+                let cost = laws.physics.step(motion, steering, status.radius, may_boost, lay);
+                if cost > 0 {
+                    moves.costs.push((index as u32, cost));
                 }
             }
         }
     }
 
-    fn pay_for_boost(&mut self, index: usize, cost: u32, laws: &Laws, mail: &mut ChunkMail) {
-        let spent = cost.min(self.score[index]);
-        self.score[index] -= spent;
-        self.status[index].resize(self.score[index], &laws.rules);
-        mail.spent += u64::from(spent);
+    fn lay_nodes(&mut self, Laws { rules, .. }: &Laws, Moves { nodes, edits, .. }: &mut Moves) {
+        edits.clear();
+        for (place, &(index, node)) in nodes.iter().enumerate() {
+            if let Some(&(later, _)) = nodes.get(place + NODES_AHEAD) {
+                let nodes = self.trail[later as usize].nodes();
+                [nodes.front(), nodes.back()].into_iter().flatten().for_each(prefetch);
+            }
+            let (slot, trail) = (self.first_slot + index, &mut self.trail[index as usize]);
+            let mut list = |number: u32, node: &IVec2, laid: bool| {
+                if let Some(marker) = Marker::on(slot, number, node) {
+                    edits.push(MarkerEdit { marker, laid });
+                }
+            };
+            list(trail.lay(node, rules), &node, true);
+            trail.trim(self.status[index as usize].segments, rules, |number, node| list(number, node, false));
+        }
+        nodes.clear();
+    }
 
-        let owed = u32::from(self.boost_leftover[index]) + spent * u32::from(laws.arena.boost_drop_percent);
-        self.boost_leftover[index] = (owed % 100) as u8;
-        if owed >= 100 {
-            let nodes = self.trail[index].nodes();
-            let behind_tail = nodes[0] + (nodes[0] - nodes[1]);
-            mail.drops.push((behind_tail, owed / 100));
+    fn pay_for_boosts(&mut self, laws: &Laws, moves: &mut Moves) {
+        for (index, cost) in moves.costs.drain(..) {
+            let index = index as usize;
+            let spent = cost.min(self.score[index]);
+            self.score[index] -= spent;
+            self.status[index].resize(self.score[index], &laws.rules);
+            moves.spent += u64::from(spent);
+
+            let owed =
+                u32::from(self.boost_leftover[index]) + spent * u32::from(laws.arena.boost_drop_percent);
+            self.boost_leftover[index] = (owed % 100) as u8;
+            if owed >= 100 {
+                let nodes = self.trail[index].nodes();
+                let behind_tail = nodes[0] + (nodes[0] - nodes[1]);
+                moves.drops.push((behind_tail, owed / 100));
+            }
         }
     }
 }

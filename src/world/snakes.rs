@@ -26,20 +26,13 @@ pub struct Status {
     pub radius: u8,
     pub segments: u16,
     pub generation: u16,
-    /// How far the head and any other snake may still close in before they could touch. Until that is used up,
-    /// collisions pass this snake by.
-    pub(super) clearance_px: i16,
 }
 
 impl Status {
     #[inline]
     pub(super) fn resize(&mut self, score: u32, rules: &Rules) {
         self.segments = rules.segments(score);
-        let radius = rules.radius(self.segments);
-        if radius > self.radius {
-            self.clearance_px = 0;
-        }
-        self.radius = radius;
+        self.radius = rules.radius(self.segments);
     }
 }
 
@@ -71,7 +64,8 @@ impl Snakes {
             status: vec![Status::default(); slots],
             motion: vec![Motion::default(); slots],
             score: vec![0; slots],
-            trail: vec![Trail::default(); slots],
+            // Snakes that spawn together would otherwise all lay their markers in the same ticks.
+            trail: (0..slots as u32).map(Trail::numbered_from).collect(),
             owner: vec![Owner::default(); slots],
             boost_leftover: vec![0; slots],
             alive: 0,

@@ -18,6 +18,11 @@ pub struct Trail {
 }
 
 impl Trail {
+    /// An empty trail whose first node gets `number`.
+    pub fn numbered_from(number: u32) -> Self {
+        Self { next_number: number, ..Self::default() }
+    }
+
     /// Oldest first.
     #[inline]
     pub fn nodes(&self) -> &VecDeque<IVec2> {

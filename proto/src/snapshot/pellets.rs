@@ -9,7 +9,7 @@ use crate::bits::{BitReader, BitWriter, Malformed, signed_cost};
 use crate::geometry::IVec2;
 
 /// The encoder wants pellets by rows of cells this many bits wide, then by cell, then by id.
-pub const PELLET_CELL_BITS: u32 = 8;
+pub const PELLET_CELL_BITS: u32 = 9;
 
 const END: u32 = 0;
 const REMOVE: u32 = 1;
