@@ -95,3 +95,33 @@ impl Intake {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::UdpSocket;
+
+    use krait_proto::transport::ServerKey;
+
+    use super::super::room::Credentials;
+    use super::super::socket::Backend;
+    use super::*;
+    use crate::Settings;
+
+    #[test]
+    fn a_tick_reads_only_its_budget_and_later_ticks_read_the_rest() {
+        let credentials = Credentials { key: ServerKey::generate(), token_key: None };
+        let room = &mut Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0);
+        let socket = &mut Socket::bind(([127, 0, 0, 1], 0).into(), Backend::default()).unwrap();
+        let mut intake = Intake::new(socket, 64).unwrap();
+        let sender = UdpSocket::bind("127.0.0.1:0").unwrap();
+        (0..150).for_each(|_| _ = sender.send_to(b"junk", socket.local_addr()).unwrap());
+
+        // The kernel may deliver late. The limit only keeps a failing test from hanging.
+        let start = Instant::now();
+        while room.counters().datagrams_received < 150 {
+            let before = room.counters().datagrams_received;
+            intake.finish_tick(socket, room, Duration::ZERO).unwrap();
+            assert!(room.counters().datagrams_received - before <= 64 && start.elapsed().as_secs() < 30);
+        }
+    }
+}

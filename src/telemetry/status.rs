@@ -51,3 +51,32 @@ impl Status {
         self.ticks.0.reset();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use krait_proto::transport::ServerKey;
+
+    use super::super::{Stopwatch, Totals};
+    use super::*;
+    use crate::server::room::Credentials;
+    use crate::{Room, Settings};
+
+    #[test]
+    fn overload_shows_in_the_line() {
+        let credentials = Credentials { key: ServerKey::generate(), token_key: None };
+        let mut room = Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0);
+        (0..300).for_each(|_| room.report_work(Duration::from_millis(25)));
+        let (mut status, census) = (Status::default(), room.census(&mut 0));
+        status.record(&Sample {
+            at: INTERVAL,
+            stopwatch: Stopwatch::start(),
+            census,
+            totals: Totals::default(),
+        });
+        let (line, degraded) = (status.line.unwrap(), room.counters().degraded_ticks);
+        assert!(
+            line.contains(&format!(" {degraded} degraded")) && line.ends_with("refusing joins"),
+            "{line}"
+        );
+    }
+}

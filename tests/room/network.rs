@@ -1,5 +1,7 @@
 //! Odd paths and rude clients, against the whole room. The transport's and the socket's own tests go deeper.
 
+use std::process::Command;
+
 use krait_proto::client::{Event, Session, Status};
 use krait_proto::message::{Join, ToServer};
 use krait_proto::random::Random;
@@ -200,4 +202,12 @@ fn a_client_that_breaks_the_protocol_is_alone_dropped() {
         assert_eq!(puppet.ended(&sim), Some(Reason::ProtocolError));
     }
     assert_eq!((sim.room.player_count(), sim.peers[0].session.status()), (1, Status::Joined));
+}
+
+#[test]
+fn behind_nat_the_server_binds_one_address_and_tells_players_another() {
+    let flags = "serve --bind 127.0.0.1:0 --http off --bots 0 --seconds 0 --advertise arena.invalid:9000";
+    let output = Command::new(env!("CARGO_BIN_EXE_krait")).args(flags.split(' ')).output().unwrap();
+    assert!(output.stdout.starts_with(b"listening udp=127.0.0.1:"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("krait-play arena.invalid:9000"), "{output:?}");
 }
