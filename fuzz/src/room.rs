@@ -1,0 +1,248 @@
+//! A real room, with four hostile clients and an honest witness who must never notice them.
+
+use std::net::SocketAddr;
+use std::sync::Once;
+use std::time::Duration;
+
+use krait_proto::client::{Options, Session, Status};
+use krait_proto::message::{Codec, Join, ResumeKey, ToClient, ToServer};
+use krait_proto::token::{SigningKey, Token};
+use krait_proto::transport::{Dialer, Link, MAX_DATAGRAM_BYTES, Route, ServerKey};
+use krait_proto::{PlayerId, Role, SteeringMode};
+use krait_server::server::room::Credentials;
+use krait_server::{Event, Room, Settings};
+
+use crate::script::{self, Step};
+use crate::{client, peer};
+
+const TICK: Duration = Duration::from_micros(16_667);
+/// Work in one input, in ticks and in key exchanges.
+const MAX_TICKS: u32 = 400;
+const MAX_DIALS: u32 = 8;
+
+// The bits of an input's first byte.
+pub(crate) const PIVOT: u8 = 1;
+pub(crate) const NEAR_WRAP: u8 = 2;
+const TOKENS: u8 = 4;
+const WITNESS: u8 = 8;
+
+/// A port for each client, in one of four places. Nothing is ever sent there.
+fn route(client: usize, place: u8) -> Route {
+    let places = ["127.0.0.1", "127.0.0.2", "::1", "::ffff:127.0.0.2"];
+    SocketAddr::new(places[usize::from(place % 4)].parse().unwrap(), client as u16).into()
+}
+
+#[derive(Default)]
+struct Hostile {
+    dialer: Option<Dialer>,
+    link: Option<Link>,
+    place: u8,
+    resume: Option<ResumeKey>,
+}
+
+pub(crate) struct Game {
+    pub room: Room,
+    now: Duration,
+    ticks: u32,
+    dials: u32,
+    signing_key: SigningKey,
+    hostiles: [Hostile; 4],
+    /// Its port is the one after the hostile clients'.
+    witness: Option<Session>,
+    codec: Codec,
+    /// What the room has told the first hostile client, as steps.
+    pub heard: Vec<u8>,
+}
+
+impl Game {
+    pub fn new(setup: u8) -> Self {
+        static POOL: Once = Once::new();
+        let pool = || rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
+        POOL.call_once(|| pool().unwrap());
+
+        let mut settings = Settings::default();
+        (settings.world, settings.bots, settings.threads) = (1600, 4, Some(1));
+        (settings.max_players, settings.max_spectators) = (3, 1);
+        settings.steering = if setup & PIVOT == 0 { SteeringMode::Free } else { SteeringMode::Pivot };
+        settings.rules.respawn_delay_ms = 200;
+        (settings.network.leaderboard_ms, settings.network.minimap_ms) = (300, 600);
+        settings.network.connections_per_address = 2;
+        settings.check().unwrap();
+        let signing_key = SigningKey::from_bytes([1; 32]);
+        let token_key = (setup & TOKENS != 0).then(|| signing_key.verifying_key());
+        let credentials = Credentials { key: ServerKey::from_bytes([2; 32]), token_key };
+        let start_tick = if setup & NEAR_WRAP == 0 { 0 } else { u64::from(u32::MAX) - 20 };
+        let mut game = Self {
+            room: Room::new(&settings, credentials, 1, start_tick),
+            now: Duration::ZERO,
+            ticks: 0,
+            dials: 0,
+            signing_key,
+            hostiles: Default::default(),
+            witness: None,
+            codec: Codec::default(),
+            heard: Vec::new(),
+        };
+        if setup & WITNESS != 0 {
+            let mut options = Options::default();
+            (options.verify, options.token) = (true, Some(game.token(Role::Player, u8::MAX)));
+            game.witness = Some(Session::new(options, game.now));
+            (0..8).for_each(|_| game.tick(TICK));
+        }
+        game
+    }
+
+    fn token(&self, role: Role, number: u8) -> String {
+        let mut token = Token::new(number.into(), "Ada", role, self.room.boot_id(), number.into());
+        token.nonce = [number; 16];
+        self.signing_key.sign(&token).unwrap()
+    }
+
+    /// The argument's low two bits pick the client.
+    pub fn play(&mut self, step @ (letter, argument, bytes): Step) {
+        let (client, rest) = (usize::from(argument % 4), argument / 4);
+        match letter {
+            // Wait some ticks, or let them be a second apart so that links time out.
+            b'w' => (0..=argument % 32).for_each(|_| self.tick(TICK)),
+            b'W' => (0..=argument % 32).for_each(|_| self.tick(Duration::from_secs(1))),
+            b'r' => self.send(client, &mut bytes.to_vec()),
+            b'a' => self.hostiles[client].place = rest,
+            b'd' => self.dial(client, rest, bytes),
+            // Ask to join with what no mutation could guess: a signed token, and the last seat's secret.
+            b'j' => {
+                let role = if rest & 1 == 0 { Role::Player } else { Role::Spectator };
+                let token = self.token(role, rest / 2).into_bytes();
+                let join = Join { role, token, resume: self.hostiles[client].resume, ..Join::default() };
+                let message = ToServer::Join(join).encode(&mut self.codec).to_vec();
+                self.play((b'm', argument, &message));
+            }
+            _ => {
+                let link = self.hostiles[client].link.as_mut();
+                if let Some(mut datagram) = link.and_then(|link| peer::speak(link, self.now, step)) {
+                    // It comes twice, as a replay would.
+                    self.send(client, &mut datagram.clone());
+                    self.send(client, &mut datagram);
+                }
+            }
+        }
+    }
+
+    fn send(&mut self, client: usize, datagram: &mut [u8]) {
+        self.room.receive(self.now, route(client, self.hostiles[client].place), datagram);
+    }
+
+    /// Shakes hands. A copy of one of the two Hellos, changed by `mask`, goes ahead of it.
+    fn dial(&mut self, client: usize, tampered: u8, mask: &[u8]) {
+        self.dials += 1;
+        if self.dials > MAX_DIALS {
+            return;
+        }
+        let dialer = Dialer::new(self.now, None, Duration::from_secs(10));
+        self.hostiles[client].dialer = Some(dialer);
+        for round in 0..2 {
+            let (dialer, mut out) = (self.hostiles[client].dialer.as_mut(), [0; MAX_DATAGRAM_BYTES]);
+            if let Some(Ok(Some(length))) = dialer.map(|dialer| dialer.poll(self.now, &mut out)) {
+                if round == tampered % 2 && !mask.is_empty() {
+                    let mut copy = out[..length].to_vec();
+                    script::tamper(&mut copy, mask);
+                    self.send(client, &mut copy);
+                }
+                self.send(client, &mut out[..length]);
+            }
+            self.tick(TICK);
+        }
+    }
+
+    fn tick(&mut self, lasting: Duration) {
+        self.ticks += 1;
+        if self.ticks > MAX_TICKS {
+            return;
+        }
+        self.now += lasting;
+        let mut out = [0; MAX_DATAGRAM_BYTES];
+        while let Some(length) =
+            self.witness.as_mut().and_then(|witness| witness.transmit(self.now, &mut out))
+        {
+            self.room.receive(self.now, route(self.hostiles.len(), 0), &mut out[..length]);
+        }
+        self.room.set_unix_time(self.now.as_secs());
+        self.room.tick(self.now, &mut |_| {});
+        for event in self.room.events().to_vec() {
+            if let Event::Message { player, bytes, .. } = event {
+                _ = self.room.send(player.id, &bytes);
+            }
+        }
+        self.room.retire_events(self.room.events().len());
+
+        let (replies, snapshots) = self.room.outgoing();
+        let mut sent = Vec::new();
+        for batch in std::iter::once(replies).chain(snapshots) {
+            sent.extend(batch.iter().map(|(to, datagram)| (usize::from(to.peer.port()), datagram.to_vec())));
+            batch.clear();
+        }
+        sent.into_iter().for_each(|(client, mut datagram)| self.deliver(client, &mut datagram));
+    }
+
+    fn deliver(&mut self, client: usize, datagram: &mut [u8]) {
+        let Some(hostile) = self.hostiles.get_mut(client) else {
+            return self.witness.as_mut().unwrap().receive(self.now, datagram);
+        };
+        if let Some(Ok(Some(link))) = hostile.dialer.as_mut().map(|dialer| dialer.receive(self.now, datagram))
+        {
+            (hostile.dialer, hostile.link) = (None, Some(link));
+        }
+        let Some(link) = &mut hostile.link else { return };
+        peer::listen(link, self.now, datagram, |step @ (letter, _, bytes)| {
+            if letter == b'm'
+                && let Some(ToClient::Welcome(welcome)) = ToClient::decode(bytes, &mut self.codec).unwrap()
+            {
+                hostile.resume = Some(welcome.resume);
+            }
+            if client == 0 {
+                self.heard.extend(script::write(&[step]));
+            }
+        });
+    }
+}
+
+pub fn run(input: &[u8]) {
+    let Some((&setup, input)) = input.split_first() else { return };
+    let mut game = Game::new(setup);
+    script::steps(input).for_each(|step| game.play(step));
+    game.play((b'w', 3, &[]));
+    if let Some(witness) = &game.witness {
+        assert_eq!((witness.status(), witness.player()), (Status::Joined, Some(PlayerId(0))));
+        assert_eq!(witness.stats().desyncs, 0);
+    }
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = Vec::new();
+    // What a real client says in such a room.
+    for setup in [0, PIVOT | NEAR_WRAP] {
+        let said = client::replies(&client::record(setup, Role::Player, 0, 30));
+        let mut seed = [&[setup][..], &script::write(&[(b'd', 0, &[])])].concat();
+        for step in script::steps(&said) {
+            seed.extend(script::write(&[step, (b'w', 2, &[])][..1 + usize::from(step.0 == b'p')]));
+        }
+        seeds.push(seed);
+    }
+    // Each other kind of step, once.
+    let join = |client: u8, rest: u8| script::write(&[(b'd', client, &[]), (b'j', client + 4 * rest, &[])]);
+    let hello = [&b"\x80krait\0\x01"[..], &[7; 32], &[0; 88]].concat();
+    let (inputs, wait): (Step, Step) = ((b'p', 0, &[9, 0, 1]), (b'w', 5, &[]));
+    let endings: [&[Step]; 7] = [
+        &[(b'r', 1, &hello), (b'd', 5, &[0; 60]), (b'x', 0, &[0, 1]), wait],
+        &[(b'a', 4, &[]), inputs, wait, inputs, wait, inputs, wait],
+        &[(b'W', 13, &[]), (b'd', 0, &[]), (b'j', 0, &[]), inputs, wait],
+        &[(b'd', 1, &[]), (b'j', 85, &[]), (b'p', 1, &[]), (b'm', 1, &[3, 0]), (b'p', 1, inputs.2), wait],
+        &[(b'm', 0, &[1]), (b'm', 0, &[2, 4, 0]), (b'm', 0, &[4, 1, 7]), inputs, (b'W', 31, &[])],
+        &[(b'f', 0, b"\x80\x08\0\0\x80\x20\x01\x01\x7f\xa0\0abcd"), wait],
+        &[(b'f', 0, b"\x80\x08\0\0\x7f\xe0\x02"), wait],
+    ];
+    for setup in [0, WITNESS | TOKENS | PIVOT] {
+        let start = [&[setup][..], &join(0, 40), &script::write(&[inputs, wait, inputs, wait])].concat();
+        seeds.extend(endings.map(|ending| [&start[..], &script::write(ending)].concat()));
+    }
+    seeds
+}
