@@ -8,6 +8,9 @@ use crate::{Heading, Rules, SteeringMode};
 const CHORD_PX: f32 = 14.0;
 /// A correction moves the head fully, and the body less and less over this distance.
 const TAPER_PX: f32 = 120.0;
+/// About twice the nodes and pivots of the longest body. Each snake in a scene keeps its buffer, so without
+/// this a server could pass one huge body from place to place, and leave a megabyte in each.
+const MAX_BENDS: usize = 4000;
 
 #[derive(Clone, Copy, Debug)]
 struct Mark {
@@ -119,7 +122,7 @@ impl Path {
             self.marks.iter().rev().filter(|mark| mark.along_px > tail_px && mark.along_px < head_px);
         snake.body.clear();
         snake.body.push(snake.head);
-        snake.body.extend(between.map(|mark| place(mark.point, mark.along_px)));
+        snake.body.extend(between.take(MAX_BENDS).map(|mark| place(mark.point, mark.along_px)));
         snake.body.push(at(tail_px));
 
         // The slack keeps rounding from adding and removing a segment on top of the tail.
@@ -133,6 +136,15 @@ impl Path {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_heap_of_nodes_on_one_pixel_makes_a_bounded_body() {
+        let mut path = Path::new(&Rules { steering: SteeringMode::Pivot, ..Rules::default() });
+        path.reset(&[vec![IVec2::ZERO], vec![IVec2::new(10, 0); 60_000], vec![IVec2::new(20, 0)]].concat());
+        let mut snake = Snake::default();
+        path.shape(0.0, 20.0, Vec2::ZERO, &mut snake);
+        assert_eq!(snake.body.len(), MAX_BENDS + 2);
+    }
 
     #[test]
     fn a_body_turns_on_the_pivot_and_its_segments_keep_their_spacing() {

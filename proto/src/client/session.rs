@@ -140,6 +140,9 @@ impl Session {
             (ToClient::Introduction(who), Some(seat)) => seat.roster.introduce(who.player, &who.name),
             (ToClient::Standings(standings), Some(seat)) => seat.standings = standings,
             (ToClient::Minimap(minimap), Some(seat)) => seat.minimap = Minimap(minimap),
+            (ToClient::Custom(bytes), _) if bytes.len() > MAX_CUSTOM_BYTES => {
+                return Err(bad_server("a message that is too long"));
+            }
             (ToClient::Custom(bytes), Some(_)) => self.events.push(Event::Custom(bytes)),
         }
         Ok(())
@@ -384,4 +387,20 @@ fn queue(link: &mut Link, message: &ToServer) -> bool {
 
 fn bad_server(what: impl fmt::Display) -> Disconnect {
     Disconnect::BadServer(what.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_game_is_never_handed_a_message_over_the_limit() {
+        let (now, player, role) = (Duration::ZERO, PlayerId(0), Role::Player);
+        let mut session = Session::new(Options::default(), now);
+        let welcome = Welcome { player, name: String::new(), role, rules: Rules::default(), resume: [0; _] };
+        session.take_seat(now, welcome).unwrap();
+        let mut read = |length| session.read(now, ToClient::Custom(vec![0; length]));
+        assert_eq!(read(MAX_CUSTOM_BYTES), Ok(()));
+        assert!(matches!(read(MAX_CUSTOM_BYTES + 1), Err(Disconnect::BadServer(_))));
+    }
 }
