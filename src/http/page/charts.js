@@ -8,7 +8,7 @@ export const COLORS = [
 export const ALARM = "#ff6b72";
 const GRID = "#232b39";
 const LABEL = "#8b97ab";
-const MARGIN = { left: 64, right: 14, top: 8, bottom: 22 };
+const MARGIN = { left: 76, right: 14, top: 8, bottom: 22 };
 
 /** Clears a canvas, at the screen's own resolution. */
 export function surface(canvas) {
