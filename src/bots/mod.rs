@@ -1,5 +1,6 @@
 //! Bots. They read the world, and give the same steering that a player sends.
 
+mod hunter;
 mod lanes;
 mod rules;
 mod wanderer;
@@ -7,6 +8,7 @@ mod wanderer;
 use krait_proto::Steering;
 use rayon::prelude::*;
 
+pub use hunter::Hunters;
 pub use rules::BotRules;
 use wanderer::{Habits, SQUAD, Wanderer};
 

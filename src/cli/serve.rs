@@ -185,7 +185,7 @@ fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io:
     let target = settings.advertise.clone().unwrap_or_else(|| reachable(address));
     tracing::info!(
         "{} bots in a {} px world, with seats for {} players",
-        settings.bots,
+        settings.bots + settings.hunters,
         settings.world,
         settings.max_players
     );

@@ -9,7 +9,7 @@ use krait_proto::SteeringMode;
 use krait_server::arena::Arena;
 use krait_server::phase::Phase;
 use krait_server::telemetry::{Durations, Stopwatch, Timings};
-use krait_server::{Percentiles, Settings, threads};
+use krait_server::{Percentiles, Settings, SettingsError, threads};
 use serde::Serialize;
 
 /// The phases that a world has without a room.
@@ -24,11 +24,15 @@ const TICKS_PER_SAMPLE: u64 = 60;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   krait simulate --snakes 600 --threads 1
+  krait simulate --snakes 600 --hunters 20 --ticks 36000
   krait simulate --snakes 100000 --json")]
 pub struct Flags {
     /// Bots; the dead respawn at once
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     snakes: u32,
+    /// How many of those are hunters; the rest are wanderers
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    hunters: u32,
     /// Ticks to measure
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     ticks: u64,
@@ -60,6 +64,15 @@ struct BotRecord {
     kills: u64,
     deaths: u64,
     mean_score: f64,
+    #[serde(skip)]
+    samples: u64,
+}
+
+impl BotRecord {
+    fn sample(&mut self, score: u32) {
+        self.samples += 1;
+        self.mean_score += (f64::from(score) - self.mean_score) / self.samples as f64;
+    }
 }
 
 #[derive(Serialize)]
@@ -92,13 +105,18 @@ impl Flags {
         settings.world = self.world.unwrap_or((roomy_px as u32).max(smallest_px));
         settings.arena.spawn_score = earned_segments * u32::from(rules.points_per_segment);
         settings.arena.bot_top_up_ms = 0;
-        (settings.bots, settings.max_players) = (self.snakes, 0);
+        (settings.bots, settings.hunters, settings.max_players) =
+            (self.snakes - self.hunters, self.hunters, 0);
         (settings.steering, settings.threads) = (self.steering, self.threads);
         settings
     }
 }
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
+    if flags.hunters > flags.snakes {
+        let problem = format!("is {}, but `--snakes` includes them and is {}", flags.hunters, flags.snakes);
+        return Err(SettingsError::Impossible { key: "hunters".into(), problem }.into());
+    }
     let settings = flags.settings();
     settings.check()?;
     let outcome = threads::pool(settings.threads)?.install(|| simulate(flags, &settings));
@@ -113,8 +131,8 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         progress.inc(1);
     }
 
-    let (mut timings, mut record) = (Timings::default(), BotRecord::default());
-    let (mut alive, mut pellets_eaten, mut sampled, mut nodes, mut score) = (0, 0, 0, 0, 0);
+    let (mut timings, mut records) = (Timings::default(), <[BotRecord; 2]>::default());
+    let (mut alive, mut pellets_eaten, mut nodes) = (0, 0, 0);
     let cpu = ProcessTime::now();
     for tick in 0..flags.ticks {
         let mut stopwatch = Stopwatch::start();
@@ -125,13 +143,17 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         let (world, snakes) = (&arena.world, arena.world.snakes());
         alive += snakes.alive();
         pellets_eaten += world.meals().len() as u64;
-        record.deaths += world.deaths().len() as u64;
-        record.kills += world.deaths().iter().filter(|death| death.killer.is_some()).count() as u64;
+        let kind = |slot: u32| usize::from(arena.is_hunter(slot));
+        for death in world.deaths() {
+            records[kind(death.victim.snake.slot)].deaths += 1;
+            if let Some(killer) = death.killer {
+                records[kind(killer.snake.slot)].kills += 1;
+            }
+        }
         if tick.is_multiple_of(TICKS_PER_SAMPLE) {
             for slot in snakes.living() {
-                sampled += 1;
                 nodes += snakes.trail[slot as usize].nodes().len();
-                score += u64::from(snakes.score[slot as usize]);
+                records[kind(slot)].sample(snakes.score[slot as usize]);
             }
             progress.set_position(flags.warm_up + tick);
         }
@@ -139,15 +161,15 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
     let cpu = cpu.elapsed();
     progress.finish_and_clear();
 
-    record.mean_score = score as f64 / sampled as f64;
+    let [wanderers, hunters] = records;
     Outcome {
         snakes: flags.snakes,
         ticks: flags.ticks,
         world: settings.world,
         threads: threads::count(settings.threads),
         mean_alive: alive as f64 / flags.ticks as f64,
-        mean_segments: nodes as f64 / sampled as f64,
-        deaths: record.deaths,
+        mean_segments: nodes as f64 / (wanderers.samples + hunters.samples) as f64,
+        deaths: wanderers.deaths + hunters.deaths,
         pellets_eaten,
         pellets: arena.world.food().pellets().count(),
         cpu_us_per_tick: cpu.as_secs_f64() * 1e6 / flags.ticks as f64,
@@ -155,7 +177,7 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         phases_us: timings.by_phase(PHASES, Durations::percentiles),
         phase_mean_us: timings.by_phase(PHASES, Durations::mean_us),
         state_hash: format!("{:016x}", arena.world.state_hash()),
-        bots: [("wanderer", record)].into(),
+        bots: [("wanderer", wanderers), ("hunter", hunters)].into(),
     }
 }
 
@@ -168,6 +190,11 @@ fn describe(outcome: &Outcome) -> io::Result<()> {
         out,
         "{mean_segments:.1} segments on average, {deaths} deaths, {pellets_eaten} pellets eaten, {pellets} left"
     )?;
+    for (kind, BotRecord { kills, deaths, mean_score, .. }) in
+        outcome.bots.iter().filter(|bots| bots.1.samples > 0)
+    {
+        writeln!(out, "{kind}s: {kills} kills, {deaths} deaths, a mean score of {mean_score:.1}")?;
+    }
     writeln!(out, "{:.1} µs of CPU a tick; state hash {}\n", outcome.cpu_us_per_tick, outcome.state_hash)?;
     writeln!(out, "{:8} {:>10} {:>10} {:>10} {:>10}", "µs", "p50", "p99", "p99.9", "max")?;
     let phases = PHASES.iter().map(|phase| (phase.name(), &outcome.phases_us[phase.name()]));

@@ -5,6 +5,7 @@ mod death;
 mod determinism;
 mod drops;
 mod food;
+mod hunters;
 mod model;
 mod movement;
 mod pivot;

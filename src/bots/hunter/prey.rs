@@ -1,0 +1,113 @@
+//! How a hunter expects its prey to act: as a careful player, who turns from the nearest threat.
+
+use std::ops::Range;
+
+use krait_proto::geometry::{FINE, IVec2, to_pixel};
+use krait_proto::motion::{Motion, Physics};
+use krait_proto::{Heading, Steering};
+
+use super::QUARTER_TURN;
+use super::survey::{Rival, Survey};
+
+/// How near a head, or a body in its lane, must be to frighten it.
+const FRIGHT_PX: i32 = 150;
+/// Half the width of the lane that it watches, under free and under pivot steering.
+const LANE_PX: [i32; 2] = [45, 27];
+/// Few steer at the very limit, so it is taken to turn like a snake this much thicker.
+const CLUMSINESS_PX: u8 = 5;
+/// Under pivot steering it goes straight on unless it wants to be 60° from that.
+const STRAIGHT_BONUS: i32 = QUARTER_TURN / 3;
+
+/// The prey in one rehearsal.
+pub struct Prey<'a> {
+    pub rival: &'a Rival,
+    pub motion: Motion,
+    /// The survey's points that are no threat to it.
+    harmless: Range<usize>,
+    survey: &'a Survey,
+}
+
+impl<'a> Prey<'a> {
+    pub fn of(survey: &'a Survey) -> Option<Self> {
+        let rival = survey.prey()?;
+        let harmless = if survey.pivots { 0..0 } else { rival.points.clone() };
+        Some(Self { rival, motion: rival.motion, harmless, survey })
+    }
+
+    #[inline]
+    pub fn head(&self) -> IVec2 {
+        to_pixel(self.motion.position)
+    }
+
+    /// Moves it by a step. It reacts from the second step on, and never yet to the hunter's neck.
+    #[inline]
+    pub fn advance(&mut self, physics: &Physics, step: usize, hunter: IVec2, body: &[IVec2]) {
+        let (seen, radius) =
+            (&body[..body.len().saturating_sub(1 + usize::from(self.survey.pivots))], self.rival.radius);
+        let (heading, radius) = match self.survey.pivots {
+            _ if step == 0 => (self.motion.heading, radius),
+            true => (self.choose_lane(hunter, seen), radius),
+            false => (self.flee(hunter, seen), radius + CLUMSINESS_PX),
+        };
+        let steering = Steering::new(heading, self.motion.boosting);
+        physics.step(&mut self.motion, steering, radius, true, |_| {});
+    }
+
+    /// Whether it would clearly lose if its head met the hunter's.
+    #[inline]
+    pub fn loses_head_on(&self, hunter: &Motion) -> bool {
+        let bearing = Heading::along(self.motion.position - hunter.position);
+        let askew = self.motion.heading.turn_to(bearing.turned(2 * QUARTER_TURN)).abs();
+        hunter.heading.turn_to(bearing).abs() > askew + QUARTER_TURN / 2
+    }
+
+    /// Away from the hunter's head or the body in its lane, whichever is nearer.
+    #[inline]
+    fn flee(&self, hunter: IVec2, body: &[IVec2]) -> Heading {
+        let (heading, away) = (self.motion.heading, self.head() - hunter);
+        let (free_px, side) = self.lane(heading, body);
+        if away.length_squared() < free_px * free_px {
+            Heading::along(away)
+        } else if free_px < FRIGHT_PX {
+            heading.turned(-side * QUARTER_TURN)
+        } else {
+            heading
+        }
+    }
+
+    /// The freest of its three ways, and of equals the one that leads from the hunter.
+    #[inline]
+    fn choose_lane(&self, hunter: IVec2, body: &[IVec2]) -> Heading {
+        let (heading, away) = (self.motion.heading, self.head() - hunter);
+        if self.motion.since_pivot < self.rival.radius.saturating_mul(2) {
+            return heading;
+        }
+        let wanted = if away.length_squared() < FRIGHT_PX.pow(2) { Heading::along(away) } else { heading };
+        let mut ways = [0, QUARTER_TURN, -QUARTER_TURN].map(|turn| heading.turned(turn));
+        ways.sort_unstable_by_key(|&way| {
+            (way.turn_to(wanted).abs() - i32::from(way == heading) * STRAIGHT_BONUS, way.0)
+        });
+        let mut best = (0, heading);
+        for way in ways {
+            if best.0 < FRIGHT_PX {
+                best = std::cmp::max_by_key((self.lane(way, body).0, way), best, |lane| lane.0);
+            }
+        }
+        best.1
+    }
+
+    /// How far a lane is free, up to [`FRIGHT_PX`], and the side of what ends it: 1 is clockwise.
+    #[inline]
+    fn lane(&self, heading: Heading, body: &[IVec2]) -> (i32, i32) {
+        let (head, way, points) = (self.head(), heading.offset(FINE), &self.survey.points);
+        let half_width = LANE_PX[usize::from(self.survey.pivots)] * FINE;
+        let parts = [body, &points[..self.harmless.start], &points[self.harmless.end..]];
+        // The side rides in the lowest bit of the distance, so that this is one minimum with no branch.
+        let nearest = parts.into_iter().flatten().fold(FRIGHT_PX * FINE, |nearest, &point| {
+            let (ahead, aside) = (way.dot(point - head), way.perp_dot(point - head));
+            let in_lane = (ahead > 0) & (aside.abs() < half_width);
+            nearest.min(if in_lane { ahead & !1 | i32::from(aside > 0) } else { i32::MAX })
+        });
+        (nearest / FINE, 2 * (nearest & 1) - 1)
+    }
+}

@@ -1,0 +1,266 @@
+//! Playing a manoeuvre through in coarse steps, to see what it is worth.
+//!
+//! Bodies stay where they are and other heads go straight on. Only the [`Prey`] reacts.
+
+use krait_proto::geometry::{FINE, IVec2, to_pixel};
+use krait_proto::motion::{Motion, Physics};
+use krait_proto::{Heading, Rules};
+
+use super::QUARTER_TURN;
+use super::board::Advice;
+use super::manoeuvre::Manoeuvre;
+use super::prey::Prey;
+use super::survey::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Survey};
+
+const STEPS: usize = 24;
+/// The longest step, at a boost. Under the default rules that makes 20 steps a second.
+const STEP_PX: u16 = 19;
+/// A body this near the point just ahead of the prey begins to bar its way.
+const SQUEEZE_PX: f32 = 120.0;
+/// Going round the prey counts within this distance, and with a score that pays for a long boost.
+const WINDING_PX: i32 = 150;
+const WINDING_SCORE: u32 = 120;
+
+/// How much care a hunter takes.
+#[derive(Clone, Copy)]
+struct Care {
+    /// Room that it likes to have, beyond touching.
+    margin_px: i32,
+    /// How far to either side it allows a head to stray from straight on.
+    stray_px: i32,
+    /// For this many steps it also allows for prey that does not flinch.
+    doubtful_steps: usize,
+}
+
+impl Care {
+    const FREE: Self = Self { margin_px: 22, stray_px: 8, doubtful_steps: 6 };
+    /// Paths are exact here, and prey that turns at once can be caught only from very near.
+    const PIVOT: Self = Self { margin_px: 10, stray_px: 2, doubtful_steps: 1 };
+}
+
+/// What outcomes are worth, in points of score. The last step counts for [`worth::LAST_STEP`] of the first.
+mod worth {
+    pub const LAST_STEP: f32 = 0.3;
+    pub const CRASH: f32 = -1000.0;
+    pub const KILL: f32 = 100.0;
+    /// The prey's way barred outright.
+    pub const SQUEEZE: f32 = 20.0;
+    pub const QUARTER_ROUND_THE_PREY: f32 = 20.0;
+    /// For each step.
+    pub const PX_INSIDE_THE_MARGIN: f32 = -0.3;
+    pub const PX_TOWARD_THE_GOAL: f32 = 0.02;
+    /// Ordinarily, and when the advice is urgent.
+    pub const PX_AS_ADVISED: [f32; 2] = [0.005, 0.15];
+}
+
+/// How a manoeuvre went.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub manoeuvre: Manoeuvre,
+    pub worth: f32,
+    /// It kept its margin from everything.
+    pub safe: bool,
+}
+
+/// What all rehearsals share.
+pub struct Stage {
+    /// The game's own rules and physics, at a lower tick rate.
+    rules: Rules,
+    physics: Physics,
+    /// The hunter's body and then its new path, from the tail.
+    path: Vec<IVec2>,
+}
+
+/// One rehearsal under way.
+struct Rehearsal<'a> {
+    stage: &'a mut Stage,
+    survey: &'a Survey,
+    care: Care,
+    verdict: Verdict,
+    own: Motion,
+    score: u32,
+    nodes: usize,
+    /// It has what it came for, and goes straight on.
+    done: bool,
+    prey: Option<Prey<'a>>,
+    /// The prey's head after each step.
+    prey_path: [IVec2; STEPS],
+    /// The best yet, from 0 to 1.
+    squeeze: f32,
+    /// The net turn of the line from the hunter to the prey.
+    winding: i32,
+    /// For each rival, the first step at which it could be near.
+    next_look: [usize; MAX_RIVALS],
+}
+
+/// The distance from `head` to the nearest of some points; far if there are none.
+#[inline]
+fn gap_px(points: &[IVec2], head: IVec2) -> i32 {
+    let nearest = points.iter().fold(1 << 24, |nearest, point| point.distance_squared(head).min(nearest));
+    (nearest as f32).sqrt() as i32
+}
+
+impl Stage {
+    pub fn new(rules: &Rules) -> Self {
+        let mut rules = rules.clone();
+        rules.tick_rate = rules.boost_speed.div_ceil(STEP_PX).min(rules.tick_rate);
+        let physics = Physics::new(&rules);
+        let nodes_per_step = physics.step_px(true) as usize / usize::from(rules.segment_spacing) + 2;
+        Self { path: Vec::with_capacity(MAX_BODY_POINTS + STEPS * nodes_per_step), physics, rules }
+    }
+
+    pub fn rehearse(&mut self, survey: &Survey, advice: Option<Advice>, manoeuvre: Manoeuvre) -> Verdict {
+        self.path.clone_from(&survey.body);
+        let rehearsal = Rehearsal {
+            stage: self,
+            survey,
+            care: if survey.pivots { Care::PIVOT } else { Care::FREE },
+            verdict: Verdict { manoeuvre, worth: 0.0, safe: true },
+            // Both remainders are fractions of the real tick rate.
+            own: Motion { carry: 0, boost_debt: 0, ..survey.motion },
+            score: survey.score,
+            nodes: 0,
+            done: false,
+            prey: Prey::of(survey),
+            prey_path: [IVec2::ZERO; STEPS],
+            squeeze: 0.0,
+            winding: 0,
+            next_look: [0; MAX_RIVALS],
+        };
+        rehearsal.play(advice)
+    }
+
+    /// The newest points of the path, for a body of that many nodes.
+    #[inline]
+    fn body(&self, nodes: usize) -> &[IVec2] {
+        &self.path[self.path.len().saturating_sub(nodes / NODES_PER_POINT)..]
+    }
+}
+
+impl Rehearsal<'_> {
+    fn play(mut self, advice: Option<Advice>) -> Verdict {
+        for step in 0..STEPS {
+            let weight = 1.0 - (1.0 - worth::LAST_STEP) * step as f32 / STEPS as f32;
+            let before = self.head();
+            self.advance(step);
+            let room_px = self.room_px(step).min(self.chase(step, before, weight));
+            if room_px < self.care.margin_px {
+                self.verdict.safe = false;
+                self.verdict.worth +=
+                    weight * worth::PX_INSIDE_THE_MARGIN * (self.care.margin_px - room_px) as f32;
+            }
+            if room_px <= 0 {
+                self.verdict.worth += weight * worth::CRASH;
+                return self.verdict;
+            }
+            self.verdict.worth += weight * self.progress(before, advice);
+        }
+        if self.survey.score >= WINDING_SCORE {
+            self.verdict.worth +=
+                worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
+        }
+        self.verdict.worth += worth::SQUEEZE * self.squeeze;
+        self.verdict
+    }
+
+    #[inline]
+    fn head(&self) -> IVec2 {
+        to_pixel(self.own.position)
+    }
+
+    #[inline]
+    fn advance(&mut self, step: usize) {
+        let (Stage { rules, physics, path }, prey) = (&mut *self.stage, self.prey.as_ref());
+        let mut steering =
+            self.verdict.manoeuvre.steering(self.survey, step, &self.own, prey.map(|prey| &prey.motion));
+        if self.done {
+            (steering.heading, steering.boost) = (self.own.heading, false);
+        }
+        let may_boost = physics.may_boost(self.score, false);
+        let cost = physics.step(&mut self.own, steering, self.survey.radius, may_boost, |node| {
+            self.nodes += 1;
+            path.extend(self.nodes.is_multiple_of(NODES_PER_POINT).then_some(node));
+        });
+        self.score = self.score.saturating_sub(cost);
+        if self.own.boosting {
+            self.verdict.worth -= f32::from(rules.boost_cost) / f32::from(rules.tick_rate);
+        }
+    }
+
+    /// How far the head is from touching a wall, a body, or the path of a head that goes straight on.
+    #[inline]
+    fn room_px(&mut self, step: usize) -> i32 {
+        let (survey, head, Stage { rules, physics, .. }) = (self.survey, self.head(), &*self.stage);
+        let mut room_px = (head - survey.field.min).min(survey.field.max - head).min_element();
+        for (rival, next_look) in survey.rivals.iter().zip(&mut self.next_look) {
+            if step < *next_look {
+                continue;
+            }
+            let mut rival_px = gap_px(&survey.points[rival.points.clone()], head);
+            let rival_step_px = physics.step_px(rival.motion.boosting);
+            if step < self.care.doubtful_steps || survey.prey().is_none_or(|prey| !std::ptr::eq(prey, rival))
+            {
+                let (start, heading) = (to_pixel(rival.motion.position), rival.motion.heading);
+                let along_px = heading.offset(FINE).dot(head - start) / FINE;
+                let nearest = start + heading.offset(along_px.clamp(0, rival_step_px * (step as i32 + 1)));
+                rival_px = rival_px.min(gap_px(&[nearest], head) - self.care.stray_px.min(step as i32));
+            }
+            rival_px -= rival.contact_px;
+            let closing_px = physics.step_px(self.verdict.manoeuvre.boost) + rival_step_px;
+            *next_look = step + ((rival_px - self.care.margin_px).max(0) / closing_px) as usize;
+            room_px = room_px.min(rival_px);
+        }
+        if survey.pivots {
+            // With some to spare at the tail, and at the neck, where pivots crowd the points together.
+            let body = self.stage.body(survey.nodes + 3 * NODES_PER_POINT);
+            let neck =
+                3 * usize::from(survey.radius) / usize::from(rules.segment_spacing) / NODES_PER_POINT + 2;
+            let own_px = gap_px(&body[..body.len().saturating_sub(neck)], head);
+            // Its own body holds no surprise, so half the margin will do.
+            room_px = room_px.min(2 * (own_px - rules.contact_px(survey.radius, survey.radius)));
+        }
+        room_px
+    }
+
+    /// Moves the prey and notes how it fares. Gives how far the hunter's head is from dying on the prey's new path.
+    #[inline]
+    fn chase(&mut self, step: usize, before: IVec2, weight: f32) -> i32 {
+        let (head, body) = (self.head(), self.stage.body(self.survey.nodes));
+        let Some(prey) = &mut self.prey else { return i32::MAX };
+        let bearing = Heading::along(prey.head() - before);
+        prey.advance(&self.stage.physics, step, head, body);
+        self.prey_path[step] = prey.head();
+
+        let (contact_px, heads_px) = (prey.rival.contact_px, gap_px(&[prey.head()], head));
+        if heads_px < WINDING_PX {
+            self.winding += bearing.turn_to(Heading::along(prey.head() - head));
+        }
+        let wins = heads_px < contact_px + self.care.margin_px && prey.loses_head_on(&self.own);
+        let room_px = if wins { i32::MAX } else { gap_px(&self.prey_path[..=step], head) - contact_px };
+        if room_px > 0 && gap_px(body, prey.head()).min(heads_px) < contact_px {
+            self.verdict.worth += weight * worth::KILL;
+            (self.prey, self.done) = (None, true);
+        } else {
+            let barred_px = gap_px(body, prey.head() + prey.motion.heading.offset(2 * contact_px));
+            self.squeeze = self.squeeze.max(weight * (1.0 - barred_px as f32 / SQUEEZE_PX));
+        }
+        room_px
+    }
+
+    /// What the step from `before` is worth for getting somewhere.
+    #[inline]
+    fn progress(&mut self, before: IVec2, advice: Option<Advice>) -> f32 {
+        let (head, to_goal) = (self.head(), |from: IVec2| (self.survey.goal - from).as_vec2().length());
+        let gain_px = if self.done {
+            self.stage.physics.step_px(false) as f32
+        } else {
+            to_goal(before) - to_goal(head)
+        };
+        self.done |= self.verdict.manoeuvre.forages() && to_goal(head) < 2.0 * f32::from(self.survey.radius);
+        let heeded = |advice: Advice| {
+            advice.heading.offset(1).dot(head - before) as f32
+                * worth::PX_AS_ADVISED[usize::from(advice.urgent)]
+        };
+        gain_px * worth::PX_TOWARD_THE_GOAL + advice.map_or(0.0, heeded)
+    }
+}
