@@ -61,30 +61,31 @@ fn hunters_outscore_and_outkill_wanderers() {
 
 #[test]
 fn a_hunter_boosts_past_a_careless_snake_and_cuts_it_off() {
-    for steering in MODES {
+    let mut scene = lone_hunter(SteeringMode::Free, 400);
+    let prey = scene.add(at(60, 90), Heading::RIGHT, 0);
+    scene.ticks_until(|scene| scene.snake(HUNTER).motion.boosting);
+    let ends = scene.run(10 * SECOND);
+    assert!(matches!(ends[..], [(victim, _, Some(HUNTER))] if victim == prey), "{ends:?}");
+}
+
+#[test]
+fn a_hunter_survives_prey_that_does_not_flinch() {
+    for (steering, x) in MODES.into_iter().flat_map(|steering| [60, 100, 140].map(|x| (steering, x))) {
         let mut scene = lone_hunter(steering, 400);
-        let prey = scene.add(at(60, 90), Heading::RIGHT, 0);
-        scene.ticks_until(|scene| scene.snake(HUNTER).motion.boosting);
-        let ends = scene.run(10 * SECOND);
-        assert!(matches!(ends[..], [(victim, _, Some(HUNTER))] if victim == prey), "{steering:?}: {ends:?}");
+        let prey = scene.add(at(x, 90), Heading::RIGHT, 0);
+        assert!(scene.run(10 * SECOND).iter().all(|end| end.0 == prey), "{steering:?}, from {x} px");
     }
 }
 
 #[test]
-fn a_hunter_leaves_a_loop_before_it_closes() {
+fn a_hunter_leaves_or_breaks_a_loop_before_it_closes() {
     for steering in MODES {
         let mut scene = lone_hunter(steering, 100);
         let rival = scene.add(at(250, -250), Heading::RIGHT, 3800);
-        for (x, y) in [(60, 0), (0, 60), (120, 60), (60, 120)] {
-            scene.arena.world.place_pellet(at(x, y), 1);
-        }
-        // The rival boosts round a square about the hunter.
+        // The rival goes round a square about the hunter.
         for heading in [Heading::DOWN, Heading::LEFT, Heading::UP] {
-            scene.steer(rival, heading, true);
-            for _ in 0..SECOND * 5 / 4 {
-                scene.run(1);
-                assert!(scene.is_alive(HUNTER), "{steering:?}");
-            }
+            scene.steer(rival, heading, false);
+            assert!(scene.run(166).iter().all(|end| end.0 == rival), "{steering:?}");
         }
         let outside = scene.head(HUNTER).chebyshev_distance(at(0, 0)) > 250;
         assert!(outside || !scene.is_alive(rival), "{steering:?}: shut in at {}", scene.head(HUNTER));

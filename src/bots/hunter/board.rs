@@ -14,8 +14,8 @@ const SIDE: i32 = 11;
 /// About a turning radius.
 const CELL_PX: i32 = 60;
 const NODE_BUDGET: u64 = 100;
-/// An estimate this low means that most of the board is out of reach.
-const URGENT_BELOW: i64 = -3000;
+/// An estimate this low means that rivals reach far more of the board.
+const URGENT_BELOW: i64 = -500;
 /// Rivals that move in the search. The rest are walls.
 const MOVING_RIVALS: usize = 2;
 

@@ -35,7 +35,7 @@ struct Care {
 impl Care {
     const FREE: Self = Self { margin_px: 22, stray_px: 8, doubtful_steps: 6 };
     /// Paths are exact here, and prey that turns at once can be caught only from very near.
-    const PIVOT: Self = Self { margin_px: 10, stray_px: 2, doubtful_steps: 1 };
+    const PIVOT: Self = Self { margin_px: 10, stray_px: 2, doubtful_steps: 5 };
 }
 
 /// What outcomes are worth, in points of score. The last step counts for [`worth::LAST_STEP`] of the first.
@@ -198,12 +198,21 @@ impl Rehearsal<'_> {
             }
             let mut rival_px = gap_px(&survey.points[rival.points.clone()], head);
             let rival_step_px = physics.step_px(rival.motion.boosting);
-            if step < self.care.doubtful_steps || survey.prey().is_none_or(|prey| !std::ptr::eq(prey, rival))
-            {
+            let is_prey = survey.prey().is_some_and(|prey| std::ptr::eq(prey, rival));
+            if step < self.care.doubtful_steps || !is_prey {
                 let (start, heading) = (to_pixel(rival.motion.position), rival.motion.heading);
-                let along_px = heading.offset(FINE).dot(head - start) / FINE;
-                let nearest = start + heading.offset(along_px.clamp(0, rival_step_px * (step as i32 + 1)));
-                rival_px = rival_px.min(gap_px(&[nearest], head) - self.care.stray_px.min(step as i32));
+                let (way, gone_px) = (heading.offset(FINE), rival_step_px * (step as i32 + 1));
+                let (along_px, aside_px) =
+                    (way.dot(head - start) / FINE, way.perp_dot(head - start).abs() / FINE);
+                // From this far ahead, a square cut across the prey's path wins the meeting of heads.
+                let cuts_in = survey.pivots
+                    && is_prey
+                    && along_px - gone_px > aside_px + self.care.margin_px
+                    && way.dot(self.own.heading.offset(1)) >= 0;
+                if !cuts_in {
+                    let nearest = start + heading.offset(along_px.clamp(0, gone_px));
+                    rival_px = rival_px.min(gap_px(&[nearest], head) - self.care.stray_px.min(step as i32));
+                }
             }
             rival_px -= rival.contact_px;
             let closing_px = physics.step_px(self.verdict.manoeuvre.boost) + rival_step_px;
