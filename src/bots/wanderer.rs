@@ -100,7 +100,7 @@ pub(super) fn think(
     let (wary, hungry) = (wary & alive, hungry & alive);
     if world.outgrows_cache() {
         ones(wary).for_each(|index| world.bodies().prefetch(snakes.head(slot(index))));
-        ones(hungry).for_each(|index| world.food().prefetch(snakes.head(slot(index)), habits.food_px));
+        ones(hungry).for_each(|index| world.food().prefetch(snakes.head(slot(index))));
     }
 
     let mut crowded = 0;

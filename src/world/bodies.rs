@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use wide::f32x4;
 
 use super::World;
-use super::grid::{Grid, quad_range_px};
+use super::grid::{Grid, QUAD_RANGE_PX, quad_range_px};
 use super::marker::{Marker, MarkerEdit, NODES_PER_MARKER};
 use super::shelf::Shelf;
 use super::spots::ones;
@@ -34,8 +34,8 @@ impl Bodies {
     pub(super) fn new(rules: &Rules, grid: Grid) -> Self {
         Self {
             grid,
-            shelves: grid.corners().map(Shelf::empty).collect(),
-            overflow: grid.corners().map(|_| Vec::new()).collect(),
+            shelves: grid.origins().map(Shelf::empty).collect(),
+            overflow: grid.origins().map(|_| Vec::new()).collect(),
             edits: vec![Vec::new(); grid.bands()],
             // The extra allows for rounding both ends of a distance to pixels.
             cover_px: NODES_PER_MARKER as i32 * i32::from(rules.segment_spacing) + 3,
@@ -49,77 +49,81 @@ impl Bodies {
     }
 
     #[inline(always)]
-    fn further_shelves(&self, cell: usize) -> &[Shelf] {
-        if self.shelves[cell].is_full() { &self.overflow[cell] } else { &[] }
+    fn all_shelves(&self, cell: usize) -> impl Iterator<Item = &Shelf> {
+        let first = &self.shelves[cell];
+        std::iter::once(first).chain(if first.is_full() { &self.overflow[cell][..] } else { &[] })
     }
 
     /// Visits every marker in `area`, and some around it.
     #[inline(always)]
     pub fn scan(&self, area: Area, mut visit: impl FnMut(Marker)) {
-        self.grid.scan(area, |cell, corner| {
-            self.shelves[cell].markers(corner).for_each(&mut visit);
-            self.further_shelves(cell).iter().for_each(|shelf| shelf.markers(corner).for_each(&mut visit));
+        self.grid.scan(area, |cell, origin| {
+            self.all_shelves(cell).for_each(|shelf| shelf.markers(origin).for_each(&mut visit));
         });
     }
 
     pub fn markers(&self) -> impl Iterator<Item = Marker> {
-        self.grid.corners().enumerate().flat_map(|(cell, corner)| {
-            let shelves = std::iter::once(&self.shelves[cell]).chain(self.further_shelves(cell));
-            shelves.flat_map(move |shelf| shelf.markers(corner))
-        })
+        self.grid
+            .origins()
+            .enumerate()
+            .flat_map(|(cell, origin)| self.all_shelves(cell).flat_map(move |shelf| shelf.markers(origin)))
     }
 
     /// Starts loading what a look around `pixel` will read.
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self, pixel: IVec2) {
-        self.grid
-            .quads(pixel, 256, |quad| quad.cells.into_iter().for_each(|cell| self.shelves[cell].prefetch()));
+        self.grid.four(&self.shelves, self.grid.quad(pixel)).into_iter().for_each(Shelf::prefetch);
     }
 
     /// Visits the markers nearer than `range_px` of every snake but `slot`'s.
     #[inline(always)]
     pub fn strangers(&self, pixel: IVec2, slot: u32, range_px: i32, mut visit: impl FnMut(Marker)) {
-        self.grid.quads(pixel, range_px, |quad| {
-            let (mut near, mut any_full) = (0, false);
-            for (corner, cell) in quad.cells.into_iter().enumerate() {
-                let bits =
-                    self.shelves[cell].strangers(pixel, slot, range_px) * u32::from(!quad.repeats[corner]);
-                near |= u64::from(bits) << (corner * Shelf::MARKERS);
-                any_full |= self.shelves[cell].is_full();
-            }
-            for place in ones(near) {
-                visit(self.shelves[quad.cells[place / Shelf::MARKERS]].marker(place % Shelf::MARKERS, pixel));
-            }
-            for corner in (0..4).filter(|&corner| any_full && !quad.repeats[corner]) {
-                for shelf in self.further_shelves(quad.cells[corner]) {
-                    ones(shelf.strangers(pixel, slot, range_px).into())
-                        .for_each(|place| visit(shelf.marker(place, pixel)));
-                }
-            }
-        });
+        let quad = self.grid.quad(pixel);
+        let shelves = self.grid.four(&self.shelves, quad);
+        let near = |shelf: &Shelf| u64::from(shelf.strangers(pixel, slot, range_px));
+        let mut visit_shelf =
+            |shelf: &Shelf| ones(near(shelf)).for_each(|place| visit(shelf.marker(place, pixel)));
+        if range_px > QUAD_RANGE_PX {
+            return self.grid.scan(Area::square(pixel, range_px), |cell, _| {
+                self.all_shelves(cell).for_each(&mut visit_shelf)
+            });
+        }
+        self.beyond(shelves, quad, visit_shelf);
+        let near = (0..4).fold(0, |bits, corner| bits | near(shelves[corner]) << (corner * Shelf::MARKERS));
+        ones(near)
+            .for_each(|place| visit(shelves[place / Shelf::MARKERS].marker(place % Shelf::MARKERS, pixel)));
     }
 
     /// The distance in pixels to the nearest marker of any snake but `slot`'s, or `range_px` if that is less.
-    #[inline]
     pub fn nearest_stranger(&self, pixel: IVec2, slot: u32, range_px: i32) -> i32 {
         let mut nearest = f32x4::splat((range_px * range_px) as f32);
-        self.grid.quads(pixel, range_px, |quad| {
-            for cell in quad.cells {
-                nearest = nearest.fast_min(self.shelves[cell].nearest_strangers(pixel, slot));
-                for shelf in self.further_shelves(cell) {
-                    nearest = nearest.fast_min(shelf.nearest_strangers(pixel, slot));
-                }
-            }
+        self.grid.scan(Area::square(pixel, range_px), |cell, _| {
+            self.all_shelves(cell)
+                .for_each(|shelf| nearest = nearest.fast_min(shelf.nearest_strangers(pixel, slot)));
         });
-        let [a, b, c, d] = nearest.to_array().map(f32::to_bits);
-        // Floats above zero order as their bits do.
-        f32::from_bits(a.min(b).min(c.min(d))).sqrt() as i32
+        least_root(nearest)
     }
 
     /// Like [`Self::nearest_stranger`], but looks beyond `least_px` as far as it can at no more cost.
-    #[inline]
+    #[inline(always)]
     pub fn elbow_room(&self, pixel: IVec2, slot: u32, least_px: i32) -> i32 {
-        self.nearest_stranger(pixel, slot, quad_range_px(pixel).max(least_px))
+        if least_px > QUAD_RANGE_PX {
+            return self.nearest_stranger(pixel, slot, least_px);
+        }
+        let (quad, mut nearest) = (self.grid.quad(pixel), f32x4::splat(quad_range_px(pixel).pow(2) as f32));
+        let mut consider = |shelf: &Shelf| nearest = nearest.fast_min(shelf.nearest_strangers(pixel, slot));
+        let shelves = self.grid.four(&self.shelves, quad);
+        shelves.into_iter().for_each(&mut consider);
+        self.beyond(shelves, quad, consider);
+        least_root(nearest)
+    }
+
+    /// Visits the further shelves of a quad whose first are `shelves`.
+    #[inline(always)]
+    fn beyond(&self, shelves: [&Shelf; 4], quad: usize, mut visit: impl FnMut(&Shelf)) {
+        let full = (0..4).fold(0, |bits, corner| bits | u64::from(shelves[corner].is_full()) << corner);
+        ones(full)
+            .for_each(|corner| self.overflow[self.grid.corner(quad, corner)].iter().for_each(&mut visit));
     }
 
     /// Adds a whole body, or takes it out.
@@ -131,6 +135,13 @@ impl Bodies {
             }
         }
     }
+}
+
+#[inline(always)]
+fn least_root(squares: f32x4) -> i32 {
+    let [a, b, c, d] = squares.to_array();
+    let less = |one: f32, other: f32| if one < other { one } else { other };
+    less(less(a, b), less(c, d)).sqrt() as i32
 }
 
 #[inline]

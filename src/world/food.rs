@@ -8,7 +8,7 @@ use krait_proto::geometry::{Area, IVec2, to_fine};
 use krait_proto::random::Random;
 use rayon::prelude::*;
 
-use super::grid::{Grid, Quad, prefetch};
+use super::grid::{Grid, QUAD_RANGE_PX, prefetch};
 use super::patch::{Expiry, Patch, Pellet};
 use super::spots::ones;
 use super::{Laws, World};
@@ -25,7 +25,7 @@ struct Seedbed {
 /// The pellets of a quad that may be near some pixel: eight bits of [`Patch::near`] for each cell.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Scent {
-    cells: [u32; 4],
+    quad: u32,
     bits: u32,
 }
 
@@ -51,7 +51,7 @@ impl Food {
     pub(super) fn new(laws: &Laws, grid: Grid) -> Self {
         Self {
             grid,
-            patches: grid.corners().map(Patch::empty).collect(),
+            patches: grid.origins().map(Patch::empty).collect(),
             seedbeds: (0..grid.bands()).map(|_| Seedbed::default()).collect(),
             field: laws.field(),
             drop_life_ticks: laws.rules.ticks(laws.arena.drop_life_ms).into(),
@@ -72,44 +72,45 @@ impl Food {
 
     /// Starts loading what a look around `pixel` will read.
     #[inline(always)]
-    pub fn prefetch(&self, pixel: IVec2, range_px: i32) {
-        self.grid.quads(pixel, range_px, |quad| {
-            quad.cells.into_iter().for_each(|cell| prefetch(&self.patches[cell]))
-        });
+    pub fn prefetch(&self, pixel: IVec2) {
+        self.grid.four(&self.patches, self.grid.quad(pixel)).into_iter().for_each(prefetch);
     }
 
     /// Visits the pixel of every pellet nearer than `range_px`, and of some further.
     #[inline(always)]
     pub fn pixels_near(&self, pixel: IVec2, range_px: i32, mut visit: impl FnMut(IVec2)) {
-        self.grid.quads(pixel, range_px, |quad| {
-            self.follow(self.sniff(quad, pixel, range_px), |cell, index| {
-                visit(self.patches[cell].pixel(index, pixel))
-            });
+        if range_px > QUAD_RANGE_PX {
+            return self.scan(Area::square(pixel, range_px), |pellet| visit(pellet.pixel()));
+        }
+        self.follow(self.sniff(pixel, range_px), |cell, index| visit(self.patches[cell].pixel(index, pixel)));
+    }
+
+    /// Visits every pellet in `area`, and some around it, as its cell and its index there.
+    pub(super) fn scan_places(&self, area: Area, mut visit: impl FnMut(usize, usize)) {
+        self.grid.scan(area, |cell, _| {
+            (0..self.patches[cell].pellets().len()).for_each(|index| visit(cell, index))
         });
     }
 
+    /// `range_px` is at most [`QUAD_RANGE_PX`].
     #[inline(always)]
-    pub(super) fn sniff(&self, quad: Quad, pixel: IVec2, range_px: i32) -> Scent {
-        let near = |corner: usize| {
-            let bits = self.patches[quad.cells[corner]].near(pixel, range_px);
-            (bits * u32::from(!quad.repeats[corner])) << (corner * Patch::SPOTS)
-        };
-        Scent { cells: quad.cells.map(|cell| cell as u32), bits: near(0) | near(1) | near(2) | near(3) }
-    }
-
-    /// Starts loading the first pellet of a scent that is not empty.
-    #[inline(always)]
-    pub(super) fn prefetch_scent(&self, scent: Scent) {
-        let bit = scent.bits.trailing_zeros() as usize;
-        prefetch(&self.patches[scent.cells[bit / Patch::SPOTS] as usize].pellets()[bit % Patch::SPOTS]);
+    pub(super) fn sniff(&self, pixel: IVec2, range_px: i32) -> Scent {
+        let quad = self.grid.quad(pixel);
+        let patches = self.grid.four(&self.patches, quad);
+        let near = |corner: usize| patches[corner].near(pixel, range_px) << (corner * Patch::SPOTS);
+        Scent { quad: quad as u32, bits: near(0) | near(1) | near(2) | near(3) }
     }
 
     /// Visits each pellet of a scent, as its cell and its index there.
     #[inline(always)]
     pub(super) fn follow(&self, scent: Scent, mut visit: impl FnMut(usize, usize)) {
         for bit in ones(scent.bits.into()) {
-            let cell = scent.cells[bit / Patch::SPOTS] as usize;
-            self.patches[cell].indexes(bit % Patch::SPOTS).for_each(|index| visit(cell, index));
+            let (cell, index) =
+                (self.grid.corner(scent.quad as usize, bit / Patch::SPOTS), bit % Patch::SPOTS);
+            visit(cell, index);
+            if index == Patch::SPOTS - 1 {
+                (Patch::SPOTS..self.patches[cell].pellets().len()).for_each(|index| visit(cell, index));
+            }
         }
     }
 

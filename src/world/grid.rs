@@ -4,6 +4,8 @@ use krait_proto::geometry::{Area, IVec2};
 use krait_proto::snapshot::PELLET_CELL_BITS as CELL_BITS;
 
 const CELL_PX: i32 = 1 << CELL_BITS;
+/// A pixel's quad has everything nearer than this.
+pub const QUAD_RANGE_PX: i32 = CELL_PX / 2;
 /// A band has at least this many snakes, on average.
 const SLOTS_PER_BAND: u32 = 1024;
 
@@ -16,17 +18,9 @@ pub struct Grid {
     band_bits: u32,
 }
 
-/// Two cells by two, which is all that most looks around need. A fixed shape leaves no branch to mispredict.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Quad {
-    /// Where an area needs fewer than four, some repeat.
-    pub cells: [usize; 4],
-    pub repeats: [bool; 4],
-}
-
 impl Grid {
     pub fn new(world_px: u32, slots: u32) -> Self {
-        let side = (world_px >> CELL_BITS) + 1;
+        let side = (world_px >> CELL_BITS).max(1) + 1;
         let rows = side.div_ceil((slots / SLOTS_PER_BAND).max(1)).next_power_of_two();
         Self { side: side as usize, band_bits: rows.ilog2() }
     }
@@ -42,10 +36,10 @@ impl Grid {
     }
 
     /// The top left pixel of every cell.
-    pub fn corners(self) -> impl Iterator<Item = IVec2> {
-        let corner =
+    pub fn origins(self) -> impl Iterator<Item = IVec2> {
+        let origin =
             move |cell: usize| IVec2::new((cell % self.side) as i32, (cell / self.side) as i32) * CELL_PX;
-        (0..self.side * self.side).map(corner)
+        (0..self.side * self.side).map(origin)
     }
 
     #[inline]
@@ -72,36 +66,33 @@ impl Grid {
         }
     }
 
-    /// Covers the square that reaches `range_px` from `pixel`. Up to 256 px, one quad does.
+    /// The first of the two by two cells nearest to `pixel`: its *quad*. Most looks around need no more, and a
+    /// fixed shape leaves no branch to mispredict.
     #[inline(always)]
-    pub fn quads(self, pixel: IVec2, range_px: i32, mut visit: impl FnMut(Quad)) {
-        let (first, right) = (self.line(pixel.x - range_px), self.line(pixel.x + range_px));
-        let (mut top, bottom) = (self.line(pixel.y - range_px), self.line(pixel.y + range_px));
-        let mut left = first;
-        loop {
-            let (narrow, low) = (left == right, top == bottom);
-            let (cell, across, down) =
-                (top * self.side + left, usize::from(!narrow), usize::from(!low) * self.side);
-            visit(Quad {
-                cells: [cell, cell + across, cell + down, cell + down + across],
-                repeats: [false, narrow, low, narrow | low],
-            });
-            if left + 2 <= right {
-                left += 2;
-            } else if top + 2 <= bottom {
-                (left, top) = (first, top + 2);
-            } else {
-                return;
-            }
-        }
+    pub fn quad(self, pixel: IVec2) -> usize {
+        let line = |px: i32| (((px - CELL_PX / 2).max(0) >> CELL_BITS) as usize).min(self.side - 2);
+        line(pixel.y) * self.side + line(pixel.x)
+    }
+
+    /// One of a quad's four cells.
+    #[inline(always)]
+    pub fn corner(self, quad: usize, corner: usize) -> usize {
+        quad + corner / 2 * self.side + corner % 2
+    }
+
+    /// What `cells` holds for the four corners of a quad.
+    #[inline(always)]
+    pub fn four<T>(self, cells: &[T], quad: usize) -> [&T; 4] {
+        let (upper, lower) = (&cells[quad..quad + 2], &cells[quad + self.side..quad + self.side + 2]);
+        [&upper[0], &upper[1], &lower[0], &lower[1]]
     }
 }
 
-/// The widest range around `pixel` that one quad covers: from 256 to 511 px.
+/// How far the quad of this very pixel reaches: from [`QUAD_RANGE_PX`] to twice that.
 #[inline]
 pub fn quad_range_px(pixel: IVec2) -> i32 {
     let within = (pixel + CELL_PX / 2) & (CELL_PX - 1);
-    CELL_PX / 2 + within.min(CELL_PX - 1 - within).min_element()
+    QUAD_RANGE_PX + within.min(CELL_PX - 1 - within).min_element()
 }
 
 /// Starts loading `item`, so that the cache misses of many looks overlap.
@@ -118,23 +109,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quads_cover_each_cell_of_a_square_once() {
+    fn a_quad_has_every_cell_within_its_range() {
         let grid = Grid::new(4000, 1);
-        for (x, range_px) in
-            (-100..4200).step_by(37).flat_map(|x| [0, 84, 256, 257, 900].map(|range| (x, range)))
-        {
+        for x in -100..4200 {
             let pixel = IVec2::new(x, 4000 - x * 7 % 4000);
-            let (mut expected, mut found) = (Vec::new(), Vec::new());
-            grid.scan(Area::square(pixel, range_px), |cell, _| expected.push(cell));
-            grid.quads(pixel, range_px, |quad| {
-                found.extend((0..4).filter(|&corner| !quad.repeats[corner]).map(|corner| quad.cells[corner]));
-            });
-            found.sort();
-            assert_eq!(found, expected, "{range_px} px around {pixel}");
-
-            let mut quads = 0;
-            grid.quads(pixel, quad_range_px(pixel), |_| quads += 1);
-            assert_eq!(quads, 1, "around {pixel}");
+            let quad = [0, 1, 2, 3].map(|corner| grid.corner(grid.quad(pixel), corner));
+            let square = Area::square(pixel, quad_range_px(pixel));
+            grid.scan(square, |cell, _| assert!(quad.contains(&cell), "cell {cell} around {pixel}"));
         }
     }
 }

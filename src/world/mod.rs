@@ -4,6 +4,7 @@
 //! blocks of whole rows of cells. A task reads shared state and writes only its own part or a private list, and
 //! lists merge in a fixed order. Neither split depends on the thread count, so neither does the result.
 
+mod bids;
 mod bodies;
 mod collide;
 mod death;
@@ -82,7 +83,7 @@ pub struct World {
     /// These three have a list for each chunk.
     moves: Vec<movement::Moves>,
     dooms: Vec<Vec<collide::Doom>>,
-    bids: Vec<Vec<feed::Bid>>,
+    bids: Vec<bids::Bids>,
     /// One for each band.
     tables: Vec<feed::Table>,
     deaths: Vec<Death>,
@@ -114,7 +115,7 @@ impl World {
             clearances_px: vec![0; slots as usize],
             moves: (0..chunks).map(|_| Default::default()).collect(),
             dooms: vec![Vec::new(); chunks],
-            bids: vec![Vec::new(); chunks],
+            bids: (0..chunks).map(|_| Default::default()).collect(),
             tables: (0..grid.bands()).map(|_| Default::default()).collect(),
             deaths: Vec::new(),
             meals: Vec::new(),

@@ -78,27 +78,19 @@ impl Patch {
             | u32::from(self.pellets.len() > Self::SPOTS) << (Self::SPOTS - 1)
     }
 
-    /// The indexes that a bit of [`Self::near`] stands for.
-    #[inline(always)]
-    pub fn indexes(&self, bit: usize) -> std::ops::Range<usize> {
-        bit..if bit == Self::SPOTS - 1 { self.pellets.len() } else { bit + 1 }
-    }
-
     /// The pixel of a pellet, without leaving this cache line if it can. `near` is in or near the cell.
     #[inline(always)]
     pub fn pixel(&self, index: usize, near: IVec2) -> IVec2 {
         self.spots.get(index).map_or_else(|| self.pellets[index].pixel(), |spot| spot.pixel(near))
     }
 
-    /// Moves a pellet by a fine offset, and gives its new pixel.
+    /// Moves a pellet to a fine position. If that is in another cell, the pellet must be removed next.
     #[inline]
-    pub fn drift(&mut self, index: usize, by: IVec2) -> IVec2 {
-        self.pellets[index].position += by;
-        let pixel = self.pellets[index].pixel();
+    pub fn shift(&mut self, index: usize, position: IVec2) {
+        self.pellets[index].position = position;
         if let Some(spot) = self.spots.get_mut(index) {
-            *spot = Spot::at(pixel);
+            *spot = Spot::at(to_pixel(position));
         }
-        pixel
     }
 
     pub fn remove(&mut self, index: usize) -> Pellet {
