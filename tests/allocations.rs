@@ -17,9 +17,11 @@ const TICKS: usize = 1200;
 
 /// A buffer that grows is reallocated. Only one that lasts no longer than a tick is freed.
 fn assert_only_growth(what: &str, snakes: usize, mut tick: impl FnMut() -> Stats) {
-    let mut growths = || (0..TICKS).map(|_| tick()).fold((0, 0), |(grown, freed), stats| {
-        (grown + stats.allocations + stats.reallocations, freed + stats.deallocations)
-    });
+    let mut growths = || {
+        (0..TICKS).map(|_| tick()).fold((0, 0), |(grown, freed), stats| {
+            (grown + stats.allocations + stats.reallocations, freed + stats.deallocations)
+        })
+    };
     let [(early, _), (_, freed_sooner), (late, freed_later)] = [growths(), growths(), growths()];
     println!("{what}: buffers grew {early} times in the first {TICKS} ticks, and {late} in the third");
     assert_eq!(freed_sooner + freed_later, 0, "{what} frees memory in a steady tick");
@@ -48,10 +50,13 @@ fn a_steady_tick_allocates_only_for_a_new_peak() {
                 arrived.extend(std::iter::from_fn(|| peer.up.receive(sim.now)));
             }
             let region = Region::new(ALLOCATOR);
-            arrived.iter_mut().for_each(|(from, datagram)| sim.room.receive(sim.now, (*from).into(), datagram));
+            arrived
+                .iter_mut()
+                .for_each(|(from, datagram)| sim.room.receive(sim.now, (*from).into(), datagram));
+            let first_event = sim.room.events().len();
             sim.room.tick(sim.now, &mut |_| {});
             let stats = region.change();
-            sim.deliver();
+            sim.deliver(first_event);
             stats
         });
         assert!(sim.departures().is_empty() && sim.room.counters().snapshots_sent > 4 * TICKS as u64);

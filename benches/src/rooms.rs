@@ -25,7 +25,7 @@ pub struct RoomTrial {
     pub seconds: u64,
     /// Whether the server and the swarm have a core each.
     pub pinned: bool,
-    /// Routes that are each fetched once a second.
+    /// Routes that are fetched in turn, evenly spaced over each second.
     pub polled: &'static [&'static str],
     pub recorded: bool,
 }
@@ -64,9 +64,11 @@ impl RoomTrial {
         let recorded_bytes = || std::fs::metadata(programs.scratch(RECORDING)).map_or(0, |file| file.len());
         let (before, bytes_before, cpu_before, start) =
             (stats()?, recorded_bytes(), server.cpu()?, Instant::now());
-        for _ in 0..*seconds {
-            self.polled.iter().try_for_each(|route| get(route).map(drop))?;
-            sleep(Duration::from_secs(1));
+        let pause = Duration::from_secs(1) / self.polled.len().max(1) as u32;
+        let mut routes = self.polled.iter().cycle();
+        while start.elapsed().as_secs() < *seconds {
+            routes.next().map(|route| get(route)).transpose()?;
+            sleep(pause);
         }
         let elapsed_s = start.elapsed().as_secs_f64();
         let cpu_cores = (server.cpu()? - cpu_before).as_secs_f64() / elapsed_s;

@@ -7,8 +7,9 @@ use crate::rooms::RoomTrial;
 
 pub const SWEPT_SNAKES: [u32; 6] = [600, 2000, 10_000, 30_000, 60_000, 100_000];
 pub const SWEPT_CLIENTS: [u32; 5] = [250, 1000, 2000, 3000, 4000];
-/// What an open dashboard and Prometheus ask for.
-const WATCHED_ROUTES: &[&str] = &["/stats.json", "/metrics"];
+/// What an open dashboard asks for in a second, and a scrape.
+const WATCHED_ROUTES: &[&str] =
+    &["/dashboard/live/0", "/dashboard/map/0/0/65000", "/dashboard/map/0/0/65000", "/metrics"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Group {

@@ -12,6 +12,8 @@ pub use hunter::Hunters;
 pub use rules::BotRules;
 use wanderer::{Habits, SQUAD, Wanderer};
 
+use crate::phase::Phase;
+use crate::trace;
 use crate::world::World;
 
 /// The minds of the snakes in a world's first slots.
@@ -42,6 +44,7 @@ impl Bots {
         let turn = (world.tick() % self.ticks_per_decision as u64) as usize;
         let rounds = self.wanderers.par_chunks_mut(round).zip(steering.par_chunks_mut(round)).enumerate();
         rounds.with_min_len(world.grain().max(16)).for_each(|(index, (wanderers, steering))| {
+            let _span = trace::span(Phase::Think);
             if let Some(squad) = wanderers.chunks_mut(SQUAD).nth(turn) {
                 let first = turn * SQUAD;
                 wanderer::think(

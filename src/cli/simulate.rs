@@ -12,11 +12,7 @@ use krait_server::telemetry::{Durations, Stopwatch, Timings};
 use krait_server::{Percentiles, Settings, SettingsError, threads};
 use serde::Serialize;
 
-/// The phases that a world has without a room.
-const PHASES: &[Phase] = {
-    use Phase::*;
-    &[Think, Move, Index, Collide, Feed, Deaths, Spawns]
-};
+const PHASES: &[Phase] = &Phase::OF_THE_WORLD;
 /// Lengths and scores are sampled this often, since that walks every snake.
 const TICKS_PER_SAMPLE: u64 = 60;
 

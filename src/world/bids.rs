@@ -6,6 +6,8 @@ use krait_proto::{PelletId, Rules};
 use super::food::Scent;
 use super::grid::{QUAD_RANGE_PX, prefetch};
 use super::{CHUNK_SLOTS, Food, Laws, Life, Pellet, Snakes};
+use crate::phase::Phase;
+use crate::trace;
 
 /// Heads between asking for their cells and needing them.
 const HEADS_AHEAD: usize = 8;
@@ -52,6 +54,7 @@ pub(super) struct Bidder<'a> {
 
 impl Bidder<'_> {
     pub fn bid_for_chunk(&self, chunk: usize, bids: &mut Bids) {
+        let _span = trace::span(Phase::Feed);
         let end = self.snakes.status.len().min((chunk + 1) * CHUNK_SLOTS);
         for first in (chunk * CHUNK_SLOTS..end).step_by(HEADS_AT_ONCE) {
             self.find_leads(first..end.min(first + HEADS_AT_ONCE), &mut bids.leads);

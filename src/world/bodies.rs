@@ -14,6 +14,8 @@ use super::grid::{Grid, QUAD_RANGE_PX, quad_range_px};
 use super::marker::{Marker, MarkerEdit, NODES_PER_MARKER};
 use super::shelf::Shelf;
 use super::spots::ones;
+use crate::phase::Phase;
+use crate::trace;
 
 /// Edits between asking for a cell and needing it.
 const EDITS_AHEAD: usize = 12;
@@ -177,6 +179,7 @@ impl World {
         let size = grid.cells_per_band();
         let bands = (edits, shelves.par_chunks_mut(size), overflow.par_chunks_mut(size)).into_par_iter();
         bands.enumerate().with_min_len(grain).for_each(|(band, (edits, shelves, overflow))| {
+            let _span = trace::span(Phase::Index);
             let cell_of = |edit: &MarkerEdit| grid.cell(edit.marker.at) - band * size;
             for (index, edit) in edits.iter().enumerate() {
                 if let Some(later) = edits.get(index + EDITS_AHEAD) {

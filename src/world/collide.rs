@@ -6,6 +6,8 @@ use rayon::prelude::*;
 
 use super::spots::ones;
 use super::{Bodies, CHUNK_SLOTS, Laws, Life, Snakes, World};
+use crate::phase::Phase;
+use crate::trace;
 
 /// The path behind a head, in radii, that cannot kill it under pivot steering.
 const NECK_RADII: u32 = 4;
@@ -51,6 +53,7 @@ impl World {
         };
         let chunks = (self.clearances_px.par_chunks_mut(CHUNK_SLOTS), &mut self.dooms).into_par_iter();
         chunks.enumerate().with_min_len(grain).for_each(|(chunk, (clearances_px, dooms))| {
+            let _span = trace::span(Phase::Collide);
             dooms.clear();
             for (batch, clearances_px) in clearances_px.chunks_mut(u64::BITS as usize).enumerate() {
                 judge.judge_batch(chunk * CHUNK_SLOTS + batch * u64::BITS as usize, clearances_px, dooms);

@@ -6,6 +6,8 @@ use rayon::prelude::*;
 use super::bids::{Bid, Bidder};
 use super::patch::Patch;
 use super::{CHUNK_SLOTS, Pellet, World};
+use crate::phase::Phase;
+use crate::trace;
 
 /// Counters that tell which bids have no rival. Pellets that share one are merely settled the slow way.
 const COUNTERS: usize = 4096;
@@ -69,6 +71,7 @@ impl World {
         let (grain, size) = (self.grain(), self.food.grid.cells_per_band());
         let bands = (self.food.patches.par_chunks_mut(size), &mut self.tables).into_par_iter().enumerate();
         bands.with_min_len(grain).for_each(|(band, (patches, table))| {
+            let _span = trace::span(Phase::Feed);
             table.settle_lone_pulls(patches, band * size);
             table.settle_the_rest(patches, band * size);
         });

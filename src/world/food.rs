@@ -12,6 +12,8 @@ use super::grid::{Grid, QUAD_RANGE_PX, prefetch};
 use super::patch::{Expiry, Patch, Pellet};
 use super::spots::ones;
 use super::{Laws, World};
+use crate::phase::Phase;
+use crate::trace;
 
 /// What one band has to do when a tick ends.
 #[derive(Debug, Default)]
@@ -162,6 +164,7 @@ impl World {
         let size = grid.cells_per_band();
         let bands = (patches.par_chunks_mut(size), &mut *seedbeds).into_par_iter().enumerate();
         bands.with_min_len(grain).for_each(|(band, (patches, seedbed))| {
+            let _span = trace::span(Phase::Deaths);
             seedbed.expire(patches, tick);
             for pellet in seedbed.pellets.drain(..) {
                 let cell = grid.cell(pellet.pixel()) - band * size;

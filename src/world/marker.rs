@@ -24,7 +24,7 @@ impl Marker {
     pub(super) fn on(slot: u32, number: u32, node: &IVec2) -> Option<Self> {
         number
             .is_multiple_of(NODES_PER_MARKER)
-            .then(|| Self { at: *node, key: slot << NUMBER_BITS | number & NUMBER_MASK })
+            .then_some(Self { at: *node, key: slot << NUMBER_BITS | number & NUMBER_MASK })
     }
 
     #[inline]

@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use super::grid::prefetch;
 use super::marker::{Marker, MarkerEdit};
 use super::{CHUNK_SLOTS, Laws, Life, Status, World};
+use crate::phase::Phase;
+use crate::trace;
 
 /// Nodes between asking for a trail's ends and needing them.
 const NODES_AHEAD: usize = 16;
@@ -50,6 +52,7 @@ impl World {
         );
         chunks.into_par_iter().enumerate().with_min_len(grain).for_each(
             |(index, (moves, steering, status, motion, score, trail, boost_leftover))| {
+                let _span = trace::span(Phase::Move);
                 let first_slot = (index * CHUNK_SLOTS) as u32;
                 let mut chunk = Chunk { first_slot, steering, status, motion, score, trail, boost_leftover };
                 chunk.advance_heads(&self.laws, moves);

@@ -259,10 +259,14 @@ impl Sim {
             recorder.wait_for_writer();
             recorder.after_tick(&self.room).unwrap();
         }
-        let truth = Rc::new(Truth::of(self.room.world(), &self.room.events()[before_tick..]));
+        self.deliver(before_tick);
+    }
+
+    /// Sends what the last tick made. Its own events start at `first_event`.
+    pub fn deliver(&mut self, first_event: usize) {
+        let truth = Rc::new(Truth::of(self.room.world(), &self.room.events()[first_event..]));
         self.events.extend_from_slice(self.room.events());
         self.room.retire_events(self.room.events().len());
-
         let (replies, snapshots) = self.room.outgoing();
         for batch in std::iter::once(replies).chain(snapshots) {
             for (to, datagram) in batch.iter() {

@@ -144,8 +144,7 @@ fn write_body(snake: &Sighting, known: usize, format: &Format, out: &mut BitWrit
     let nodes = snake.trail.nodes();
     let mut last = nodes[known - 1];
     let mut step = last - nodes[known - 2];
-    for index in known..nodes.len() {
-        let node = nodes[index];
+    for &node in nodes.range(known..) {
         out.offset(node - last - step, 0);
         (step, last) = (node - last, node);
     }

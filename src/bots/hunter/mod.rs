@@ -18,7 +18,9 @@ use krait_proto::Steering;
 use rayon::prelude::*;
 
 use super::BotRules;
+use crate::phase::Phase;
 use crate::tactics::Searcher;
+use crate::trace;
 use crate::world::World;
 use board::Advice;
 use manoeuvre::Manoeuvre;
@@ -72,6 +74,7 @@ impl Hunters {
         let steering = &mut steering[self.first_slot as usize..][..self.advice.len()];
         let packs = (&mut self.minds, self.advice.par_chunks_mut(PACK), steering.par_chunks_mut(PACK));
         packs.into_par_iter().enumerate().for_each(|(pack, (mind, advice, steering))| {
+            let _span = trace::span(Phase::Think);
             let slots = self.first_slot + (pack * PACK) as u32..;
             for (slot, (advice, steering)) in slots.zip(advice.iter_mut().zip(steering)) {
                 // Each has its own phase, which spreads decisions and searches evenly over the ticks.

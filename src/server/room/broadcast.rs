@@ -10,9 +10,11 @@ use super::inputs::InputQueue;
 use super::news::News;
 use super::seats::{Presence, Seat, Slots};
 use super::{Room, Strain};
+use crate::phase::Phase;
 use crate::replication::{Envelope, Replicator};
 use crate::server::socket::SendBatch;
 use crate::telemetry::Traffic;
+use crate::trace;
 use crate::world::World;
 
 /// Fewer snapshots than this, about a millisecond's work, are not worth waking a thread for.
@@ -59,6 +61,7 @@ impl Room {
 
         let work = (seats.all.par_chunks_mut(run), &mut self.desks, &mut self.snapshots);
         work.into_par_iter().enumerate().for_each(|(number, (seats, desk, batch))| {
+            let _span = trace::span(Phase::Replicate);
             for (index, seat) in (number * run..).zip(seats).skip(turn).step_by(period) {
                 if let Some(seat) = seat {
                     desk.serve(index, seat, &round, batch);
