@@ -14,6 +14,8 @@ pub mod message;
 pub mod motion;
 mod name;
 #[doc(hidden)]
+pub mod prefetch;
+#[doc(hidden)]
 pub mod random;
 mod rules;
 #[doc(hidden)]

@@ -74,6 +74,8 @@ pub(super) struct Wanderer {
     escape_left: u16,
     /// How far other snakes must close in before any can be near enough to matter.
     calm_px: i16,
+    /// Whether another snake was that near at its last look.
+    has_company: bool,
     until_sniff: u8,
 }
 
@@ -87,7 +89,7 @@ pub(super) fn think(
     habits: &Habits,
 ) {
     let (snakes, slot) = (world.snakes(), |index: usize| first_slot + index as u32);
-    let (mut alive, mut wary, mut hungry) = (0, 0, 0);
+    let (mut alive, mut wary, mut crowded, mut hungry) = (0, 0, 0, 0);
     for (index, wanderer) in squad.iter_mut().enumerate() {
         let generation = snakes.id(slot(index)).generation;
         if generation != wanderer.generation {
@@ -95,6 +97,7 @@ pub(super) fn think(
         }
         alive |= u64::from(snakes.is_alive(slot(index))) << index;
         wary |= u64::from(wanderer.calm_px <= 0) << index;
+        crowded |= u64::from(wanderer.has_company) << index;
         hungry |= u64::from((wanderer.until_sniff == 0) & (wanderer.escape_left == 0)) << index;
     }
     let (wary, hungry) = (wary & alive, hungry & alive);
@@ -103,11 +106,11 @@ pub(super) fn think(
         ones(hungry).for_each(|index| world.food().prefetch(snakes.head(slot(index))));
     }
 
-    let mut crowded = 0;
-    for index in ones(wary) {
+    // Who had company last time probably still has, and can skip asking.
+    for index in ones(wary & !crowded) {
         crowded |= u64::from(squad[index].look_around(slot(index), world, habits)) << index;
     }
-    ones(crowded).for_each(|index| squad[index].spot_threat(slot(index), world, habits));
+    ones(crowded & alive).for_each(|index| squad[index].spot_threat(slot(index), world, habits));
     ones(hungry).for_each(|index| squad[index].sniff(slot(index), world, habits));
     ones(alive).for_each(|index| steering[index] = squad[index].steer(slot(index), world, habits));
 }
@@ -133,6 +136,7 @@ impl Wanderer {
             escape,
             escape_left: 0,
             calm_px: 0,
+            has_company: false,
             until_sniff,
         }
     }
@@ -154,7 +158,9 @@ impl Wanderer {
         let lane = (i32::from(snakes.status[slot as usize].radius) + LANE_SLACK_PX) * FINE;
         let mut nearest = (i64::from(habits.threat_px).pow(2), IVec2::ZERO);
         let harmless = nearest.0;
+        self.has_company = false;
         bodies.strangers(head, slot, habits.threat_px + bodies.cover_px(), |marker| {
+            self.has_company = true;
             let offset = marker.at - head;
             let ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
             let threat = select_unpredictable(ahead, offset, snakes.head(marker.slot()) - head);

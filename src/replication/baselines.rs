@@ -20,6 +20,11 @@ impl Baselines {
         self.sent.len()
     }
 
+    /// On a good link, the next snapshot builds on one of these and is kept in the other.
+    pub fn next_needed(&self) -> impl Iterator<Item = &Baseline> {
+        self.sent.iter().take(2).map(|(_, baseline)| baseline)
+    }
+
     /// Drops those before the acknowledged one or before `oldest_tick`, and gives a buffer for the next.
     pub fn retire(&mut self, newest_acked: Option<u64>, oldest_tick: u64) -> Baseline {
         let useless = |(sequence, baseline): &mut (u64, Baseline)| {

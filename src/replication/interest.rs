@@ -1,6 +1,6 @@
 //! What is in sight of an area.
 
-use krait_proto::geometry::{Area, to_pixel};
+use krait_proto::geometry::Area;
 use krait_proto::snapshot::Pellet;
 
 use crate::world::World;
@@ -26,25 +26,26 @@ impl Interest {
     /// Finds the pellets in `area`, and every snake with a part in it. A snake just outside may come too.
     pub fn gather(&mut self, world: &World, area: Area) {
         let Self { snakes, pellets, seen } = self;
+        world.food().prefetch_pellets(area);
         snakes.clear();
-        let wider = area.grown(world.bodies().cover_px());
-        world.bodies().scan(wider, |marker| {
-            let (word, bit) = (&mut seen[marker.slot() as usize / 64], 1 << (marker.slot() % 64));
-            if wider.contains(marker.at) & (*word & bit == 0) {
-                *word |= bit;
-                snakes.push(marker.slot());
-            }
+        world.bodies().slots_in(area.grown(world.bodies().cover_px()), |slot| {
+            // Pushed either way and kept only if new, since that is hard to predict.
+            let (word, bit, count) = (&mut seen[slot as usize / 64], 1 << (slot % 64), snakes.len());
+            snakes.push(slot);
+            snakes.truncate(count + usize::from(*word & bit == 0));
+            *word |= bit;
         });
-        snakes.iter().for_each(|&slot| seen[slot as usize / 64] = 0);
+        for &slot in &*snakes {
+            seen[slot as usize / 64] = 0;
+            world.snakes().prefetch(slot);
+        }
         snakes.sort_unstable();
 
         pellets.clear();
-        world.food().scan(area, |pellet| {
-            let at = to_pixel(pellet.position);
-            if area.contains(at) {
-                pellets.push(Pellet { at, id: pellet.id, worth: pellet.worth });
-            }
+        world.food().pellets_in(area, |pellet| {
+            pellets.push(Pellet { at: pellet.pixel(), id: pellet.id, worth: pellet.worth })
         });
+        snakes.iter().for_each(|&slot| world.snakes().prefetch_neck(slot));
     }
 
     pub fn snakes(&self) -> &[u32] {

@@ -4,7 +4,8 @@ mod baselines;
 mod camera;
 mod interest;
 
-use krait_proto::snapshot::{Encoder, Format, Header, Limits, Request, Tally};
+use krait_proto::prefetch::prefetch_all;
+use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Request, Tally};
 
 use baselines::Baselines;
 pub use camera::Camera;
@@ -28,6 +29,20 @@ impl Viewer {
     /// For a client that has connected anew, and holds nothing.
     pub fn forget_baselines(&mut self) {
         self.baselines = Baselines::default();
+    }
+
+    /// The first step in loading what its next snapshot needs.
+    pub fn prefetch_baselines(&self) {
+        self.baselines.next_needed().for_each(prefetch_all);
+    }
+
+    /// The second step.
+    pub fn prefetch_sight(&self, world: &World) {
+        self.baselines.next_needed().for_each(Baseline::prefetch_lists);
+        if let Some(sight) = self.camera.sight(world.rules()) {
+            world.bodies().prefetch_area(sight);
+            world.food().prefetch_area(sight);
+        }
     }
 
     /// How many snapshots it may yet acknowledge, and the one that it last did.

@@ -91,7 +91,7 @@ impl Intake {
             more = socket.receive(&mut self.batch);
             // A batch of nothing but errors is work too.
             self.taken += if more { BATCH_DATAGRAMS } else { self.batch.len() };
-            self.batch.iter_mut().for_each(|(from, datagram)| room.receive(now, from, datagram));
+            room.receive_batch(now, &mut self.batch);
         }
     }
 }

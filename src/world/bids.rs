@@ -1,10 +1,11 @@
 //! Which pellets each head has a hold on. Bidding only reads the world.
 
 use krait_proto::geometry::{Area, FINE, IVec2, length_squared, to_pixel};
+use krait_proto::prefetch::prefetch;
 use krait_proto::{PelletId, Rules};
 
 use super::food::Scent;
-use super::grid::{QUAD_RANGE_PX, prefetch};
+use super::grid::QUAD_RANGE_PX;
 use super::{CHUNK_SLOTS, Food, Laws, Life, Pellet, Snakes};
 use crate::phase::Phase;
 use crate::trace;

@@ -6,6 +6,7 @@
 use krait_proto::Rules;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::motion::Trail;
+use krait_proto::prefetch::prefetch_all;
 use rayon::prelude::*;
 use wide::f32x4;
 
@@ -13,7 +14,7 @@ use super::World;
 use super::grid::{Grid, QUAD_RANGE_PX, quad_range_px};
 use super::marker::{Marker, MarkerEdit, NODES_PER_MARKER};
 use super::shelf::Shelf;
-use super::spots::ones;
+use super::spots::{MAX_AREA_PX, ones};
 use crate::phase::Phase;
 use crate::trace;
 
@@ -62,6 +63,31 @@ impl Bodies {
         self.grid.scan(area, |cell, origin| {
             self.all_shelves(cell).for_each(|shelf| shelf.markers(origin).for_each(&mut visit));
         });
+    }
+
+    /// Visits the slot of every marker in `area`.
+    #[inline(always)]
+    pub fn slots_in(&self, area: Area, mut visit: impl FnMut(u32)) {
+        if (area.max - area.min).max_element() > MAX_AREA_PX {
+            return self.scan(area, |marker| _ = area.contains(marker.at).then(|| visit(marker.slot())));
+        }
+        // One loop over the bits of several cells has one end to mispredict.
+        self.grid.runs(area, u64::BITS as usize / Shelf::MARKERS, |cells| {
+            let (shelves, mut inside) = (&self.shelves[cells.clone()], 0);
+            for (index, shelf) in shelves.iter().enumerate() {
+                inside |= u64::from(shelf.inside(area)) << (index * Shelf::MARKERS);
+                if shelf.is_full() {
+                    for shelf in &self.overflow[cells.start + index] {
+                        ones(shelf.inside(area).into()).for_each(|place| visit(shelf.slot(place)));
+                    }
+                }
+            }
+            ones(inside).for_each(|bit| visit(shelves[bit / Shelf::MARKERS].slot(bit % Shelf::MARKERS)));
+        });
+    }
+
+    pub fn prefetch_area(&self, area: Area) {
+        self.grid.runs(area, 16, |cells| prefetch_all(&self.shelves[cells]));
     }
 
     pub fn markers(&self) -> impl Iterator<Item = Marker> {

@@ -5,12 +5,13 @@ use std::collections::BinaryHeap;
 
 use krait_proto::PelletId;
 use krait_proto::geometry::{Area, IVec2, to_fine};
+use krait_proto::prefetch::{prefetch, prefetch_address, prefetch_all};
 use krait_proto::random::Random;
 use rayon::prelude::*;
 
-use super::grid::{Grid, QUAD_RANGE_PX, prefetch};
+use super::grid::{Grid, QUAD_RANGE_PX};
 use super::patch::{Expiry, Patch, Pellet};
-use super::spots::ones;
+use super::spots::{MAX_AREA_PX, ones};
 use super::{Laws, World};
 use crate::phase::Phase;
 use crate::trace;
@@ -66,6 +67,41 @@ impl Food {
     #[inline(always)]
     pub fn scan(&self, area: Area, mut visit: impl FnMut(&Pellet)) {
         self.grid.scan(area, |cell, _| self.patches[cell].pellets().iter().for_each(&mut visit));
+    }
+
+    /// Visits just the pellets in `area`, in the same order.
+    #[inline(always)]
+    pub fn pellets_in(&self, area: Area, mut visit: impl FnMut(&Pellet)) {
+        if (area.max - area.min).max_element() > MAX_AREA_PX {
+            return self.scan(area, |pellet| _ = area.contains(pellet.pixel()).then(|| visit(pellet)));
+        }
+        self.grid.runs(area, u64::BITS as usize / Patch::SPOTS, |cells| {
+            let (patches, mut inside) = (&self.patches[cells], 0);
+            for (index, patch) in patches.iter().enumerate() {
+                inside |= u64::from(patch.inside(area)) << (index * Patch::SPOTS);
+            }
+            for bit in ones(inside) {
+                let (pellets, index) = (patches[bit / Patch::SPOTS].pellets(), bit % Patch::SPOTS);
+                if index < Patch::SPOTS - 1 {
+                    visit(&pellets[index]);
+                } else {
+                    pellets[index..]
+                        .iter()
+                        .filter(|pellet| area.contains(pellet.pixel()))
+                        .for_each(&mut visit);
+                }
+            }
+        });
+    }
+
+    pub fn prefetch_area(&self, area: Area) {
+        self.grid.runs(area, 32, |cells| prefetch_all(&self.patches[cells]));
+    }
+
+    /// Goes one step further than [`Self::prefetch_area`], which should have had time to work.
+    pub fn prefetch_pellets(&self, area: Area) {
+        let first = |patch: &Patch| prefetch_address(patch.pellets().as_ptr());
+        self.grid.runs(area, 32, |cells| self.patches[cells].iter().for_each(first));
     }
 
     pub fn pellets(&self) -> impl Iterator<Item = &Pellet> {

@@ -1,5 +1,7 @@
 //! Square cells over the world, and the bands of rows that they form.
 
+use std::ops::Range;
+
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::snapshot::PELLET_CELL_BITS as CELL_BITS;
 
@@ -66,6 +68,15 @@ impl Grid {
         }
     }
 
+    /// Visits the cells that meet `area` as runs along rows, in order, none longer than `most`.
+    #[inline(always)]
+    pub fn runs(self, area: Area, most: usize, mut visit: impl FnMut(Range<usize>)) {
+        let (left, end) = (self.line(area.min.x), self.line(area.max.x) + 1);
+        for row in (self.line(area.min.y)..self.line(area.max.y) + 1).map(|row| row * self.side) {
+            (left..end).step_by(most).for_each(|first| visit(row + first..row + end.min(first + most)));
+        }
+    }
+
     /// The first of the two by two cells nearest to `pixel`: its *quad*. Most looks around need no more, and a
     /// fixed shape leaves no branch to mispredict.
     #[inline(always)]
@@ -93,15 +104,6 @@ impl Grid {
 pub fn quad_range_px(pixel: IVec2) -> i32 {
     let within = (pixel + CELL_PX / 2) & (CELL_PX - 1);
     QUAD_RANGE_PX + within.min(CELL_PX - 1 - within).min_element()
-}
-
-/// Starts loading `item`, so that the cache misses of many looks overlap.
-#[inline(always)]
-pub fn prefetch<T>(item: &T) {
-    #[cfg(target_arch = "x86_64")]
-    safe_arch::prefetch_t0(item);
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = item;
 }
 
 #[cfg(test)]

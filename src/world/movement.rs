@@ -3,9 +3,9 @@
 use krait_proto::Steering;
 use krait_proto::geometry::IVec2;
 use krait_proto::motion::{Motion, Trail};
+use krait_proto::prefetch::prefetch;
 use rayon::prelude::*;
 
-use super::grid::prefetch;
 use super::marker::{Marker, MarkerEdit};
 use super::{CHUNK_SLOTS, Laws, Life, Status, World};
 use crate::phase::Phase;

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use krait_proto::PelletId;
-use krait_proto::geometry::{IVec2, length_squared, to_pixel};
+use krait_proto::geometry::{Area, IVec2, length_squared, to_pixel};
 
 use super::spots::{self, Spot};
 
@@ -74,8 +74,18 @@ impl Patch {
     /// spots, the last bit is set, and stands for all the rest.
     #[inline(always)]
     pub fn near(&self, pixel: IVec2, range_px: i32) -> u32 {
-        spots::within(&self.spots, pixel, range_px)
-            | u32::from(self.pellets.len() > Self::SPOTS) << (Self::SPOTS - 1)
+        spots::within(&self.spots, pixel, range_px) | self.rest()
+    }
+
+    /// The same for the pellets in `area`.
+    #[inline(always)]
+    pub fn inside(&self, area: Area) -> u32 {
+        spots::inside(&self.spots, area) | self.rest()
+    }
+
+    #[inline(always)]
+    fn rest(&self) -> u32 {
+        u32::from(self.pellets.len() > Self::SPOTS) << (Self::SPOTS - 1)
     }
 
     /// The pixel of a pellet, without leaving this cache line if it can. `near` is in or near the cell.

@@ -1,10 +1,10 @@
 //! Up to sixteen markers of one cell, in two cache lines, searched without a branch.
 
 use bytemuck::cast;
-use krait_proto::geometry::IVec2;
+use krait_proto::geometry::{Area, IVec2};
+use krait_proto::prefetch::prefetch;
 use wide::{f32x4, i32x4, u32x4};
 
-use super::grid::prefetch;
 use super::marker::{Marker, NUMBER_BITS};
 use super::spots::{self, Spot};
 
@@ -101,6 +101,17 @@ impl Shelf {
         let range = i32x4::splat(range_px * range_px);
         let near = |four: usize| self.gaps(four, pixel, slot).simd_lt(range).to_bitmask() << (4 * four);
         near(0) | near(1) | near(2) | near(3)
+    }
+
+    /// A bit for each marker in `area`.
+    #[inline(always)]
+    pub fn inside(&self, area: Area) -> u32 {
+        spots::inside(&self.spots, area)
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, place: usize) -> u32 {
+        self.keys[place] >> NUMBER_BITS
     }
 
     /// Four squared distances, the least of which is to the nearest marker that is not `slot`'s.

@@ -3,6 +3,7 @@
 use krait_proto::geometry::{IVec2, to_pixel};
 use krait_proto::message::Who;
 use krait_proto::motion::{Motion, Trail};
+use krait_proto::prefetch::prefetch;
 use krait_proto::random::Digest;
 use krait_proto::snapshot::{Sighting, Subject};
 use krait_proto::{PlayerId, Rules, SnakeId};
@@ -106,6 +107,21 @@ impl Snakes {
     #[inline]
     pub fn head(&self, slot: u32) -> IVec2 {
         to_pixel(self.motion[slot as usize].position)
+    }
+
+    /// Starts loading what a snapshot reads of a snake, but for its nodes.
+    #[inline]
+    pub fn prefetch(&self, slot: u32) {
+        prefetch(&self.status[slot as usize]);
+        prefetch(&self.motion[slot as usize]);
+        prefetch(&self.trail[slot as usize]);
+    }
+
+    /// Starts loading a snake's newest nodes.
+    #[inline]
+    pub fn prefetch_neck(&self, slot: u32) {
+        let nodes = self.trail[slot as usize].nodes();
+        [nodes.back(), nodes.get(nodes.len().wrapping_sub(3))].into_iter().flatten().for_each(prefetch);
     }
 
     pub(super) fn digest(&self, digest: &mut Digest) {

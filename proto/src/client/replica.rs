@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use crate::Rules;
 use crate::bits::Malformed;
+use crate::prefetch::prefetch_all;
 use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, View};
 
 /// Twice what 3 s of baselines take at 20 snapshots a second.
@@ -52,6 +53,19 @@ impl Replica {
     #[inline]
     pub fn newest(&self) -> Option<&View> {
         self.views().last().map(|kept| &kept.view)
+    }
+
+    /// The first step in loading what the next snapshot needs.
+    pub fn prefetch_views(&self) {
+        prefetch_all(&self.kept[..]);
+    }
+
+    /// The second step: its likely baseline, and the buffer that it will go into.
+    pub fn prefetch_lists(&self) {
+        [self.kept.last(), self.kept.first()]
+            .into_iter()
+            .flatten()
+            .for_each(|kept| kept.view.prefetch_lists());
     }
 
     /// Decodes the newest snapshot so far. What is needed to draw `drawn_tick` and later ones stays.

@@ -39,7 +39,7 @@ pub(super) struct Seat {
     pub player: PlayerId,
     pub role: Role,
     pub roster: Roster,
-    replica: Replica,
+    pub replica: Replica,
     pub rules: Rules,
     pub resume: ResumeKey,
     pub standings: Standings,

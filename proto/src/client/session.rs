@@ -10,6 +10,7 @@ use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
 use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
+use crate::prefetch::prefetch_all;
 use crate::snapshot::View;
 use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
@@ -57,6 +58,24 @@ pub struct Session {
 }
 
 impl Session {
+    /// The first step in loading what the next snapshot needs, for a program with thousands of sessions.
+    #[doc(hidden)]
+    pub fn prefetch_state(&self) {
+        if let (Some(link), Some(seat)) = (&self.link, &self.seat) {
+            link.prefetch(false);
+            link.prefetch(true);
+            link.prefetch_records();
+            prefetch_all(seat);
+            seat.replica.prefetch_views();
+        }
+    }
+
+    /// The second step.
+    #[doc(hidden)]
+    pub fn prefetch_views(&self) {
+        self.seat.iter().for_each(|seat| seat.replica.prefetch_lists());
+    }
+
     /// Starts to join.
     pub fn new(options: Options, now: Duration) -> Self {
         Self {

@@ -7,6 +7,7 @@ use super::{Format, Header, Pellet, Subject, pellets};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
 use crate::message::SKINS;
+use crate::prefetch::prefetch_all;
 
 /// What a client holds once it has decoded one snapshot. It needs no nodes, since the world still has them.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,11 @@ pub struct Baseline {
 impl Baseline {
     pub fn tick(&self) -> u64 {
         self.header.tick
+    }
+
+    pub fn prefetch_lists(&self) {
+        prefetch_all(&self.snakes[..]);
+        prefetch_all(&self.pellets[..]);
     }
 
     /// Whether the client has everything in sight, and all of it current.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Header;
 use crate::geometry::IVec2;
+use crate::prefetch::prefetch_all;
 use crate::random::Digest;
 use crate::{PelletId, PlayerId, SnakeId};
 
@@ -59,6 +60,12 @@ impl View {
     pub fn snake(&self, id: SnakeId) -> Option<&SeenSnake> {
         let index = self.snakes.binary_search_by_key(&id.slot, |snake| snake.id.slot).ok()?;
         Some(&self.snakes[index]).filter(|snake| snake.id == id)
+    }
+
+    pub(crate) fn prefetch_lists(&self) {
+        prefetch_all(&self.snakes[..]);
+        prefetch_all(&self.nodes[..]);
+        prefetch_all(&self.pellets[..]);
     }
 
     pub(super) fn checksum(&self) -> u32 {

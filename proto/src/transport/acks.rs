@@ -147,6 +147,13 @@ pub struct Sent {
 }
 
 impl Sent {
+    pub const COUNTER_BYTES: usize = std::mem::offset_of!(Self, records);
+
+    #[inline]
+    pub fn prefetch_records(&self) {
+        crate::prefetch::prefetch(&self.records[(self.next % REMEMBERED) as usize]);
+    }
+
     pub fn new(last: u64) -> Self {
         Self {
             next: last + 1,

@@ -15,6 +15,7 @@ use super::handshake::SessionKeys;
 use super::migration::Candidate;
 use super::reliable::{self, Inbox, Outbox, QueueError};
 use super::{ConnectionId, DEFAULT_TIMEOUT, MAX_DATAGRAM_BYTES, Reason, Rejected, Route, keys, micros};
+use crate::prefetch::{prefetch_address, prefetch_all};
 
 /// The server takes 100 datagrams a second from a client, five times what an honest one sends...
 const RECEIVE_INTERVAL_US: u64 = 10_000;
@@ -140,6 +141,23 @@ impl Link {
     /// The id by which the server routes this link's datagrams.
     pub fn id(&self) -> ConnectionId {
         self.id
+    }
+
+    /// Starts loading what sealing reads or else what opening does, from a link that is not yet in the cache.
+    #[doc(hidden)]
+    #[inline]
+    pub fn prefetch(&self, to_seal: bool) {
+        let start = std::ptr::from_ref(self).cast::<u8>();
+        let counters_end = std::mem::offset_of!(Self, sent) + Sent::COUNTER_BYTES;
+        (0..counters_end + 63).step_by(64).for_each(|offset| prefetch_address(start.wrapping_add(offset)));
+        prefetch_all(if to_seal { &self.sealing_key } else { &self.opening_key });
+    }
+
+    /// The step after [`Self::prefetch`]: the records of the newest datagrams.
+    #[doc(hidden)]
+    #[inline]
+    pub fn prefetch_records(&self) {
+        self.sent.prefetch_records();
     }
 
     /// Where the server sends this link's datagrams. At the client's end it is the unspecified address.

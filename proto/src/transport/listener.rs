@@ -115,6 +115,11 @@ pub struct Listener {
     ticks: u64,
 }
 
+#[inline]
+fn connection_id(datagram: &[u8]) -> Option<ConnectionId> {
+    Some(ConnectionId(u32::from_be_bytes(*datagram.get(SEQUENCE_BYTES..)?.first_chunk()?)))
+}
+
 impl Listener {
     /// A listener that proves itself with `key`.
     pub fn new(key: ServerKey, config: ListenerConfig) -> Self {
@@ -184,6 +189,16 @@ impl Listener {
             send(from, &probe[..len]);
         }
         opened
+    }
+
+    /// The seat that a datagram claims to be for, unchecked: good only for prefetching.
+    #[doc(hidden)]
+    #[inline]
+    pub fn likely_seat(&self, datagram: &[u8]) -> Option<usize> {
+        match self.connections.get(connection_id(datagram)?)? {
+            Connection::Open { seat, .. } => Some(*seat),
+            _ => None,
+        }
     }
 
     /// Sets the number that [`Incoming::Sealed`] gives for this link from now on.
@@ -256,8 +271,7 @@ impl Listener {
         datagram: &mut [u8],
         mut send: impl FnMut(Route, &[u8]),
     ) -> Result<Incoming, Rejected> {
-        let id = datagram.get(SEQUENCE_BYTES..).and_then(<[u8]>::first_chunk).ok_or(Rejected::Malformed)?;
-        let id = ConnectionId(u32::from_be_bytes(*id));
+        let id = connection_id(datagram).ok_or(Rejected::Malformed)?;
         match self.connections.get_mut(id).ok_or(Rejected::UnknownConnection)? {
             Connection::Open { seat, .. } => Ok(Incoming::Sealed { seat: *seat }),
             Connection::HalfOpen(half) => {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use krait_proto::message::Codec;
+use krait_proto::prefetch::{prefetch, prefetch_all};
 use krait_proto::transport::{DOWNSTREAM_OVERHEAD_BYTES, Reason};
 use rayon::prelude::*;
 
@@ -62,9 +63,10 @@ impl Room {
         let work = (seats.all.par_chunks_mut(run), &mut self.desks, &mut self.snapshots);
         work.into_par_iter().enumerate().for_each(|(number, (seats, desk, batch))| {
             let _span = trace::span(Phase::Replicate);
-            for (index, seat) in (number * run..).zip(seats).skip(turn).step_by(period) {
-                if let Some(seat) = seat {
-                    desk.serve(index, seat, &round, batch);
+            for place in (turn..seats.len()).step_by(period) {
+                prefetch_next(|ahead| seats.get(place + ahead * period)?.as_deref(), world);
+                if let Some(seat) = &mut seats[place] {
+                    desk.serve(number * run + place, seat, &round, batch);
                 }
             }
         });
@@ -72,6 +74,26 @@ impl Room {
             self.counters.traffic += std::mem::take(&mut desk.traffic);
             self.counters.snapshots_sent += std::mem::take(&mut desk.snapshots);
         }
+    }
+}
+
+/// A seat's memory has left the cache since its last turn. It is three pointers deep, so each of the next three
+/// seats gets one step further.
+#[inline]
+fn prefetch_next<'a>(seat_ahead: impl Fn(usize) -> Option<&'a Seat>, world: &World) {
+    if let Some(seat) = seat_ahead(3) {
+        seat.link.prefetch(true);
+        prefetch(&seat.presence);
+        prefetch(&seat.turns);
+        prefetch_all(&seat.viewer);
+        prefetch_all(&seat.congestion);
+    }
+    if let Some(seat) = seat_ahead(2) {
+        seat.link.prefetch_records();
+        seat.viewer.prefetch_baselines();
+    }
+    if let Some(seat) = seat_ahead(1) {
+        seat.viewer.prefetch_sight(world);
     }
 }
 

@@ -4,8 +4,12 @@ use std::collections::VecDeque;
 
 use krait_proto::Rules;
 use krait_proto::input::{Input, MAX_LEAD_TICKS};
+use krait_proto::prefetch::prefetch;
 
 use super::Room;
+
+/// Queues between asking for one and needing it.
+const QUEUES_AHEAD: usize = 12;
 
 /// Inputs in rising order of tick. At most [`MAX_LEAD_TICKS`] are early, and one is late.
 #[derive(Debug, Default)]
@@ -18,6 +22,11 @@ pub(super) struct InputQueue {
 }
 
 impl InputQueue {
+    #[inline]
+    pub fn prefetch(&self) {
+        [self.waiting.front(), self.waiting.back()].into_iter().flatten().for_each(prefetch);
+    }
+
     pub fn len(&self) -> usize {
         self.waiting.len()
     }
@@ -66,7 +75,13 @@ impl Room {
     pub(super) fn apply_inputs(&mut self) {
         let (arena, slots) = (&mut self.arena, self.seats.slots);
         let tick = arena.world.tick() + 1;
-        for (seat, queue) in self.seats.inputs.iter_mut().enumerate() {
+        for seat in 0..self.seats.inputs.len() {
+            if let Some(later) =
+                self.seats.inputs.get(seat + QUEUES_AHEAD).and_then(|later| later.waiting.front())
+            {
+                prefetch(later);
+            }
+            let queue = &mut self.seats.inputs[seat];
             let (Some(input), Some(slot)) = (queue.take_due(tick), slots.of_seat(seat)) else { continue };
             arena.steering[slot as usize] = input.steering;
             if let Some(pellet) = input.claim.filter(|_| queue.may_claim(tick, arena.world.rules())) {

@@ -4,16 +4,41 @@ use std::time::Duration;
 
 use krait_proto::bits::Malformed;
 use krait_proto::message::{Introduction, MAX_CUSTOM_BYTES, ToClient, ToServer};
+use krait_proto::prefetch::prefetch;
 use krait_proto::transport::{Incoming, Reason, Rejected, Route};
 use krait_proto::{PlayerId, Role, input};
 
-use super::seats::Presence;
+use super::inputs::InputQueue;
+use super::seats::{Presence, Seat};
 use super::{Event, Room};
+use crate::server::socket::ReceiveBatch;
 
 /// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
 const MAX_BACKLOG_BYTES: usize = 4096;
 
 impl Room {
+    /// Takes in a batch, asking for all of its seats first: they were last used 50 ms ago, and have left the cache.
+    #[doc(hidden)]
+    pub fn receive_batch(&mut self, now: Duration, batch: &mut ReceiveBatch) {
+        let mut each_seat = |visit: fn(&Seat, &InputQueue)| {
+            for index in batch.iter_mut().filter_map(|(_, datagram)| self.listener.likely_seat(datagram)) {
+                if let Some(Some(seat)) = self.seats.all.get(index) {
+                    visit(seat, &self.seats.inputs[index]);
+                }
+            }
+        };
+        each_seat(|seat, inputs| {
+            seat.link.prefetch(false);
+            prefetch(&seat.presence);
+            prefetch(inputs);
+        });
+        each_seat(|seat, inputs| {
+            seat.link.prefetch_records();
+            inputs.prefetch();
+        });
+        batch.iter_mut().for_each(|(from, datagram)| self.receive(now, from, datagram));
+    }
+
     /// Takes in one datagram. Whatever it holds, it cannot fail: a bad one is counted and dropped.
     #[doc(hidden)]
     pub fn receive(&mut self, now: Duration, from: Route, datagram: &mut [u8]) {

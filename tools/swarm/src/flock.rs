@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use krait_proto::client::Session;
+use krait_proto::prefetch::prefetch_all;
 use krait_proto::testnet::Pipe;
 
 use crate::member::Member;
@@ -78,9 +80,7 @@ impl<'a> Flock<'a> {
             let (settled, seated) = (self.tally.settled, self.tally.seated);
             self.sockets.ready(&mut ready)?;
             for batch in ready.chunks(BATCH) {
-                self.sockets.receive(batch, &mut inbox);
-                let now = origin.elapsed();
-                inbox.drain(|index, datagram| self.arrive(now, index, datagram));
+                self.serve_batch(batch, &mut inbox, origin);
                 self.sockets.flush();
             }
             self.release_delayed(origin);
@@ -103,6 +103,20 @@ impl<'a> Flock<'a> {
         let tally = self.tally.clone();
         self.disperse(origin);
         Ok(tally)
+    }
+
+    /// A member's memory has left the cache since its last snapshot, so it is asked for ahead, a pointer at a time.
+    fn serve_batch(&mut self, batch: &[usize], inbox: &mut Tray, origin: Instant) {
+        batch.iter().for_each(|&index| prefetch_all(&self.members[index]));
+        self.sockets.receive(batch, inbox);
+        batch.iter().filter_map(|&index| self.members[index].session()).for_each(Session::prefetch_state);
+        let (now, mut later) = (origin.elapsed(), batch.iter().skip(1));
+        inbox.drain(|index, datagram| {
+            if let Some(next) = later.next().and_then(|&next| self.members[next].session()) {
+                next.prefetch_views();
+            }
+            self.arrive(now, index, datagram);
+        });
     }
 
     fn arrive(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {

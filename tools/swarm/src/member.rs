@@ -50,6 +50,10 @@ impl Member {
         }
     }
 
+    pub fn session(&self) -> Option<&Session> {
+        self.session.as_ref()
+    }
+
     pub fn receive(&mut self, now: Duration, datagram: &mut [u8], tally: &mut Tally) {
         let Some(session) = &mut self.session else { return };
         session.receive(now, datagram);
