@@ -8,38 +8,37 @@ use crate::world::World;
 /// The snakes and pellets that were last gathered, in the orders that the snapshot encoder wants.
 #[derive(Debug)]
 pub struct Interest {
-    snakes: Vec<u32>,
+    /// Starts with the slots in sight, and has room for every slot and one more.
+    found: Vec<u32>,
+    snake_count: usize,
     pellets: Vec<Pellet>,
-    /// A bit for each slot; all clear between uses.
-    seen: Vec<u64>,
+    /// For each slot; all clear between uses.
+    seen: Vec<bool>,
 }
 
 impl Interest {
     pub fn new(world: &World) -> Self {
-        Self {
-            snakes: Vec::new(),
-            pellets: Vec::new(),
-            seen: vec![0; world.snakes().status.len().div_ceil(64)],
-        }
+        let slots = world.snakes().status.len();
+        Self { found: vec![0; slots + 1], snake_count: 0, pellets: Vec::new(), seen: vec![false; slots] }
     }
 
     /// Finds the pellets in `area`, and every snake with a part in it. A snake just outside may come too.
     pub fn gather(&mut self, world: &World, area: Area) {
-        let Self { snakes, pellets, seen } = self;
+        let Self { found, snake_count, pellets, seen } = self;
         world.food().prefetch_pellets(area);
-        snakes.clear();
+        let (found, seen, mut count) = (&mut found[..], &mut seen[..], 0);
         world.bodies().slots_in(area.grown(world.bodies().cover_px()), |slot| {
-            // Pushed either way and kept only if new, since that is hard to predict.
-            let (word, bit, count) = (&mut seen[slot as usize / 64], 1 << (slot % 64), snakes.len());
-            snakes.push(slot);
-            snakes.truncate(count + usize::from(*word & bit == 0));
-            *word |= bit;
+            // Written either way and kept only if new, since that is hard to predict.
+            found[count] = slot;
+            count += usize::from(!std::mem::replace(&mut seen[slot as usize], true));
         });
+        let snakes = &mut found[..count];
         for &slot in &*snakes {
-            seen[slot as usize / 64] = 0;
+            seen[slot as usize] = false;
             world.snakes().prefetch(slot);
         }
         snakes.sort_unstable();
+        *snake_count = count;
 
         pellets.clear();
         world.food().pellets_in(area, |pellet| {
@@ -49,7 +48,7 @@ impl Interest {
     }
 
     pub fn snakes(&self) -> &[u32] {
-        &self.snakes
+        &self.found[..self.snake_count]
     }
 
     pub fn pellets(&self) -> &[Pellet] {

@@ -9,6 +9,10 @@ use super::{Bodies, CHUNK_SLOTS, Laws, Life, Snakes, World};
 use crate::phase::Phase;
 use crate::trace;
 
+/// Clearances are kept in these parts of a pixel, so that rounding each tick's step wastes little of them.
+const PARTS: i32 = 16;
+/// Under pivot steering each of two heads may have saved up nearly a pixel.
+const CARRY_PX: i32 = 2;
 /// The path behind a head, in radii, that cannot kill it under pivot steering.
 const NECK_RADII: u32 = 4;
 
@@ -34,29 +38,31 @@ struct Judge<'a> {
     bodies: &'a Bodies,
     thickest: u8,
     /// A spawn tells nobody, so no clearance may outlast a ghost.
-    max_clearance_px: i32,
+    max_clearance: i32,
     /// How much of a clearance one tick can use up: the head's own step, ordinary or boosting, and another's boost.
-    closing_px: [i16; 2],
+    closing: [i16; 2],
 }
 
 impl World {
     pub(super) fn collide(&mut self) {
         let (grain, laws) = (self.grain(), &self.laws);
-        let step_px = |boosting: bool| laws.physics.step_px(boosting);
+        let rules = &laws.rules;
+        let step = |speed: u16| i32::from(speed) * PARTS / i32::from(rules.tick_rate) + 1;
         let judge = Judge {
             laws,
             snakes: &self.snakes,
             bodies: &self.bodies,
             thickest: laws.thickest(),
-            max_clearance_px: laws.rules.ticks(laws.arena.ghost_ms) as i32 * step_px(true),
-            closing_px: [false, true].map(|boosting| (step_px(boosting) + step_px(true)) as i16),
+            max_clearance: (rules.ticks(laws.arena.ghost_ms) as i32 * step(rules.boost_speed))
+                .min(i16::MAX.into()),
+            closing: [rules.speed, rules.boost_speed].map(|own| (step(own) + step(rules.boost_speed)) as i16),
         };
-        let chunks = (self.clearances_px.par_chunks_mut(CHUNK_SLOTS), &mut self.dooms).into_par_iter();
-        chunks.enumerate().with_min_len(grain).for_each(|(chunk, (clearances_px, dooms))| {
+        let chunks = (self.clearances.par_chunks_mut(CHUNK_SLOTS), &mut self.dooms).into_par_iter();
+        chunks.enumerate().with_min_len(grain).for_each(|(chunk, (clearances, dooms))| {
             let _span = trace::span(Phase::Collide);
             dooms.clear();
-            for (batch, clearances_px) in clearances_px.chunks_mut(u64::BITS as usize).enumerate() {
-                judge.judge_batch(chunk * CHUNK_SLOTS + batch * u64::BITS as usize, clearances_px, dooms);
+            for (batch, clearances) in clearances.chunks_mut(u64::BITS as usize).enumerate() {
+                judge.judge_batch(chunk * CHUNK_SLOTS + batch * u64::BITS as usize, clearances, dooms);
             }
         });
     }
@@ -64,7 +70,7 @@ impl World {
 
 impl Judge<'_> {
     /// Most heads are passed by, since nothing can have reached them since they last looked around.
-    fn judge_batch(&self, first_slot: usize, clearances_px: &mut [i16], dooms: &mut Vec<Doom>) {
+    fn judge_batch(&self, first_slot: usize, clearances: &mut [i16], dooms: &mut Vec<Doom>) {
         let (status, motion) = (&self.snakes.status[first_slot..], &self.snakes.motion[first_slot..]);
         let head = |index: usize| Head {
             position: motion[index].position,
@@ -72,13 +78,13 @@ impl Judge<'_> {
             radius: status[index].radius,
         };
         let mut wary = 0;
-        for (index, (clearance_px, (status, motion))) in
-            clearances_px.iter_mut().zip(status.iter().zip(motion)).enumerate()
+        for (index, (clearance, (status, motion))) in
+            clearances.iter_mut().zip(status.iter().zip(motion)).enumerate()
         {
-            *clearance_px = (*clearance_px - self.closing_px[usize::from(motion.boosting)]).max(0);
+            *clearance = (*clearance - self.closing[usize::from(motion.boosting)]).max(0);
             let contact_px = self.laws.rules.contact_px(status.radius, self.thickest);
-            wary |=
-                u64::from((i32::from(*clearance_px) <= contact_px) & (status.life != Life::Vacant)) << index;
+            wary |= u64::from((i32::from(*clearance) <= contact_px * PARTS) & (status.life != Life::Vacant))
+                << index;
         }
         if self.laws.outgrows_cache {
             ones(wary).for_each(|index| self.bodies.prefetch(to_pixel(motion[index].position)));
@@ -87,11 +93,11 @@ impl Judge<'_> {
             if !self.laws.field().contains(motion[index].position) {
                 dooms.push(Doom { slot: head(index).slot, cause: Cause::Wall, killer: None });
             } else if status[index].life == Life::Solid {
-                clearances_px[index] = self.look_around(&head(index), dooms);
+                clearances[index] = self.look_around(&head(index), dooms);
             }
         }
         if self.laws.rules.steering == SteeringMode::Pivot {
-            let heads = (0..clearances_px.len()).filter(|&index| status[index].life == Life::Solid).map(head);
+            let heads = (0..clearances.len()).filter(|&index| status[index].life == Life::Solid).map(head);
             let bitten =
                 heads.filter(|head| self.laws.field().contains(head.position) && self.bites_itself(head));
             dooms.extend(bitten.map(|head| Doom { slot: head.slot, cause: Cause::OwnBody, killer: None }));
@@ -109,7 +115,7 @@ impl Judge<'_> {
             dooms.extend(self.verdict(head, alarm_px));
         }
         let wall_px = pixel.min(self.laws.rules.world as i32 - pixel).min_element();
-        (nearest_px - cover_px).min(wall_px).min(self.max_clearance_px) as i16
+        (((nearest_px - cover_px).min(wall_px) - CARRY_PX) * PARTS).min(self.max_clearance) as i16
     }
 
     /// Of several killers the nearest counts, then the lowest slot.

@@ -28,6 +28,8 @@ struct Seedbed {
 /// The pellets of a quad that may be near some pixel: eight bits of [`Patch::near`] for each cell.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Scent {
+    pixel: IVec2,
+    range_px: i32,
     quad: u32,
     bits: u32,
 }
@@ -136,7 +138,7 @@ impl Food {
         let quad = self.grid.quad(pixel);
         let patches = self.grid.four(&self.patches, quad);
         let near = |corner: usize| patches[corner].near(pixel, range_px) << (corner * Patch::SPOTS);
-        Scent { quad: quad as u32, bits: near(0) | near(1) | near(2) | near(3) }
+        Scent { pixel, range_px, quad: quad as u32, bits: near(0) | near(1) | near(2) | near(3) }
     }
 
     /// Visits each pellet of a scent, as its cell and its index there.
@@ -145,9 +147,14 @@ impl Food {
         for bit in ones(scent.bits.into()) {
             let (cell, index) =
                 (self.grid.corner(scent.quad as usize, bit / Patch::SPOTS), bit % Patch::SPOTS);
-            visit(cell, index);
-            if index == Patch::SPOTS - 1 {
-                (Patch::SPOTS..self.patches[cell].pellets().len()).for_each(|index| visit(cell, index));
+            if index < Patch::SPOTS - 1 {
+                visit(cell, index);
+                continue;
+            }
+            for (index, pellet) in self.patches[cell].pellets().iter().enumerate().skip(index) {
+                if pellet.pixel().distance_squared(scent.pixel) < scent.range_px.pow(2) {
+                    visit(cell, index);
+                }
             }
         }
     }

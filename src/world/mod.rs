@@ -78,8 +78,8 @@ pub struct World {
     /// Slots of ghosts, with the tick of their spawn, oldest first.
     ghosts: Vec<(u32, u64)>,
     claims: Vec<(u32, PelletId)>,
-    /// For each slot, no wall or part of another snake is nearer to the head than this.
-    clearances_px: Vec<i16>,
+    /// For each slot, no wall or part of another snake is nearer to the head than this. See `collide` for the unit.
+    clearances: Vec<i16>,
     /// These three have a list for each chunk.
     moves: Vec<movement::Moves>,
     dooms: Vec<Vec<collide::Doom>>,
@@ -112,7 +112,7 @@ impl World {
             ledger: Ledger::default(),
             ghosts: Vec::new(),
             claims: Vec::new(),
-            clearances_px: vec![0; slots as usize],
+            clearances: vec![0; slots as usize],
             moves: (0..chunks).map(|_| Default::default()).collect(),
             dooms: vec![Vec::new(); chunks],
             bids: (0..chunks).map(|_| Default::default()).collect(),

@@ -80,10 +80,10 @@ impl World {
         self.ledger.minted += u64::from(score);
         if ghost {
             self.ghosts.push((slot, self.tick));
-            self.clearances_px[index] = 0;
+            self.clearances[index] = 0;
         } else {
             // Clearances allow for ghosts, but not for something solid from nowhere.
-            self.clearances_px.fill(0);
+            self.clearances.fill(0);
         }
         snakes.id(slot)
     }
