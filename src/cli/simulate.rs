@@ -167,7 +167,7 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         mean_segments: nodes as f64 / (wanderers.samples + hunters.samples) as f64,
         deaths: wanderers.deaths + hunters.deaths,
         pellets_eaten,
-        pellets: arena.world.food().pellets().count(),
+        pellets: arena.world.food().count(),
         cpu_us_per_tick: cpu.as_secs_f64() * 1e6 / flags.ticks as f64,
         tick_us: timings.tick.percentiles(),
         phases_us: timings.by_phase(PHASES, Durations::percentiles),

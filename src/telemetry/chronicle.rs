@@ -66,6 +66,7 @@ struct Present<'a> {
     spectators: usize,
     snakes: usize,
     bots: usize,
+    pellets: usize,
     strain: crate::Strain,
     draining: bool,
 }
@@ -106,6 +107,7 @@ impl Chronicle {
             spectators: census.spectators,
             snakes: census.snakes,
             bots: census.bots,
+            pellets: census.pellets,
             strain: census.strain,
             draining: census.draining,
         }

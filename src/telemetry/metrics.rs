@@ -142,6 +142,7 @@ impl Metrics {
             ("spectators", "Seats that spectators hold", census.spectators as f64),
             ("snakes", "Living snakes", census.snakes as f64),
             ("bots", "Living snakes that are bots", census.bots as f64),
+            ("pellets", "Pellets in the world", census.pellets as f64),
             ("strain", "0 is normal, 1 thins snapshots, 2 also refuses joins", (census.strain as u8).into()),
             ("draining", "1 once the room takes no newcomers", census.draining.into()),
             ("tick_budget_seconds", "How long a tick lasts", self.budget_s),

@@ -39,6 +39,7 @@ impl World {
         self.settle_bids();
         self.meals.clear();
         for table in &mut self.tables {
+            self.food.count -= table.meals.len() + table.strays.len();
             self.meals.append(&mut table.meals);
             table.strays.drain(..).for_each(|pellet| self.food.put(pellet));
         }

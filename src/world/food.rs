@@ -23,6 +23,8 @@ struct Seedbed {
     /// When to look for expired pellets in which of the band's patches.
     alarms: BinaryHeap<Reverse<(u64, usize)>>,
     expired_points: u64,
+    /// Pellets that landed without merging, less those that expired.
+    growth: isize,
 }
 
 /// The pellets of a quad that may be near some pixel: eight bits of [`Patch::near`] for each cell.
@@ -45,6 +47,8 @@ impl Scent {
 pub struct Food {
     pub(super) grid: Grid,
     pub(super) patches: Vec<Patch>,
+    /// The pellets in all patches.
+    pub(super) count: usize,
     seedbeds: Vec<Seedbed>,
     field: Area,
     drop_life_ticks: u64,
@@ -58,6 +62,7 @@ impl Food {
             grid,
             patches: grid.origins().map(Patch::empty).collect(),
             seedbeds: (0..grid.bands()).map(|_| Seedbed::default()).collect(),
+            count: 0,
             field: laws.field(),
             drop_life_ticks: laws.rules.ticks(laws.arena.drop_life_ms).into(),
             next_id: 0,
@@ -104,6 +109,10 @@ impl Food {
     pub fn prefetch_pellets(&self, area: Area) {
         let first = |patch: &Patch| prefetch_address(patch.pellets().as_ptr());
         self.grid.runs(area, 32, |cells| self.patches[cells].iter().for_each(first));
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn pellets(&self) -> impl Iterator<Item = &Pellet> {
@@ -203,7 +212,7 @@ impl World {
     /// Each band clears its expired pellets and lands its new ones.
     pub(super) fn sow(&mut self) {
         let (grain, tick, most_drops) = (self.grain(), self.tick, self.laws.arena.drops_per_square.into());
-        let Food { grid, patches, seedbeds, .. } = &mut self.food;
+        let Food { grid, patches, seedbeds, count, .. } = &mut self.food;
         let size = grid.cells_per_band();
         let bands = (patches.par_chunks_mut(size), &mut *seedbeds).into_par_iter().enumerate();
         bands.with_min_len(grain).for_each(|(band, (patches, seedbed))| {
@@ -216,11 +225,13 @@ impl World {
                     patches[cell].soonest_expiry = due;
                     seedbed.alarms.push(Reverse((due, cell)));
                 }
-                patches[cell].land(pellet, most_drops, tick);
+                seedbed.growth += isize::from(patches[cell].land(pellet, most_drops, tick));
             }
         });
-        self.ledger.burnt +=
-            seedbeds.iter_mut().map(|seedbed| std::mem::take(&mut seedbed.expired_points)).sum::<u64>();
+        for seedbed in seedbeds {
+            self.ledger.burnt += std::mem::take(&mut seedbed.expired_points);
+            *count = count.wrapping_add_signed(std::mem::take(&mut seedbed.growth));
+        }
     }
 }
 
@@ -230,7 +241,10 @@ impl Seedbed {
             self.alarms.pop();
             // Otherwise an earlier alarm has replaced this one.
             if patches[cell].soonest_expiry <= tick {
-                self.expired_points += patches[cell].expire(tick);
+                patches[cell].expire(tick, |pellet| {
+                    self.expired_points += u64::from(pellet.worth);
+                    self.growth -= 1;
+                });
                 let next = Some(patches[cell].soonest_expiry).filter(|&due| due != u64::MAX);
                 self.alarms.extend(next.map(|due| Reverse((due, cell))));
             }

@@ -115,7 +115,8 @@ impl Patch {
     }
 
     /// In a square that has its fill of dropped pellets, one more joins the nearest, which lasts as long as either.
-    pub fn land(&mut self, pellet: Pellet, most_drops: usize, tick: u64) {
+    /// Tells whether the pellet stayed one of its own.
+    pub fn land(&mut self, pellet: Pellet, most_drops: usize, tick: u64) -> bool {
         let square = pellet.pixel() >> SQUARE_BITS;
         let is_kin = |other: &Pellet| !other.is_natural() && other.pixel() >> SQUARE_BITS == square;
         if !pellet.is_natural()
@@ -129,22 +130,21 @@ impl Patch {
             host.expiry = std::cmp::max_by_key(host.expiry, pellet.expiry, |expiry| {
                 expiry.map(|expiry| expiry.tick(tick))
             });
-            return;
+            return false;
         }
         self.pellets.insert(self.pellets.partition_point(|other| other.id <= pellet.id), pellet);
         self.mark_spots(pellet.pixel());
+        true
     }
 
-    /// Removes the pellets whose time is up, and gives their worth.
-    pub fn expire(&mut self, tick: u64) -> u64 {
-        let mut points = 0;
+    /// Removes the pellets whose time is up, and hands each to `expired`.
+    pub fn expire(&mut self, tick: u64, mut expired: impl FnMut(Pellet)) {
         self.soonest_expiry = u64::MAX;
         for index in (0..self.pellets.len()).rev() {
             match self.pellets[index].expiry.map_or(u64::MAX, |expiry| expiry.tick(tick)) {
-                due if due <= tick => points += u64::from(self.remove(index).worth),
+                due if due <= tick => expired(self.remove(index)),
                 due => self.soonest_expiry = self.soonest_expiry.min(due),
             }
         }
-        points
     }
 }

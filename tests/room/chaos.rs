@@ -251,6 +251,7 @@ impl Chaos {
         let (snakes, ledger) = (world.snakes(), world.ledger());
         let scores: u64 = snakes.living().map(|slot| u64::from(snakes.score[slot as usize])).sum();
         let food: u64 = world.food().pellets().map(|pellet| u64::from(pellet.worth)).sum();
+        assert_eq!(world.food().count(), world.food().pellets().count());
         if world.tick() != self.last_departure {
             assert_eq!(scores + food, ledger.minted - ledger.burnt, "points in tick {}", world.tick());
         }

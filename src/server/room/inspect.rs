@@ -22,6 +22,7 @@ pub(crate) struct Census {
     /// The living, and the bots among them.
     pub snakes: usize,
     pub bots: usize,
+    pub pellets: usize,
     /// In this tick.
     pub deaths: usize,
     pub strain: Strain,
@@ -52,6 +53,7 @@ impl Room {
             spectators: self.spectator_count(),
             snakes: world.snakes().alive(),
             bots: world.snakes().alive() - player_slots.filter(|&slot| world.snakes().is_alive(slot)).count(),
+            pellets: world.food().count(),
             deaths: world.deaths().len(),
             strain: self.strain(),
             draining: self.is_draining(),
