@@ -162,7 +162,12 @@ impl Member {
             }
             Event::Disconnected(why) => {
                 tally.desyncs += u64::from(matches!(why, Disconnect::BadServer(_)));
-                self.change_at = Duration::MAX;
+                // Churn tries again, or one busy moment would lighten the load for the rest of a soak.
+                self.change_at = if plan.pattern == Pattern::Churn {
+                    now + self.some_time(AWAY_MS)
+                } else {
+                    Duration::MAX
+                };
                 self.lose_seat(&why, tally);
             }
             _ => {}
