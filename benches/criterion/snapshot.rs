@@ -21,7 +21,7 @@ impl Sight {
     fn of(slot: u32, world: &World) -> Self {
         let (mut camera, mut interest) = (Camera::default(), Interest::new(world));
         let header = camera.aim(world, Some(slot), None);
-        interest.gather(world, camera.sight(world.rules()).unwrap_or_default());
+        interest.gather(world, camera.sight(world.rules()).expect("it was aimed"));
         Self { header, snakes: interest.snakes().to_vec(), pellets: interest.pellets().to_vec() }
     }
 

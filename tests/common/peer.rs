@@ -75,7 +75,7 @@ impl Peer {
         }
     }
 
-    pub(super) fn frame(&mut self, now: Duration) {
+    pub fn frame(&mut self, now: Duration) {
         if self.frozen {
             return;
         }
