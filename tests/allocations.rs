@@ -16,7 +16,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const TICKS: usize = 1200;
 
 /// A buffer that grows is reallocated. Only one that lasts no longer than a tick is freed.
-fn assert_only_growth(what: &str, snakes: usize, mut tick: impl FnMut() -> Stats) {
+fn assert_only_growth(what: &str, mut tick: impl FnMut() -> Stats) {
     let mut growths = || {
         (0..TICKS).map(|_| tick()).fold((0, 0), |(grown, freed), stats| {
             (grown + stats.allocations + stats.reallocations, freed + stats.deallocations)
@@ -25,7 +25,8 @@ fn assert_only_growth(what: &str, snakes: usize, mut tick: impl FnMut() -> Stats
     let [(early, _), (_, freed_sooner), (late, freed_later)] = [growths(), growths(), growths()];
     println!("{what}: buffers grew {early} times in the first {TICKS} ticks, and {late} in the third");
     assert_eq!(freed_sooner + freed_later, 0, "{what} frees memory in a steady tick");
-    assert!(late < early / 2 && late < snakes, "{what} does not settle");
+    // The peaks that still come are those of cells in which a snake has died.
+    assert!(late < TICKS / 4, "{what} does not settle");
 }
 
 #[test]
@@ -33,7 +34,7 @@ fn a_steady_tick_allocates_only_for_a_new_peak() {
     threads::pool(Some(2)).unwrap().install(|| {
         println!("seed 1");
         let mut arena = Arena::new(&room_of(3000, 36_000), 1, 0);
-        assert_only_growth("a parallel world", 3000, || {
+        assert_only_growth("a parallel world", || {
             let region = Region::new(ALLOCATOR);
             arena.step(&mut |_| {});
             region.change()
@@ -42,7 +43,7 @@ fn a_steady_tick_allocates_only_for_a_new_peak() {
         let mut sim = Sim::new(room_of(500, 16_000), 1);
         (0..4).for_each(|_| _ = sim.join("Player"));
         sim.run(ms(100));
-        assert_only_growth("a room", 500, || {
+        assert_only_growth("a room", || {
             sim.now += ms(50) / 3;
             let mut arrived = Vec::new();
             for peer in &mut sim.peers {

@@ -157,10 +157,9 @@ impl Wanderer {
         let (head, way) = (snakes.head(slot), snakes.motion[slot as usize].heading.offset(FINE));
         let lane = (i32::from(snakes.status[slot as usize].radius) + LANE_SLACK_PX) * FINE;
         let mut nearest = (i64::from(habits.threat_px).pow(2), IVec2::ZERO);
-        let harmless = nearest.0;
-        self.has_company = false;
+        let (harmless, mut has_company) = (nearest.0, false);
         bodies.strangers(head, slot, habits.threat_px + bodies.cover_px(), |marker| {
-            self.has_company = true;
+            has_company = true;
             let offset = marker.at - head;
             let ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
             let threat = select_unpredictable(ahead, offset, snakes.head(marker.slot()) - head);
@@ -170,6 +169,7 @@ impl Wanderer {
                 nearest,
             );
         });
+        self.has_company = has_company;
         if nearest.0 < harmless {
             (self.escape, self.escape_left) = (-nearest.1, habits.avoid_decisions);
         }

@@ -5,7 +5,7 @@ use krait_proto::prefetch::prefetch;
 use krait_proto::{PelletId, Rules};
 
 use super::food::Scent;
-use super::grid::QUAD_RANGE_PX;
+use super::grid::{QUAD_RANGE_PX, in_one_cell};
 use super::{CHUNK_SLOTS, Food, Laws, Life, Pellet, Snakes};
 use crate::phase::Phase;
 use crate::trace;
@@ -92,8 +92,11 @@ impl Bidder<'_> {
             scents[count % HEADS_AT_ONCE] = (slot as u32, scent);
             count += usize::from(!scent.is_empty());
         }
-        for &(slot, scent) in &scents[..count] {
-            food.follow(scent, |cell, index| note(slot, cell, index));
+        // One loop over all their bits has one end to mispredict.
+        let mut next = 0;
+        while let Some((slot, scent)) = scents[..count].get_mut(next) {
+            food.follow(scent, |cell, index| note(*slot, cell, index));
+            next += usize::from(scent.is_empty());
         }
     }
 
@@ -110,7 +113,7 @@ impl Bidder<'_> {
             // Never past the head, which keeps the pellet inside the walls.
             let share = (self.laws.magnet_step * (magnet - distance) / (magnet * distance)).min(1.0);
             let to = pellet.position + ((head - pellet.position).as_vec2() * share).as_ivec2();
-            let stays = !eats & (self.food.grid.cell(to_pixel(to)) == cell as usize);
+            let stays = !eats & in_one_cell(to_pixel(to), pellet.pixel());
             bids.push(Bid {
                 cell,
                 index,

@@ -12,23 +12,23 @@ use wide::f32x4;
 
 use super::World;
 use super::grid::{Grid, QUAD_RANGE_PX, quad_range_px};
+use super::loft::Loft;
 use super::marker::{Marker, MarkerEdit, NODES_PER_MARKER};
 use super::shelf::Shelf;
 use super::spots::{MAX_AREA_PX, ones};
 use crate::phase::Phase;
 use crate::trace;
 
-/// Edits between asking for a cell and needing it.
-const EDITS_AHEAD: usize = 12;
+/// Edits whose cells load together.
+const EDITS_AT_ONCE: usize = 64;
 
 #[derive(Debug)]
 pub struct Bodies {
     grid: Grid,
     /// Each cell's first markers. Nineteen cells in twenty of the default room need no more.
     shelves: Vec<Shelf>,
-    /// Each cell's further shelves. Only a cell's last shelf has room, and no further one is empty.
-    overflow: Vec<Vec<Shelf>>,
-    /// What each band has yet to apply.
+    /// These two have an entry for each band. Edits wait from moving until indexing.
+    lofts: Vec<Loft>,
     edits: Vec<Vec<MarkerEdit>>,
     cover_px: i32,
 }
@@ -38,7 +38,7 @@ impl Bodies {
         Self {
             grid,
             shelves: grid.origins().map(Shelf::empty).collect(),
-            overflow: grid.origins().map(|_| Vec::new()).collect(),
+            lofts: vec![Loft::default(); grid.bands()],
             edits: vec![Vec::new(); grid.bands()],
             // The extra allows for rounding both ends of a distance to pixels.
             cover_px: NODES_PER_MARKER as i32 * i32::from(rules.segment_spacing) + 3,
@@ -52,9 +52,14 @@ impl Bodies {
     }
 
     #[inline(always)]
+    fn loft(&self, cell: usize) -> &Loft {
+        &self.lofts[(cell as u32 / self.grid.cells_per_band() as u32) as usize]
+    }
+
+    #[inline(always)]
     fn all_shelves(&self, cell: usize) -> impl Iterator<Item = &Shelf> {
-        let first = &self.shelves[cell];
-        std::iter::once(first).chain(if first.is_full() { &self.overflow[cell][..] } else { &[] })
+        let next = move |shelf: &&Shelf| shelf.link().map(|index| self.loft(cell).shelf(index));
+        std::iter::successors(Some(&self.shelves[cell]), next)
     }
 
     /// Visits every marker in `area`, and some around it.
@@ -72,17 +77,17 @@ impl Bodies {
             return self.scan(area, |marker| _ = area.contains(marker.at).then(|| visit(marker.slot())));
         }
         // One loop over the bits of several cells has one end to mispredict.
-        self.grid.runs(area, u64::BITS as usize / Shelf::MARKERS, |cells| {
+        self.grid.runs(area, u64::BITS as usize / Shelf::PLACES, |cells| {
             let (shelves, mut inside) = (&self.shelves[cells.clone()], 0);
             for (index, shelf) in shelves.iter().enumerate() {
-                inside |= u64::from(shelf.inside(area)) << (index * Shelf::MARKERS);
-                if shelf.is_full() {
-                    for shelf in &self.overflow[cells.start + index] {
+                inside |= u64::from(shelf.inside(area)) << (index * Shelf::PLACES);
+                if shelf.link().is_some() {
+                    for shelf in self.loft(cells.start + index).after(shelf) {
                         ones(shelf.inside(area).into()).for_each(|place| visit(shelf.slot(place)));
                     }
                 }
             }
-            ones(inside).for_each(|bit| visit(shelves[bit / Shelf::MARKERS].slot(bit % Shelf::MARKERS)));
+            ones(inside).for_each(|bit| visit(shelves[bit / Shelf::PLACES].slot(bit % Shelf::PLACES)));
         });
     }
 
@@ -100,26 +105,35 @@ impl Bodies {
     /// Starts loading what a look around `pixel` will read.
     #[inline(always)]
     pub fn prefetch(&self, pixel: IVec2) {
-        self.grid.four(&self.shelves, self.grid.quad(pixel)).into_iter().for_each(Shelf::prefetch);
+        self.grid
+            .four(&self.shelves, self.grid.quad(pixel))
+            .into_iter()
+            .for_each(|shelf| Shelf::prefetch(shelf));
     }
 
     /// Visits the markers nearer than `range_px` of every snake but `slot`'s.
     #[inline(always)]
     pub fn strangers(&self, pixel: IVec2, slot: u32, range_px: i32, mut visit: impl FnMut(Marker)) {
+        let near = |shelf: &Shelf| u64::from(shelf.strangers(pixel, slot, range_px));
+        if range_px > QUAD_RANGE_PX {
+            return self.scan(
+                Area::square(pixel, range_px),
+                #[inline(always)]
+                |marker| {
+                    if marker.slot() != slot && marker.at.distance_squared(pixel) < range_px.pow(2) {
+                        visit(marker);
+                    }
+                },
+            );
+        }
         let quad = self.grid.quad(pixel);
         let shelves = self.grid.four(&self.shelves, quad);
-        let near = |shelf: &Shelf| u64::from(shelf.strangers(pixel, slot, range_px));
-        let mut visit_shelf =
-            |shelf: &Shelf| ones(near(shelf)).for_each(|place| visit(shelf.marker(place, pixel)));
-        if range_px > QUAD_RANGE_PX {
-            return self.grid.scan(Area::square(pixel, range_px), |cell, _| {
-                self.all_shelves(cell).for_each(&mut visit_shelf)
-            });
-        }
-        self.beyond(shelves, quad, visit_shelf);
-        let near = (0..4).fold(0, |bits, corner| bits | near(shelves[corner]) << (corner * Shelf::MARKERS));
+        self.beyond(shelves, quad, slot, |shelf| {
+            ones(near(shelf)).for_each(|place| visit(shelf.marker(place, pixel)))
+        });
+        let near = (0..4).fold(0, |bits, corner| bits | near(shelves[corner]) << (corner * Shelf::PLACES));
         ones(near)
-            .for_each(|place| visit(shelves[place / Shelf::MARKERS].marker(place % Shelf::MARKERS, pixel)));
+            .for_each(|place| visit(shelves[place / Shelf::PLACES].marker(place % Shelf::PLACES, pixel)));
     }
 
     /// The distance in pixels to the nearest marker of any snake but `slot`'s, or `range_px` if that is less.
@@ -142,25 +156,31 @@ impl Bodies {
         let mut consider = |shelf: &Shelf| nearest = nearest.fast_min(shelf.nearest_strangers(pixel, slot));
         let shelves = self.grid.four(&self.shelves, quad);
         shelves.into_iter().for_each(&mut consider);
-        self.beyond(shelves, quad, consider);
+        self.beyond(shelves, quad, slot, consider);
         least_root(nearest)
     }
 
-    /// Visits the further shelves of a quad whose first are `shelves`.
+    /// Visits the further shelves of a quad whose first are `shelves`, but for those that only `slot` is on.
     #[inline(always)]
-    fn beyond(&self, shelves: [&Shelf; 4], quad: usize, mut visit: impl FnMut(&Shelf)) {
-        let full = (0..4).fold(0, |bits, corner| bits | u64::from(shelves[corner].is_full()) << corner);
-        ones(full)
-            .for_each(|corner| self.overflow[self.grid.corner(quad, corner)].iter().for_each(&mut visit));
+    fn beyond(&self, shelves: [&Shelf; 4], quad: usize, slot: u32, mut visit: impl FnMut(&Shelf)) {
+        let shared = |corner: usize| u64::from(shelves[corner].overflows_with_strangers(slot)) << corner;
+        for corner in ones(shared(0) | shared(1) | shared(2) | shared(3)) {
+            for shelf in self.loft(self.grid.corner(quad, corner)).after(shelves[corner]) {
+                visit(shelf);
+            }
+        }
     }
 
     /// Adds a whole body, or takes it out.
     pub(super) fn set(&mut self, slot: u32, trail: &Trail, laid: bool) {
-        for (index, node) in (0..).zip(trail.nodes()) {
-            if let Some(marker) = Marker::on(slot, trail.first_number().wrapping_add(index), node) {
-                let cell = self.grid.cell(marker.at);
-                apply(MarkerEdit { marker, laid }, &mut self.shelves[cell], &mut self.overflow[cell]);
-            }
+        let numbered = trail
+            .nodes()
+            .iter()
+            .zip(0..)
+            .map(|(node, index)| (node, trail.first_number().wrapping_add(index)));
+        for (&node, number) in numbered.filter(|&(_, number)| Marker::is_on(number)) {
+            let edit = MarkerEdit { marker: Marker::new(slot, number, node), laid };
+            self.lofts[self.grid.band(node)].apply(edit, &mut self.shelves[self.grid.cell(node)]);
         }
     }
 }
@@ -172,47 +192,23 @@ fn least_root(squares: f32x4) -> i32 {
     less(less(a, b), less(c, d)).sqrt() as i32
 }
 
-#[inline]
-fn apply(MarkerEdit { marker, laid }: MarkerEdit, first: &mut Shelf, overflow: &mut Vec<Shelf>) {
-    if !first.is_full() || (!laid && overflow.is_empty()) {
-        return if laid { first.push(marker) } else { first.remove(marker) };
-    }
-    if overflow.last().is_none_or(Shelf::is_full) && laid {
-        overflow.push(Shelf::empty(marker.at));
-    }
-    let (last, full) = overflow.split_last_mut().expect("the cell overflows");
-    if laid {
-        return last.push(marker);
-    }
-    match full.iter_mut().chain([first]).find(|shelf| shelf.holds(marker)) {
-        Some(shelf) => {
-            shelf.remove(marker);
-            shelf.push(last.pop(marker.at));
-        }
-        None => last.remove(marker),
-    }
-    overflow.pop_if(|last| last.is_empty());
-}
-
 impl World {
     /// Each band applies the edits that moving made to its cells.
     pub(super) fn index_bodies(&mut self) {
         let grain = self.grain();
-        let Bodies { grid, shelves, overflow, edits, .. } = &mut self.bodies;
+        let Bodies { grid, shelves, lofts, edits, .. } = &mut self.bodies;
         for edit in self.moves.iter().flat_map(|moves| &moves.edits) {
             edits[grid.band(edit.marker.at)].push(*edit);
         }
         let size = grid.cells_per_band();
-        let bands = (edits, shelves.par_chunks_mut(size), overflow.par_chunks_mut(size)).into_par_iter();
-        bands.enumerate().with_min_len(grain).for_each(|(band, (edits, shelves, overflow))| {
+        let bands = (edits, shelves.par_chunks_mut(size), lofts).into_par_iter();
+        bands.enumerate().with_min_len(grain).for_each(|(band, (edits, shelves, loft))| {
             let _span = trace::span(Phase::Index);
             let cell_of = |edit: &MarkerEdit| grid.cell(edit.marker.at) - band * size;
-            for (index, edit) in edits.iter().enumerate() {
-                if let Some(later) = edits.get(index + EDITS_AHEAD) {
-                    shelves[cell_of(later)].prefetch();
-                }
-                let cell = cell_of(edit);
-                apply(*edit, &mut shelves[cell], &mut overflow[cell]);
+            for edits in edits.chunks(EDITS_AT_ONCE) {
+                edits.iter().for_each(|edit| Shelf::prefetch(&shelves[cell_of(edit)]));
+                edits.iter().for_each(|edit| loft.prefetch(&shelves[cell_of(edit)]));
+                edits.iter().for_each(|edit| loft.apply(*edit, &mut shelves[cell_of(edit)]));
             }
             edits.clear();
         });

@@ -13,6 +13,8 @@ use crate::trace;
 const PARTS: i32 = 16;
 /// Under pivot steering each of two heads may have saved up nearly a pixel.
 const CARRY_PX: i32 = 2;
+/// A close look goes this much further than it must, so that a head beside a body need not look in every tick.
+const CLOSE_LOOK_PX: i32 = 22;
 /// The path behind a head, in radii, that cannot kill it under pivot steering.
 const NECK_RADII: u32 = 4;
 
@@ -110,23 +112,26 @@ impl Judge<'_> {
         let (pixel, cover_px) = (to_pixel(head.position), self.bodies.cover_px());
         // No snake whose markers are all this far away can touch the head.
         let alarm_px = self.laws.rules.contact_px(head.radius, self.thickest) + cover_px;
-        let nearest_px = self.bodies.elbow_room(pixel, head.slot, alarm_px);
-        if nearest_px < alarm_px {
-            dooms.extend(self.verdict(head, alarm_px));
+        let mut free_px = self.bodies.elbow_room(pixel, head.slot, alarm_px) - cover_px;
+        if free_px + cover_px < alarm_px {
+            let range_px = alarm_px + CLOSE_LOOK_PX;
+            free_px = self.look_closely(head, range_px, dooms).min(range_px - cover_px);
         }
         let wall_px = pixel.min(self.laws.rules.world as i32 - pixel).min_element();
-        (((nearest_px - cover_px).min(wall_px) - CARRY_PX) * PARTS).min(self.max_clearance) as i16
+        ((free_px.min(wall_px) - CARRY_PX) * PARTS).min(self.max_clearance) as i16
     }
 
+    /// Gives the pixels to the nearest part that the markers in range stand for.
     /// Of several killers the nearest counts, then the lowest slot.
-    fn verdict(&self, head: &Head, alarm_px: i32) -> Option<Doom> {
-        let pixel = to_pixel(head.position);
+    fn look_closely(&self, head: &Head, range_px: i32, dooms: &mut Vec<Doom>) -> i32 {
+        let (pixel, mut nearest) = (to_pixel(head.position), i64::MAX);
         let mut worst: Option<(i64, u32, Cause)> = None;
-        self.bodies.strangers(pixel, head.slot, alarm_px, |marker| {
+        self.bodies.strangers(pixel, head.slot, range_px, |marker| {
             let other = marker.slot();
             let status = self.snakes.status[other as usize];
             let contact = i64::from(self.laws.rules.contact_px(head.radius, status.radius) * FINE).pow(2);
             let gap = marker.nearest_part(head.position, self.snakes);
+            nearest = nearest.min(gap);
             if gap >= contact || status.life != Life::Solid {
                 return;
             }
@@ -138,7 +143,8 @@ impl Judge<'_> {
                 worst = Some((gap, other, if heads_touch { Cause::HeadOn } else { Cause::Body }));
             }
         });
-        worst.map(|(_, killer, cause)| Doom { slot: head.slot, cause, killer: Some(killer) })
+        dooms.extend(worst.map(|(_, killer, cause)| Doom { slot: head.slot, cause, killer: Some(killer) }));
+        (nearest as f32).sqrt() as i32 / FINE - 1
     }
 
     /// A snake is spared only if the other points at it clearly more directly.

@@ -3,7 +3,7 @@
 use krait_proto::PelletId;
 use rayon::prelude::*;
 
-use super::bids::{Bid, Bidder};
+use super::bids::{Bid, Bidder, Bids};
 use super::patch::Patch;
 use super::{CHUNK_SLOTS, Pellet, World};
 use crate::phase::Phase;
@@ -63,8 +63,13 @@ impl World {
             bidder.bid_on_claim(slot, pellet, &mut self.bids[slot as usize / CHUNK_SLOTS]);
         }
         let cells_per_band = self.food.grid.cells_per_band() as u32;
-        for bid in self.bids.iter_mut().flat_map(|bids| bids.made.drain(..)) {
-            self.tables[(bid.cell / cells_per_band) as usize].bids.push(bid);
+        for Bids { made, .. } in &mut self.bids {
+            match &mut self.tables[..] {
+                [only] => only.bids.append(made),
+                tables => {
+                    made.drain(..).for_each(|bid| tables[(bid.cell / cells_per_band) as usize].bids.push(bid))
+                }
+            }
         }
     }
 

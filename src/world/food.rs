@@ -131,7 +131,10 @@ impl Food {
         if range_px > QUAD_RANGE_PX {
             return self.scan(Area::square(pixel, range_px), |pellet| visit(pellet.pixel()));
         }
-        self.follow(self.sniff(pixel, range_px), |cell, index| visit(self.patches[cell].pixel(index, pixel)));
+        let mut scent = self.sniff(pixel, range_px);
+        while !scent.is_empty() {
+            self.follow(&mut scent, |cell, index| visit(self.patches[cell].pixel(index, pixel)));
+        }
     }
 
     /// Visits every pellet in `area`, and some around it, as its cell and its index there.
@@ -150,20 +153,18 @@ impl Food {
         Scent { pixel, range_px, quad: quad as u32, bits: near(0) | near(1) | near(2) | near(3) }
     }
 
-    /// Visits each pellet of a scent, as its cell and its index there.
+    /// Takes a bit from a scent that has one, and visits each of its pellets as a cell and an index there.
     #[inline(always)]
-    pub(super) fn follow(&self, scent: Scent, mut visit: impl FnMut(usize, usize)) {
-        for bit in ones(scent.bits.into()) {
-            let (cell, index) =
-                (self.grid.corner(scent.quad as usize, bit / Patch::SPOTS), bit % Patch::SPOTS);
-            if index < Patch::SPOTS - 1 {
+    pub(super) fn follow(&self, scent: &mut Scent, mut visit: impl FnMut(usize, usize)) {
+        let bit = scent.bits.trailing_zeros() as usize;
+        scent.bits &= scent.bits - 1;
+        let (cell, index) = (self.grid.corner(scent.quad as usize, bit / Patch::SPOTS), bit % Patch::SPOTS);
+        if index < Patch::SPOTS - 1 {
+            return visit(cell, index);
+        }
+        for (index, pellet) in self.patches[cell].pellets().iter().enumerate().skip(index) {
+            if pellet.pixel().distance_squared(scent.pixel) < scent.range_px.pow(2) {
                 visit(cell, index);
-                continue;
-            }
-            for (index, pellet) in self.patches[cell].pellets().iter().enumerate().skip(index) {
-                if pellet.pixel().distance_squared(scent.pixel) < scent.range_px.pow(2) {
-                    visit(cell, index);
-                }
             }
         }
     }

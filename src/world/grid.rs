@@ -99,6 +99,12 @@ impl Grid {
     }
 }
 
+/// For pixels inside the walls.
+#[inline]
+pub fn in_one_cell(one: IVec2, other: IVec2) -> bool {
+    (one.x ^ other.x | one.y ^ other.y) < CELL_PX
+}
+
 /// How far the quad of this very pixel reaches: from [`QUAD_RANGE_PX`] to twice that.
 #[inline]
 pub fn quad_range_px(pixel: IVec2) -> i32 {

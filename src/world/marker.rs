@@ -19,12 +19,15 @@ pub struct Marker {
 }
 
 impl Marker {
-    /// The marker on a node, if it has one.
+    /// Whether the node with this number has one.
     #[inline]
-    pub(super) fn on(slot: u32, number: u32, node: &IVec2) -> Option<Self> {
-        number
-            .is_multiple_of(NODES_PER_MARKER)
-            .then_some(Self { at: *node, key: slot << NUMBER_BITS | number & NUMBER_MASK })
+    pub(super) fn is_on(number: u32) -> bool {
+        number.is_multiple_of(NODES_PER_MARKER)
+    }
+
+    #[inline]
+    pub(super) fn new(slot: u32, number: u32, at: IVec2) -> Self {
+        Self { at, key: slot << NUMBER_BITS | number & NUMBER_MASK }
     }
 
     #[inline]

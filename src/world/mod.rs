@@ -11,6 +11,7 @@ mod death;
 mod feed;
 mod food;
 mod grid;
+mod loft;
 mod marker;
 mod movement;
 mod patch;

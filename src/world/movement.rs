@@ -7,12 +7,13 @@ use krait_proto::prefetch::prefetch;
 use rayon::prelude::*;
 
 use super::marker::{Marker, MarkerEdit};
-use super::{CHUNK_SLOTS, Laws, Life, Status, World};
+use super::{CHUNK_SLOTS, Laws, Life, Status, World, ones};
 use crate::phase::Phase;
 use crate::trace;
 
 /// Nodes between asking for a trail's ends and needing them.
 const NODES_AHEAD: usize = 16;
+const BATCH: usize = u64::BITS as usize;
 
 /// All that one chunk did in this tick. Indexes count from the chunk's first slot.
 #[derive(Debug, Default)]
@@ -72,16 +73,28 @@ impl World {
 }
 
 impl Chunk<'_> {
-    fn advance_heads(&mut self, laws: &Laws, moves: &mut Moves) {
-        let snakes = self.status.iter().zip(&mut *self.motion).zip(self.steering.iter().zip(&*self.score));
-        for (index, ((status, motion), (&steering, &score))) in snakes.enumerate() {
-            if status.life != Life::Vacant {
-                let may_boost = laws.physics.may_boost(score, status.life == Life::Ghost);
-                let lay = |node| moves.nodes.push((index as u32, node));
-                let cost = laws.physics.step(motion, steering, status.radius, may_boost, lay);
-                if cost > 0 {
-                    moves.costs.push((index as u32, cost));
+    /// Who lays a node and who boosts is hard to predict, so each batch lists them first.
+    fn advance_heads(&mut self, Laws { physics, .. }: &Laws, moves: &mut Moves) {
+        for (first, motions) in (0..).step_by(BATCH).zip(self.motion.chunks_mut(BATCH)) {
+            let (mut laying, mut boosting) = (0, 0);
+            let others = self.status[first..].iter().zip(&self.steering[first..]).zip(&self.score[first..]);
+            let index = |place: usize| (first + place) as u32;
+            for (place, (motion, ((status, &steering), &score))) in motions.iter_mut().zip(others).enumerate()
+            {
+                if status.life != Life::Vacant {
+                    let may_boost = physics.may_boost(score, status.life == Life::Ghost);
+                    let lay = |node| moves.nodes.push((index(place), node));
+                    laying |=
+                        u64::from(physics.advance(motion, steering, status.radius, may_boost, lay)) << place;
+                    boosting |= u64::from(motion.boosting) << place;
                 }
+            }
+            for place in ones(laying) {
+                physics.lay_nodes(&mut motions[place], |node| moves.nodes.push((index(place), node)));
+            }
+            for place in ones(boosting) {
+                let cost = physics.charge(&mut motions[place]);
+                push_if(&mut moves.costs, (index(place), cost), cost > 0);
             }
         }
     }
@@ -95,9 +108,8 @@ impl Chunk<'_> {
             }
             let (slot, trail) = (self.first_slot + index, &mut self.trail[index as usize]);
             let mut list = |number: u32, node: &IVec2, laid: bool| {
-                if let Some(marker) = Marker::on(slot, number, node) {
-                    edits.push(MarkerEdit { marker, laid });
-                }
+                let marker = Marker::new(slot, number, *node);
+                push_if(edits, MarkerEdit { marker, laid }, Marker::is_on(number));
             };
             list(trail.lay(node, rules), &node, true);
             trail.trim(self.status[index as usize].segments, rules, |number, node| list(number, node, false));
@@ -123,4 +135,11 @@ impl Chunk<'_> {
             }
         }
     }
+}
+
+/// Without a branch to mispredict.
+#[inline(always)]
+fn push_if<T>(list: &mut Vec<T>, item: T, wanted: bool) {
+    list.push(item);
+    list.truncate(list.len() - usize::from(!wanted));
 }

@@ -62,7 +62,11 @@ impl Patch {
 
     /// For the cell that `pixel` is in.
     pub fn empty(pixel: IVec2) -> Self {
-        Self { spots: [Spot::unused(pixel); _], pellets: Vec::new(), soonest_expiry: u64::MAX }
+        Self {
+            spots: [Spot::unused(pixel); _],
+            pellets: Vec::with_capacity(Self::SPOTS),
+            soonest_expiry: u64::MAX,
+        }
     }
 
     #[inline]
@@ -132,8 +136,14 @@ impl Patch {
             });
             return false;
         }
-        self.pellets.insert(self.pellets.partition_point(|other| other.id <= pellet.id), pellet);
-        self.mark_spots(pellet.pixel());
+        // Ids rise until they wrap, so a new pellet mostly goes last.
+        if self.pellets.last().is_none_or(|last| last.id <= pellet.id) {
+            self.pellets.push(pellet);
+            self.shift(self.pellets.len() - 1, pellet.position);
+        } else {
+            self.pellets.insert(self.pellets.partition_point(|other| other.id <= pellet.id), pellet);
+            self.mark_spots(pellet.pixel());
+        }
         true
     }
 

@@ -1,8 +1,8 @@
-//! Up to sixteen markers of one cell, in two cache lines, searched without a branch.
+//! Up to fifteen markers of one cell, in two cache lines, searched without a branch.
 
 use bytemuck::cast;
 use krait_proto::geometry::{Area, IVec2};
-use krait_proto::prefetch::prefetch;
+use krait_proto::prefetch::prefetch_address;
 use wide::{f32x4, i32x4, u32x4};
 
 use super::marker::{Marker, NUMBER_BITS};
@@ -10,17 +10,23 @@ use super::spots::{self, Spot};
 
 /// No marker has this key, since a marker's number is a multiple of four.
 const UNUSED: u32 = u32::MAX;
+/// The last place holds no marker. Its key is [`UNUSED`], or the index of a further shelf above one of two tags.
+const LINK: usize = Shelf::PLACES - 1;
+const TAG_BITS: u32 = 2;
+/// All further markers are of the same snake as this shelf's last.
+const LODGER: u32 = 1;
+const ANYONE: u32 = 2;
 
 /// The markers fill it from the start.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(super) struct Shelf {
-    spots: [Spot; Self::MARKERS],
-    keys: [u32; Self::MARKERS],
+    spots: [Spot; Self::PLACES],
+    keys: [u32; Self::PLACES],
 }
 
 impl Shelf {
-    pub const MARKERS: usize = 16;
+    pub const PLACES: usize = 16;
 
     /// For the cell that `pixel` is in.
     pub fn empty(pixel: IVec2) -> Self {
@@ -28,9 +34,9 @@ impl Shelf {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(&self.spots);
-        prefetch(&self.keys);
+    pub fn prefetch(shelf: *const Self) {
+        prefetch_address(shelf);
+        prefetch_address(shelf.wrapping_byte_add(std::mem::offset_of!(Self, keys)));
     }
 
     #[inline]
@@ -40,13 +46,47 @@ impl Shelf {
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.keys[Self::MARKERS - 1] != UNUSED
+        self.keys[LINK - 1] != UNUSED
     }
 
-    /// The first place with `key`, or [`Self::MARKERS`].
+    #[inline]
+    fn len(&self) -> usize {
+        self.find(UNUSED).min(LINK)
+    }
+
+    /// The index of the next shelf in the cell.
+    #[inline]
+    pub fn link(&self) -> Option<usize> {
+        (self.keys[LINK] != UNUSED).then_some((self.keys[LINK] >> TAG_BITS) as usize)
+    }
+
+    pub fn relink(&mut self, next: Option<usize>) {
+        let tag = if self.tag() == LODGER { LODGER } else { ANYONE };
+        self.keys[LINK] = next.map_or(UNUSED, |index| (index as u32) << TAG_BITS | tag);
+    }
+
+    #[inline]
+    fn tag(&self) -> u32 {
+        self.keys[LINK] % (1 << TAG_BITS)
+    }
+
+    /// Links to the shelf that has taken a marker of `slot`'s.
+    pub fn overflow(&mut self, next: usize, slot: u32) {
+        let lodges = (self.tag() != ANYONE) & (self.slot(LINK - 1) == slot);
+        self.keys[LINK] = (next as u32) << TAG_BITS | if lodges { LODGER } else { ANYONE };
+    }
+
+    /// Whether further shelves may hold a stranger to `slot`. A long snake fills cells by itself, and need not
+    /// read those.
+    #[inline]
+    pub fn overflows_with_strangers(&self, slot: u32) -> bool {
+        (self.tag() == ANYONE) | (self.tag() == LODGER) & (self.slot(LINK - 1) != slot)
+    }
+
+    /// The first place with `key`, or [`Self::PLACES`].
     #[inline]
     fn find(&self, key: u32) -> usize {
-        let mut matches = 1 << Self::MARKERS;
+        let mut matches = 1 << Self::PLACES;
         for (index, keys) in self.keys.as_chunks().0.iter().enumerate() {
             matches |= u32x4::from_array(*keys).simd_eq(u32x4::splat(key)).to_bitmask() << (4 * index);
         }
@@ -54,7 +94,7 @@ impl Shelf {
     }
 
     pub fn holds(&self, marker: Marker) -> bool {
-        self.find(marker.key) < Self::MARKERS
+        self.find(marker.key) < Self::PLACES
     }
 
     /// `near` is any pixel in or near the cell.
@@ -65,24 +105,25 @@ impl Shelf {
 
     #[inline]
     pub fn markers(&self, near: IVec2) -> impl Iterator<Item = Marker> {
-        (0..self.find(UNUSED)).map(move |place| self.marker(place, near))
+        (0..self.len()).map(move |place| self.marker(place, near))
     }
 
     #[inline]
     pub fn push(&mut self, marker: Marker) {
-        let place = self.find(UNUSED);
+        let place = self.len();
         (self.spots[place], self.keys[place]) = (Spot::at(marker.at), marker.key);
     }
 
     pub fn pop(&mut self, near: IVec2) -> Marker {
-        let marker = self.marker(self.find(UNUSED) - 1, near);
-        self.remove(marker);
+        let last = self.len() - 1;
+        let marker = self.marker(last, near);
+        (self.spots[last], self.keys[last]) = (Spot::unused(near), UNUSED);
         marker
     }
 
     #[inline]
     pub fn remove(&mut self, marker: Marker) {
-        let (place, last) = (self.find(marker.key), self.find(UNUSED) - 1);
+        let (place, last) = (self.find(marker.key), self.len() - 1);
         (self.spots[place], self.keys[place]) = (self.spots[last], self.keys[last]);
         (self.spots[last], self.keys[last]) = (Spot::unused(marker.at), UNUSED);
     }

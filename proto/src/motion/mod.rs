@@ -101,6 +101,21 @@ impl Physics {
         may_boost: bool,
         mut lay: impl FnMut(IVec2),
     ) -> u32 {
+        self.advance(motion, steering, radius, may_boost, &mut lay);
+        self.lay_nodes(motion, lay);
+        if motion.boosting { self.charge(motion) } else { 0 }
+    }
+
+    /// The first part of a [`step`](Self::step), which lays only a pivot. Tells whether other nodes are due.
+    #[inline]
+    pub fn advance(
+        &self,
+        motion: &mut Motion,
+        steering: Steering,
+        radius: u8,
+        may_boost: bool,
+        mut lay: impl FnMut(IVec2),
+    ) -> bool {
         if !self.pivots {
             let limit = i32::from(self.max_turn[usize::from(radius)]);
             let turn = motion.heading.turn_to(steering.heading);
@@ -115,14 +130,18 @@ impl Physics {
         if self.pivots {
             motion.since_pivot = motion.since_pivot.saturating_add((distance / FINE) as u8);
         }
-        let mut since_node = i32::from(motion.since_node) + distance;
-        while since_node >= self.spacing {
-            since_node -= self.spacing;
-            lay(to_pixel(motion.position - motion.heading.offset(since_node)));
-        }
-        motion.since_node = since_node as u16;
+        // The rules keep a step under 200 px and a spacing within 20, so this fits.
+        motion.since_node += distance as u16;
+        i32::from(motion.since_node) >= self.spacing
+    }
 
-        if motion.boosting { self.charge(motion) } else { 0 }
+    /// The second part: the evenly spaced nodes.
+    #[inline]
+    pub fn lay_nodes(&self, motion: &mut Motion, mut lay: impl FnMut(IVec2)) {
+        while i32::from(motion.since_node) >= self.spacing {
+            motion.since_node -= self.spacing as u16;
+            lay(to_pixel(motion.position - motion.heading.offset(motion.since_node.into())));
+        }
     }
 
     /// This tick's distance in fine units.
@@ -135,7 +154,9 @@ impl Physics {
         (pace.whole + i32::from(carried)) * self.smallest_move
     }
 
-    fn charge(&self, motion: &mut Motion) -> u32 {
+    /// The last part, for a head that boosted.
+    #[inline]
+    pub fn charge(&self, motion: &mut Motion) -> u32 {
         let debt = u32::from(motion.boost_debt) + self.boost_cost;
         motion.boost_debt = (debt % self.tick_rate) as u8;
         debt / self.tick_rate

@@ -3,7 +3,11 @@
 use std::collections::VecDeque;
 
 use crate::geometry::IVec2;
+use crate::random::mix;
 use crate::{Rules, SteeringMode};
+
+/// Room that a new body has for growing.
+const SPARE_NODES: usize = 12;
 
 /// A snake's body: nodes on whole pixels, which never move. Laying one at the head and trimming one from the
 /// tail cost the same at any length.
@@ -43,7 +47,15 @@ impl Trail {
 
     /// Replaces the body with `nodes`, oldest first. Their numbers go on from the last body's.
     pub fn reset(&mut self, nodes: impl IntoIterator<Item = IVec2>, rules: &Rules) {
+        let nodes = nodes.into_iter();
+        let count = nodes.size_hint().0;
         self.nodes.clear();
+        self.nodes.reserve_exact(count + SPARE_NODES);
+        // Each starts somewhere else in its ring, or long trails of one age would share a few sets of the cache.
+        for _ in 0..mix(self.next_number.into()) as usize % count.max(1) {
+            self.nodes.push_back(IVec2::ZERO);
+            self.nodes.pop_front();
+        }
         self.length_px = 0;
         for node in nodes {
             self.lay(node, rules);
