@@ -1,6 +1,8 @@
 //! An authoritative slither-style game server.
 //!
 //! Most people run the `krait` program. To put a room inside a program of your own, bind a [`Server`] and run it.
+//!
+//! What these pages show keeps working in later releases. Hidden items are outside that promise.
 
 // The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
 #[doc(hidden)]
@@ -40,3 +42,7 @@ pub use settings::{
 };
 pub use telemetry::{Percentiles, Report};
 pub use world::ArenaRules;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -1,5 +1,9 @@
 //! The krait client library, and all that both ends of the protocol share.
+//!
+//! Start at [`client`] to write a game or a bot, and at [`token`] to admit players from a backend.
+//! What these pages show keeps working in later releases. Hidden items are outside that promise.
 
+// The hidden modules are public for the server, and for krait's own tools and tests.
 #[doc(hidden)]
 pub mod bits;
 pub mod client;
