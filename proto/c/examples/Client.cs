@@ -60,7 +60,9 @@ static class Example
             double gone = 0;
             while (gone < LegPx)
             {
-                krait_steer(client, (float)leg, 0).Check();
+                // Pivot steering ignores a reversal, so turning round takes two quarter turns.
+                double aside = Math.Cos(snake.heading - leg) < -0.99 ? Math.PI / 2 : 0;
+                krait_steer(client, (float)(leg + aside), 0).Check();
                 snake = NextFrame();
                 // Count only while this life of the snake faces the way that it was told to.
                 if (snake.who.id != start.who.id || Math.Cos(snake.heading - leg) < 0.99) start = snake;

@@ -128,7 +128,9 @@ int main(int argc, char **argv) {
         KraitSnake start = snake;
         float gone = 0;
         while (gone < LEG_PX) {
-            check(krait_steer(client, legs[leg], 0));
+            // Pivot steering ignores a reversal, so turning round takes two quarter turns.
+            float aside = cosf(snake.heading - legs[leg]) < -0.99f ? QUARTER_TURN : 0;
+            check(krait_steer(client, legs[leg] + aside, 0));
             snake = next_frame(client, &scene);
             // Count only while this life of the snake faces the way that it was told to.
             if (snake.who.id != start.who.id || cosf(snake.heading - legs[leg]) < 0.99f) start = snake;
