@@ -9,7 +9,7 @@ use crate::report::{BOTTLENECK, Report};
 use crate::tally::{Slice, Times};
 
 pub fn of_run(plan: &Plan, report: &Report) -> Markup {
-    let seconds = Axis::reaching("seconds", report.timeline.last().map_or(0.0, |&(end_s, _)| end_s));
+    let seconds = Axis::of("seconds");
     let over_time = |name: &'static str, value: &dyn Fn(&Slice) -> f64| {
         (name, report.timeline.iter().map(|(end_s, slice)| (*end_s, value(slice))).collect())
     };
@@ -23,7 +23,8 @@ pub fn of_run(plan: &Plan, report: &Report) -> Markup {
         over_time("up", &|slice| slice.per_client_s(slice.up_bytes)),
     ];
     let seated = [over_time("clients", &|slice| slice.seated.div_duration_f64(plan.slice()))];
-    let percentiles = Axis::labelled("percentile", &["0", "90", "99", "99.9", "99.99"]);
+    let percentiles =
+        Axis { title: "percentile", label: |&nines| ((100.0 * quantile(nines)) as f32).to_string() };
     let [playing @ .., joining] = report.times().map(|(name, times)| (name, by_nines(times)));
 
     let plots = html! {
@@ -40,7 +41,7 @@ pub fn of_run(plan: &Plan, report: &Report) -> Markup {
 }
 
 pub fn of_capacity(plan: &Plan, found: &Capacity) -> Markup {
-    let clients = Axis::reaching("clients", found.steps.last().map_or(0, |step| step.clients).into());
+    let clients = Axis::of("clients");
     let by_load = |name: &'static str, value: &dyn Fn(&Report) -> f64| {
         (name, found.steps.iter().map(|step| (step.clients.into(), value(step))).collect())
     };
@@ -66,10 +67,15 @@ pub fn of_capacity(plan: &Plan, found: &Capacity) -> Markup {
     page(plan, &headline, &warnings(found.faults(), found.steps.last()), &found.to_string(), plots)
 }
 
-/// A distribution on an axis that counts nines: 1 is the 90th percentile, and 2 the 99th.
+/// One nine is the 90th percentile, and two are the 99th.
+fn quantile(nines: f64) -> f64 {
+    1.0 - 0.1_f64.powf(nines)
+}
+
+/// A distribution on an axis that counts nines.
 fn by_nines(times: &Times) -> Vec<(f64, f64)> {
     let nines = (0..=80).map(|step| f64::from(step) / 20.0);
-    nines.map(|nines| (nines, times.quantile_ms(1.0 - 0.1_f64.powf(nines)))).collect()
+    nines.map(|nines| (nines, times.quantile_ms(quantile(nines)))).collect()
 }
 
 fn warnings(mut faults: Vec<String>, last: Option<&Report>) -> Vec<String> {
