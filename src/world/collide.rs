@@ -4,11 +4,12 @@ use krait_proto::geometry::{Area, FINE, IVec2, length_squared, to_fine, to_pixel
 use krait_proto::{Cause, Heading, SteeringMode};
 use rayon::prelude::*;
 
-use super::spots::ones;
 use super::{Bodies, CHUNK_SLOTS, Laws, Life, Snakes, World};
 use crate::phase::Phase;
 use crate::trace;
 
+/// Heads whose cells load together.
+const BATCH: usize = 1 << u8::BITS;
 /// Clearances are kept in these parts of a pixel, so that rounding each tick's step wastes little of them.
 const PARTS: i32 = 16;
 /// Under pivot steering each of two heads may have saved up nearly a pixel.
@@ -63,8 +64,8 @@ impl World {
         chunks.enumerate().with_min_len(grain).for_each(|(chunk, (clearances, dooms))| {
             let _span = trace::span(Phase::Collide);
             dooms.clear();
-            for (batch, clearances) in clearances.chunks_mut(u64::BITS as usize).enumerate() {
-                judge.judge_batch(chunk * CHUNK_SLOTS + batch * u64::BITS as usize, clearances, dooms);
+            for (batch, clearances) in clearances.chunks_mut(BATCH).enumerate() {
+                judge.judge_batch(chunk * CHUNK_SLOTS + batch * BATCH, clearances, dooms);
             }
         });
     }
@@ -79,19 +80,22 @@ impl Judge<'_> {
             slot: (first_slot + index) as u32,
             radius: status[index].radius,
         };
-        let mut wary = 0;
+        let (mut wary, mut count) = ([0; BATCH], 0);
         for (index, (clearance, (status, motion))) in
             clearances.iter_mut().zip(status.iter().zip(motion)).enumerate()
         {
             *clearance = (*clearance - self.closing[usize::from(motion.boosting)]).max(0);
             let contact_px = self.laws.rules.contact_px(status.radius, self.thickest);
-            wary |= u64::from((i32::from(*clearance) <= contact_px * PARTS) & (status.life != Life::Vacant))
-                << index;
+            // Written either way and kept only if it must look, since that is hard to predict.
+            wary[count % BATCH] = index as u8;
+            count +=
+                usize::from((i32::from(*clearance) <= contact_px * PARTS) & (status.life != Life::Vacant));
         }
+        let wary = wary[..count].iter().map(|&index| usize::from(index));
         if self.laws.outgrows_cache {
-            ones(wary).for_each(|index| self.bodies.prefetch(to_pixel(motion[index].position)));
+            wary.clone().for_each(|index| self.bodies.prefetch(to_pixel(motion[index].position)));
         }
-        for index in ones(wary) {
+        for index in wary {
             if !self.laws.field().contains(motion[index].position) {
                 dooms.push(Doom { slot: head(index).slot, cause: Cause::Wall, killer: None });
             } else if status[index].life == Life::Solid {

@@ -4,13 +4,13 @@
 //! blocks of whole rows of cells. A task reads shared state and writes only its own part or a private list, and
 //! lists merge in a fixed order. Neither split depends on the thread count, so neither does the result.
 
-mod bids;
 mod bodies;
 mod collide;
 mod death;
 mod feed;
 mod food;
 mod grid;
+mod leads;
 mod loft;
 mod marker;
 mod movement;
@@ -21,6 +21,7 @@ mod snakes;
 mod spawn;
 mod spots;
 mod standings;
+mod table;
 
 use krait_proto::geometry::{Area, FINE, IVec2};
 use krait_proto::motion::Physics;
@@ -84,9 +85,9 @@ pub struct World {
     /// These three have a list for each chunk.
     moves: Vec<movement::Moves>,
     dooms: Vec<Vec<collide::Doom>>,
-    bids: Vec<bids::Bids>,
+    leads: Vec<Vec<leads::Lead>>,
     /// One for each band.
-    tables: Vec<feed::Table>,
+    tables: Vec<table::Table>,
     deaths: Vec<Death>,
     meals: Vec<Meal>,
 }
@@ -116,7 +117,7 @@ impl World {
             clearances: vec![0; slots as usize],
             moves: (0..chunks).map(|_| Default::default()).collect(),
             dooms: vec![Vec::new(); chunks],
-            bids: (0..chunks).map(|_| Default::default()).collect(),
+            leads: vec![Vec::new(); chunks],
             tables: (0..grid.bands()).map(|_| Default::default()).collect(),
             deaths: Vec::new(),
             meals: Vec::new(),

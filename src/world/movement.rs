@@ -3,7 +3,7 @@
 use krait_proto::Steering;
 use krait_proto::geometry::IVec2;
 use krait_proto::motion::{Motion, Trail};
-use krait_proto::prefetch::prefetch;
+use krait_proto::prefetch::{prefetch, prefetch_address};
 use rayon::prelude::*;
 
 use super::marker::{Marker, MarkerEdit};
@@ -104,7 +104,12 @@ impl Chunk<'_> {
         for (place, &(index, node)) in nodes.iter().enumerate() {
             if let Some(&(later, _)) = nodes.get(place + NODES_AHEAD) {
                 let nodes = self.trail[later as usize].nodes();
-                [nodes.front(), nodes.back()].into_iter().flatten().for_each(prefetch);
+                nodes.front().into_iter().for_each(prefetch);
+                // The next node goes just after the newest.
+                nodes
+                    .back()
+                    .into_iter()
+                    .for_each(|newest| prefetch_address(std::ptr::from_ref(newest).wrapping_add(1)));
             }
             let (slot, trail) = (self.first_slot + index, &mut self.trail[index as usize]);
             let mut list = |number: u32, node: &IVec2, laid: bool| {
