@@ -7,6 +7,8 @@ use crate::rooms::RoomTrial;
 
 pub const SWEPT_SNAKES: [u32; 6] = [600, 2000, 10_000, 30_000, 60_000, 100_000];
 pub const SWEPT_CLIENTS: [u32; 5] = [250, 1000, 2000, 3000, 4000];
+/// 600 ticks of 600 snakes take some 20 ms, which one interruption spoils, so a round has many.
+const BRIEF_TRIAL_RUNS: usize = 9;
 /// What an open dashboard asks for in a second, and a scrape.
 const WATCHED_ROUTES: &[&str] =
     &["/dashboard/live/0", "/dashboard/map/0/0/65000", "/dashboard/map/0/0/65000", "/metrics"];
@@ -79,10 +81,12 @@ pub fn all() -> Vec<Trial> {
     let mut add =
         |group: Group, name: &str, work: Work| trials.push(Trial { group, name: name.into(), work });
     add(World, "node-600", Command("node simple_room.mjs 600".into()));
-    add(World, "simulate-600", simulate("--snakes 600 --threads 1"));
-    add(World, "aged-600", simulate("--snakes 600 --threads 1 --warm-up 36000"));
-    add(World, "short-600", simulate("--snakes 600 --threads 1 --world 64000"));
-    add(World, "long-600", simulate("--snakes 600 --threads 1 --world 64000 --segments 400"));
+    for _ in 0..BRIEF_TRIAL_RUNS {
+        add(World, "simulate-600", simulate("--snakes 600 --threads 1"));
+        add(World, "aged-600", simulate("--snakes 600 --threads 1 --warm-up 36000"));
+        add(World, "short-600", simulate("--snakes 600 --threads 1 --world 64000"));
+        add(World, "long-600", simulate("--snakes 600 --threads 1 --world 64000 --segments 400"));
+    }
     add(World, "simulate-100000", simulate("--snakes 100000 --threads 1"));
     add(World, "parallel-100000", simulate("--snakes 100000 --threads 2"));
     add(World, "simulate-10000", simulate("--snakes 10000 --threads 1"));
