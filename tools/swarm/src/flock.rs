@@ -117,19 +117,16 @@ impl<'a> Flock<'a> {
             }
             self.arrive(now, index, datagram);
         });
+        // One answer covers all that waited, so a flock that falls behind gets cheaper, and catches up.
+        batch.iter().for_each(|&index| self.tend(now, index));
     }
 
     fn arrive(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {
         self.tally.measures.slice.down_bytes += datagram.len() as u64;
         match &mut self.impairment {
             Some(impairment) => impairment.down.send(now, index, datagram),
-            None => self.deliver(now, index, datagram),
+            None => self.members[index].receive(now, datagram, &mut self.tally),
         }
-    }
-
-    fn deliver(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {
-        self.members[index].receive(now, datagram, &mut self.tally);
-        self.tend(now, index);
     }
 
     fn tend(&mut self, now: Duration, index: usize) {
@@ -146,7 +143,9 @@ impl<'a> Flock<'a> {
         while let Some((index, mut datagram)) =
             self.impairment.as_mut().and_then(|link| link.down.receive(due_by))
         {
-            self.deliver(origin.elapsed(), index, &mut datagram);
+            let now = origin.elapsed();
+            self.members[index].receive(now, &mut datagram, &mut self.tally);
+            self.tend(now, index);
         }
         let due_by = origin.elapsed();
         while let Some((index, datagram)) = self.impairment.as_mut().and_then(|link| link.up.receive(due_by))

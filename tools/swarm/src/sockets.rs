@@ -1,14 +1,18 @@
 //! One thread's sockets, and which of them have a datagram waiting.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use krait_proto::client::MAX_DATAGRAM_BYTES;
-use polling::{Event, Events, PollMode, Poller};
+use mio::net::UdpSocket;
+use mio::{Events, Interest, Poll, Token};
 
 /// Datagrams are read, answered and sent this many at a time, which keeps each of the three in the cache.
 pub const BATCH: usize = 32;
+const SOCKETS_PER_PASS: usize = 1024;
+/// More than a socket's buffer holds, so whatever lies beyond came later, and is reported anew.
+const READS_PER_VISIT: usize = 1024;
 
 /// Datagrams end to end.
 #[derive(Default)]
@@ -36,7 +40,7 @@ impl Tray {
 
 pub struct Sockets {
     outbox: Tray,
-    poller: Poller,
+    poll: Poll,
     events: Events,
     sockets: Vec<UdpSocket>,
 }
@@ -45,43 +49,36 @@ impl Sockets {
     pub fn open(count: usize, server: SocketAddr) -> io::Result<Self> {
         let any: IpAddr =
             if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        let mut all = Self {
-            outbox: Tray::default(),
-            poller: Poller::new()?,
-            events: Events::new(),
-            sockets: Vec::with_capacity(count),
-        };
-        for index in 0..count {
-            let socket = UdpSocket::bind((any, 0))?;
+        let poll = Poll::new()?;
+        let open = |index| {
+            let mut socket = UdpSocket::bind((any, 0).into())?;
             socket.connect(server)?;
-            socket.set_nonblocking(true)?;
-            all.sockets.push(socket);
-            // Level-triggered, so that one read for each event is enough: a second datagram is reported again.
-            #[expect(unsafe_code)]
-            // SAFETY: a socket must leave the poller before it is closed, and `drop` sees to that.
-            unsafe {
-                all.poller.add_with_mode(&all.sockets[index], Event::readable(index), PollMode::Level)?;
-            }
-        }
-        Ok(all)
+            poll.registry().register(&mut socket, Token(index), Interest::READABLE)?;
+            Ok(socket)
+        };
+        let sockets = (0..count).map(open).collect::<io::Result<_>>()?;
+        Ok(Self { outbox: Tray::default(), poll, events: Events::with_capacity(SOCKETS_PER_PASS), sockets })
     }
 
     /// Lists the sockets that have a datagram waiting. It never sleeps, or each send of a server on the same
     /// machine would pay for waking this thread.
     pub fn ready(&mut self, indices: &mut Vec<usize>) -> io::Result<()> {
-        self.events.clear();
-        self.poller.wait(&mut self.events, Some(Duration::ZERO))?;
+        self.poll.poll(&mut self.events, Some(Duration::ZERO))?;
         indices.clear();
-        indices.extend(self.events.iter().map(|event| event.key));
+        indices.extend(self.events.iter().map(|event| event.token().0));
         Ok(())
     }
 
-    /// An error, such as word that the server's port is closed, counts as a lost datagram.
+    /// Empties these sockets. An error, such as word that the server's port is closed, counts as a lost datagram.
     pub fn receive(&self, indices: &[usize], inbox: &mut Tray) {
         let mut buffer = [0; MAX_DATAGRAM_BYTES];
         for &index in indices {
-            if let Ok(length) = self.sockets[index].recv(&mut buffer) {
-                inbox.push(index, &buffer[..length]);
+            for _ in 0..READS_PER_VISIT {
+                match self.sockets[index].recv(&mut buffer) {
+                    Ok(length) => inbox.push(index, &buffer[..length]),
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                    Err(_) => {}
+                }
             }
         }
     }
@@ -96,11 +93,5 @@ impl Sockets {
 
     pub fn flush(&mut self) {
         self.outbox.drain(|index, datagram| _ = self.sockets[index].send(datagram));
-    }
-}
-
-impl Drop for Sockets {
-    fn drop(&mut self) {
-        self.sockets.iter().for_each(|socket| _ = self.poller.delete(socket));
     }
 }
