@@ -8,6 +8,7 @@
 
 mod board;
 mod manoeuvre;
+mod outline;
 mod prey;
 mod rehearsal;
 mod survey;

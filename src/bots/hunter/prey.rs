@@ -7,6 +7,7 @@ use krait_proto::motion::{Motion, Physics};
 use krait_proto::{Heading, Steering};
 
 use super::QUARTER_TURN;
+use super::outline::Lane;
 use super::survey::{Rival, Survey};
 
 /// How near a head, or a body in its lane, must be to frighten it.
@@ -99,15 +100,11 @@ impl<'a> Prey<'a> {
     /// How far a lane is free, up to [`FRIGHT_PX`], and the side of what ends it: 1 is clockwise.
     #[inline]
     fn lane(&self, heading: Heading, body: &[IVec2]) -> (i32, i32) {
-        let (head, way, points) = (self.head(), heading.offset(FINE), &self.survey.points);
-        let half_width = LANE_PX[usize::from(self.survey.pivots)] * FINE;
-        let parts = [body, &points[..self.harmless.start], &points[self.harmless.end..]];
-        // The side rides in the lowest bit of the distance, so that this is one minimum with no branch.
-        let nearest = parts.into_iter().flatten().fold(FRIGHT_PX * FINE, |nearest, &point| {
-            let (ahead, aside) = (way.dot(point - head), way.perp_dot(point - head));
-            let in_lane = (ahead > 0) & (aside.abs() < half_width);
-            nearest.min(if in_lane { ahead & !1 | i32::from(aside > 0) } else { i32::MAX })
-        });
+        let (points, half_width_px) = (&self.survey.points, LANE_PX[usize::from(self.survey.pivots)]);
+        let lane = Lane { head: self.head(), heading, half_width_px };
+        let rivals = [&points[..self.harmless.start], &points[self.harmless.end..]];
+        let past_rivals = || rivals.into_iter().fold(FRIGHT_PX * FINE, |most, part| lane.free(part, most));
+        let nearest = lane.free(body, self.survey.lanes.recall_or(lane, past_rivals));
         (nearest / FINE, 2 * (nearest & 1) - 1)
     }
 }

@@ -9,6 +9,7 @@ use krait_proto::{Heading, Rules};
 use super::QUARTER_TURN;
 use super::board::Advice;
 use super::manoeuvre::Manoeuvre;
+use super::outline::{distance_px, gap_px};
 use super::prey::Prey;
 use super::survey::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Survey};
 
@@ -93,13 +94,6 @@ struct Rehearsal<'a> {
     next_look: [usize; MAX_RIVALS],
 }
 
-/// The distance from `head` to the nearest of some points; far if there are none.
-#[inline]
-fn gap_px(points: &[IVec2], head: IVec2) -> i32 {
-    let nearest = points.iter().fold(1 << 24, |nearest, point| point.distance_squared(head).min(nearest));
-    (nearest as f32).sqrt() as i32
-}
-
 impl Stage {
     pub fn new(rules: &Rules) -> Self {
         let mut rules = rules.clone();
@@ -155,10 +149,7 @@ impl Rehearsal<'_> {
             }
             self.verdict.worth += weight * self.progress(before, advice);
         }
-        if self.survey.score >= WINDING_SCORE {
-            self.verdict.worth +=
-                worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
-        }
+        self.verdict.worth += worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
         self.verdict.worth += worth::SQUEEZE * self.squeeze;
         self.verdict
     }
@@ -211,7 +202,7 @@ impl Rehearsal<'_> {
                     && way.dot(self.own.heading.offset(1)) >= 0;
                 if !cuts_in {
                     let nearest = start + heading.offset(along_px.clamp(0, gone_px));
-                    rival_px = rival_px.min(gap_px(&[nearest], head) - self.care.stray_px.min(step as i32));
+                    rival_px = rival_px.min(distance_px(nearest, head) - self.care.stray_px.min(step as i32));
                 }
             }
             rival_px -= rival.contact_px;
@@ -236,13 +227,13 @@ impl Rehearsal<'_> {
     fn chase(&mut self, step: usize, before: IVec2, weight: f32) -> i32 {
         let (head, body) = (self.head(), self.stage.body(self.survey.nodes));
         let Some(prey) = &mut self.prey else { return i32::MAX };
-        let bearing = Heading::along(prey.head() - before);
+        let to_prey_before = prey.head() - before;
         prey.advance(&self.stage.physics, step, head, body);
         self.prey_path[step] = prey.head();
 
-        let (contact_px, heads_px) = (prey.rival.contact_px, gap_px(&[prey.head()], head));
-        if heads_px < WINDING_PX {
-            self.winding += bearing.turn_to(Heading::along(prey.head() - head));
+        let (contact_px, heads_px) = (prey.rival.contact_px, distance_px(prey.head(), head));
+        if heads_px < WINDING_PX && self.survey.score >= WINDING_SCORE {
+            self.winding += Heading::along(to_prey_before).turn_to(Heading::along(prey.head() - head));
         }
         let wins = heads_px < contact_px + self.care.margin_px && prey.loses_head_on(&self.own);
         let room_px = if wins { i32::MAX } else { gap_px(&self.prey_path[..=step], head) - contact_px };
@@ -259,7 +250,8 @@ impl Rehearsal<'_> {
     /// What the step from `before` is worth for getting somewhere.
     #[inline]
     fn progress(&mut self, before: IVec2, advice: Option<Advice>) -> f32 {
-        let (head, to_goal) = (self.head(), |from: IVec2| (self.survey.goal - from).as_vec2().length());
+        let (head, to_goal) =
+            (self.head(), |from: IVec2| (self.survey.goal - from).as_vec2().length_squared().sqrt());
         let gain_px = if self.done {
             self.stage.physics.step_px(false) as f32
         } else {

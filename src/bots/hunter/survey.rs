@@ -7,6 +7,7 @@ use krait_proto::motion::{Motion, Physics};
 use krait_proto::snapshot::Subject;
 use krait_proto::{Heading, Rules, SteeringMode};
 
+use super::outline::LaneMemory;
 use crate::world::World;
 
 /// How far it sees along each axis.
@@ -51,6 +52,8 @@ pub struct Survey {
     /// Nearest first.
     pub rivals: Vec<Rival>,
     pub points: Vec<IVec2>,
+    /// How far the prey's lanes are free of those points.
+    pub lanes: LaneMemory,
     /// The best pellet, or else the middle of the world.
     pub goal: IVec2,
     prey: Option<usize>,
@@ -72,6 +75,7 @@ impl Survey {
             field: Area::square(IVec2::ZERO, 0),
             rivals: Vec::with_capacity(MAX_RIVALS),
             points: Vec::with_capacity(MAX_POINTS),
+            lanes: LaneMemory::empty(),
             goal: IVec2::ZERO,
             prey: None,
             physics: Physics::new(rules),
@@ -126,6 +130,7 @@ impl Survey {
         let (snakes, rules, sight) = (world.snakes(), world.rules(), Area::square(IVec2::ZERO, SIGHT_PX));
         self.rivals.clear();
         self.points.clear();
+        self.lanes = LaneMemory::empty();
         for &(gap, slot) in &self.seen {
             let (rival, first) = (snakes.snake(slot), self.points.len());
             if rival.ghost && gap < PASSING_GHOST_PX.pow(2) {
