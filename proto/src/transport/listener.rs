@@ -78,6 +78,7 @@ struct HalfOpen {
     request: Request,
     keys: SessionKeys,
     welcome: [u8; WELCOME_BYTES],
+    answered_at: Duration,
 }
 
 struct Lingering {
@@ -106,8 +107,8 @@ pub struct Listener {
     cookie_key: CookieKey,
     fixed_secret: Option<[u8; 32]>,
     connections: Slots<Connection>,
-    /// The open link at each address and port.
-    by_peer: AHashMap<SocketAddr, ConnectionId>,
+    /// The open link at each address and port, and when its keys were agreed or it moved there.
+    by_peer: AHashMap<SocketAddr, (ConnectionId, Duration)>,
     /// Closed connections, oldest first, with the time to forget each.
     lingering: VecDeque<(Duration, ConnectionId)>,
     admission: Admission,
@@ -182,7 +183,7 @@ impl Listener {
         let mut probe = [0; MAX_DATAGRAM_BYTES];
         if link.route() == from {
             self.vacate(before.peer, link.id());
-            self.by_peer.insert(from.peer, link.id());
+            self.by_peer.insert(from.peer, (link.id(), now));
         } else if opened.is_ok()
             && let Some(len) = link.seal_probe(now, from, len, &mut probe)
         {
@@ -248,7 +249,7 @@ impl Listener {
                 let (welcome, keys) =
                     handshake::respond(&self.key, self.fixed_secret.as_ref(), &request.ephemeral, id).ok()?;
                 send(request.route, &welcome);
-                Some(Connection::HalfOpen(Box::new(HalfOpen { request, keys, welcome })))
+                Some(Connection::HalfOpen(Box::new(HalfOpen { request, keys, welcome, answered_at: now })))
             });
             match id {
                 Some(id) => self.admission.remember(now, request, id),
@@ -275,11 +276,15 @@ impl Listener {
         match self.connections.get_mut(id).ok_or(Rejected::UnknownConnection)? {
             Connection::Open { seat, .. } => Ok(Incoming::Sealed { seat: *seat }),
             Connection::HalfOpen(half) => {
-                let request = half.request;
+                let HalfOpen { request, answered_at, .. } = **half;
+                // A client's last datagram can arrive after its successor has joined from the same port.
+                if self.by_peer.get(&request.route.peer).is_some_and(|&(_, since)| since > answered_at) {
+                    return Err(Rejected::Closed);
+                }
                 // The link starts on the route that the cookie proved, wherever this datagram came from.
                 let mut link = Link::new(now, id, &half.keys, Some(request.route), self.config.timeout);
                 link.open(now, datagram)?;
-                self.accept(now, request, link, send).map(Incoming::Accepted)
+                self.accept(now, request, answered_at, link, send).map(Incoming::Accepted)
             }
             Connection::Closed(closed) => {
                 if from == closed.route && now >= closed.repeat_at && datagram.len() >= closed.goodbye.len() {
@@ -295,6 +300,7 @@ impl Listener {
         &mut self,
         now: Duration,
         request: Request,
+        answered_at: Duration,
         mut link: Link,
         send: impl FnMut(Route, &[u8]),
     ) -> Result<Accepted, Rejected> {
@@ -309,7 +315,7 @@ impl Listener {
             self.close(now, &mut link, Reason::TooManyFromAddress, send);
             return Err(Rejected::TooManyFromAddress);
         }
-        self.by_peer.insert(request.route.peer, link.id());
+        self.by_peer.insert(request.route.peer, (link.id(), answered_at));
         Ok(Accepted { link: Box::new(link), replaces })
     }
 
@@ -369,14 +375,14 @@ impl Listener {
 
     /// The seat and source of the open link at `peer`.
     fn link_at(&self, peer: SocketAddr) -> Option<(usize, Source)> {
-        match *self.connections.get(*self.by_peer.get(&peer)?)? {
+        match *self.connections.get(self.by_peer.get(&peer)?.0)? {
             Connection::Open { seat, source } => Some((seat, source)),
             _ => None,
         }
     }
 
     fn vacate(&mut self, peer: SocketAddr, id: ConnectionId) {
-        if self.by_peer.get(&peer) == Some(&id) {
+        if self.by_peer.get(&peer).is_some_and(|&(holder, _)| holder == id) {
             self.by_peer.remove(&peer);
         }
     }

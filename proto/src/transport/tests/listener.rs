@@ -265,6 +265,23 @@ fn a_restarted_client_replaces_its_stale_link_at_its_first_sealed_datagram() {
 }
 
 #[test]
+fn a_crashed_client_s_late_first_datagram_does_not_replace_its_successor() {
+    let mut network = Network::new(1, delayed(20));
+    network.dial(HOME, None);
+    while network.client(HOME).link.is_none() {
+        network.tick();
+    }
+    let now = network.now;
+    let late = seal(network.link(HOME), now, &[]);
+    network.up = Pipe::new(1, delayed(20));
+
+    network.dial(HOME, None);
+    network.run(ms(500));
+    assert_eq!(network.server.receive(network.now, route(HOME), &late), Err(Rejected::Closed));
+    assert!(network.server.seats.keys().eq(&[1]));
+}
+
+#[test]
 fn a_client_that_moves_keeps_its_link_and_frees_its_old_address() {
     let mut network = Network::joined();
     network.up.conditions.loss = 0.25;
