@@ -6,8 +6,8 @@ mod common;
 use std::alloc::System;
 
 use common::{Sim, ms, room_of};
-use krait_server::arena::Arena;
-use krait_server::threads;
+use krait_server::server::threads;
+use krait_server::sim::arena::Arena;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
 
 #[global_allocator]
@@ -31,7 +31,7 @@ fn assert_only_growth(what: &str, mut tick: impl FnMut() -> Stats) {
 
 #[test]
 fn a_steady_tick_allocates_only_for_a_new_peak() {
-    threads::pool(Some(2)).unwrap().install(|| {
+    threads::pool(2).unwrap().install(|| {
         println!("seed 1");
         let mut arena = Arena::new(&room_of(3000, 36_000), 1, 0);
         assert_only_growth("a parallel world", || {

@@ -2,13 +2,14 @@
 #![allow(missing_docs, reason = "criterion's macros make public functions")]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use krait_server::arena::Arena;
-use krait_server::phase::Phase;
+use krait_server::Settings;
+use krait_server::profile::Phase;
+use krait_server::server::threads;
+use krait_server::sim::arena::Arena;
 use krait_server::telemetry::Stopwatch;
-use krait_server::{Settings, threads};
 
 fn phases(criterion: &mut Criterion) {
-    let pool = threads::pool(Some(1)).expect("a thread");
+    let pool = threads::pool(1).expect("a thread");
     for (bots, world) in [(600, 16_000), (10_000, 65_000)] {
         let mut settings = Settings::default();
         (settings.bots, settings.world, settings.max_players) = (bots, world, 0);

@@ -4,9 +4,9 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Pellet, Request, View, decode};
 use krait_server::Settings;
-use krait_server::arena::Arena;
 use krait_server::replication::{Camera, Interest};
-use krait_server::world::World;
+use krait_server::sim::arena::Arena;
+use krait_server::sim::world::World;
 
 const VIEWERS: u32 = 100;
 

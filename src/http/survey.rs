@@ -164,7 +164,7 @@ mod tests {
 
     use super::*;
     use crate::Settings;
-    use crate::server::room::Credentials;
+    use crate::room::Credentials;
     use crate::telemetry::{Stopwatch, Telemetry};
 
     fn room(bots: u32, world: u32) -> (Settings, Room) {

@@ -7,7 +7,7 @@ use krait_proto::snapshot::{Pellet, Subject};
 use krait_proto::{PlayerId, SnakeId};
 
 use super::state::Condition;
-use crate::world::{Death, World};
+use crate::sim::world::{Death, World};
 use crate::{Event, Player, Room};
 
 #[derive(Clone, Copy, Debug)]

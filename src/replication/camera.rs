@@ -4,7 +4,7 @@ use krait_proto::geometry::{Area, IVec2};
 use krait_proto::snapshot::{Header, OwnSnake};
 use krait_proto::{Rules, SnakeId};
 
-use crate::world::World;
+use crate::sim::world::World;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Camera {

@@ -3,7 +3,7 @@
 use krait_proto::geometry::Area;
 use krait_proto::snapshot::Pellet;
 
-use crate::world::World;
+use crate::sim::world::World;
 
 /// The snakes and pellets that were last gathered, in the orders that the snapshot encoder wants.
 #[derive(Debug)]

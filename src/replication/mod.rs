@@ -11,7 +11,7 @@ use baselines::Baselines;
 pub use camera::Camera;
 pub use interest::Interest;
 
-use crate::world::World;
+use crate::sim::world::World;
 
 /// Under overload, snakes whose heads are further away than this are sent every other snapshot.
 const FAR_PX: i32 = 600;

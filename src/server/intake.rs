@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token};
 
-use super::Room;
-use super::socket::{ReceiveBatch, Socket};
+use super::socket::Socket;
+use crate::net::ReceiveBatch;
+use crate::room::Room;
 
 /// Few enough to stay in the cache from the kernel's copy to their decryption.
 const BATCH_DATAGRAMS: usize = 64;
@@ -102,10 +103,10 @@ mod tests {
 
     use krait_proto::transport::ServerKey;
 
-    use super::super::room::Credentials;
     use super::super::socket::Backend;
     use super::*;
-    use crate::Settings;
+    use crate::room::Credentials;
+    use crate::settings::Settings;
 
     #[test]
     fn a_tick_reads_only_its_budget_and_later_ticks_read_the_rest() {

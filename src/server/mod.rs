@@ -1,12 +1,9 @@
 //! A room on a real socket and a real clock.
 
 mod intake;
-#[doc(hidden)]
 pub mod metronome;
-#[doc(hidden)]
-pub mod room;
-#[doc(hidden)]
 pub mod socket;
+pub mod threads;
 
 use std::io;
 use std::net::SocketAddr;
@@ -17,13 +14,12 @@ use krait_proto::transport::{ServerKey, random_bytes};
 use rayon::prelude::*;
 
 use crate::http::Http;
-use crate::phase::Phase;
-use crate::settings::{HttpAddress, Settings, SettingsError};
+use crate::profile::{self, Phase};
+use crate::room::{Credentials, Room};
+use crate::settings::{HttpAddress, Settings, SettingsError, text_file};
 use crate::telemetry::{Report, Stopwatch, Telemetry};
-use crate::{text_file, threads, trace};
 use intake::Intake;
 use metronome::Metronome;
-use room::{Credentials, Room};
 use socket::{Backend, BindError, Socket};
 
 /// Nothing acknowledges a goodbye, so the last ones are sent this many times.
@@ -77,7 +73,7 @@ impl Server {
             token_key: settings.token_key.as_deref().map(text_file::parse).transpose()?,
         };
         let socket = Socket::bind(settings.bind, backend)?;
-        let pool = threads::pool(settings.threads).map_err(io::Error::other)?;
+        let pool = threads::pool(settings.thread_count()).map_err(io::Error::other)?;
         let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
         let room = pool.install(|| Room::new(&settings, credentials, seed, 0));
         Ok(Self {
@@ -180,7 +176,7 @@ impl Server {
         self.socket.flush(replies);
         let used = snapshots.iter().rposition(|batch| !batch.is_empty()).map_or(0, |last| last + 1);
         snapshots[..used].par_iter_mut().for_each(|batch| {
-            let _span = trace::span(Phase::Send);
+            let _task = profile::task(Phase::Send);
             self.socket.flush(batch);
         });
     }

@@ -6,7 +6,7 @@ use krait_proto::RuleError;
 use toml::de::DeTable;
 
 use super::Settings;
-use crate::text_file;
+use crate::settings::text_file;
 
 /// Why settings were refused.
 #[derive(Debug, thiserror::Error)]

@@ -1,20 +1,27 @@
 //! Everything about a room that can be set. `template.toml` explains each setting to operators.
 
+mod arena;
+mod bots;
 mod file;
 mod monitoring;
+pub mod text_file;
 
 use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use krait_proto::transport::ListenerConfig;
 use krait_proto::{RuleError, Rules, SteeringMode};
 use serde::{Deserialize, Serialize};
 
+pub use arena::ArenaRules;
+pub(crate) use arena::{RUN_UP_PX, WALL_GAP_PX, body_px};
+pub use bots::BotRules;
 pub use file::{SettingsError, SettingsFile};
 pub use monitoring::{HttpAddress, LogFormat, LogLevel};
 
-use crate::bots::BotRules;
-use crate::world::{ArenaRules, MAX_SLOTS};
+/// The most snakes in a world. The grid of bodies has 20 bits for a slot.
+pub const MAX_SLOTS: u32 = 1 << 20;
 
 /// A room's settings. Start from `default()`, or from a [`SettingsFile`], and change fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,6 +173,12 @@ impl Settings {
         let mut rules = self.rules.clone();
         (rules.world, rules.steering) = (self.world, self.steering);
         rules
+    }
+
+    /// The threads that share a tick: as many as set, or else one for each core.
+    pub fn thread_count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.threads.map_or_else(cores, usize::from)
     }
 
     /// Refuses the first impossible value, by name.

@@ -12,7 +12,7 @@ use super::interval_log::IntervalLog;
 use super::metrics::Metrics;
 use super::status::Status;
 use super::{Counters, Report, Sample, Timings, Totals};
-use crate::server::room::{Event, Room};
+use crate::room::{Event, Room};
 use crate::settings::Settings;
 
 /// What never changes in a run.
@@ -36,7 +36,7 @@ impl Identity {
             world: settings.world,
             tick_rate: settings.rules.tick_rate,
             max_players: settings.max_players,
-            threads: crate::threads::count(settings.threads),
+            threads: settings.thread_count(),
         }
     }
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::Worker;
 use super::scribe::MAX_WAITING_EVENTS;
-use crate::server::room::{Event, Player};
+use crate::room::{Event, Player};
 
 const VERSION: u32 = 1;
 /// How soon a gap is marked when no event follows it.

@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Counters, Durations, Percentiles, Sample};
-use crate::phase::Phase;
-use crate::server::room::Event;
+use crate::profile::Phase;
+use crate::room::Event;
 
 const SECONDS_KEPT: usize = 300;
 /// How far back the histogram and the list of slow ticks look.

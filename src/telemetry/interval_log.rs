@@ -10,7 +10,7 @@ use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
 
 use super::{Stopwatch, Timings, Worker};
-use crate::phase::Phase;
+use crate::profile::Phase;
 
 /// A minute at 60 Hz. Beyond it, ticks are left out of their interval.
 const MAX_WAITING_TICKS: usize = 4096;

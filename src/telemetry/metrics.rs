@@ -8,8 +8,8 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::{Identity, Sample, Traffic};
-use crate::phase::Phase;
-use crate::server::room::Event;
+use crate::profile::Phase;
+use crate::room::Event;
 
 type Label = [(&'static str, &'static str); 1];
 

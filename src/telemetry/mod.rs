@@ -3,7 +3,6 @@
 //! A tick only copies a few hundred bytes into a queue. Other threads do the arithmetic, the logs and the files.
 
 mod chronicle;
-mod counters;
 mod event_stream;
 mod history;
 mod interval_log;
@@ -12,6 +11,7 @@ mod report;
 mod scribe;
 mod status;
 mod timings;
+mod trace;
 mod worker;
 
 use std::fs::{File, OpenOptions};
@@ -22,20 +22,19 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
 pub(crate) use chronicle::{Chronicle, Identity};
-pub use counters::{Counters, Traffic};
 pub(crate) use event_stream::identify;
 pub use report::Report;
 pub use timings::{Durations, Percentiles, Stopwatch, Timings};
 pub(crate) use worker::Worker;
 
-use crate::server::room::inspect::Census;
-use crate::server::room::{Event, Room};
+use crate::room::inspect::Census;
+use crate::room::{Counters, Event, Room, Traffic};
 use crate::server::socket::SocketFaults;
 use crate::settings::Settings;
-use crate::trace::Trace;
 use event_stream::EventStream;
 use interval_log::IntervalLog;
 use scribe::Scribe;
+use trace::Trace;
 
 /// Half a minute of ticks at 60 Hz. The queue is emptied ten times a second.
 const MAX_WAITING_SAMPLES: usize = 2048;
@@ -77,7 +76,7 @@ impl Telemetry {
     pub fn start(settings: &Settings, room: &Room) -> io::Result<Self> {
         let open = |path: &Option<_>, append| path.as_deref().map(|path| open(path, append)).transpose();
         let interval_log = open(&settings.histogram_log, false)?.map(IntervalLog::start).transpose()?;
-        let threads = crate::threads::count(settings.threads);
+        let threads = settings.thread_count();
         let trace = open(&settings.trace, false)?.map(|file| Trace::start(file, threads)).transpose()?;
         let event_stream =
             open(&settings.events, true)?.map(|file| EventStream::start(file, room.boot_id())).transpose()?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::timings::Durations;
 use super::{Counters, Percentiles, Timings, Totals};
-use crate::phase::Phase;
+use crate::profile::Phase;
 
 /// What `--report` writes.
 #[derive(Clone, Debug, Serialize)]

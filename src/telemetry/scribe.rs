@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, s
 use std::time::Duration;
 
 use super::{Chronicle, Worker};
-use crate::server::room::Event;
+use crate::room::Event;
 
 /// Enough for the largest room to empty in one tick. Beyond it, events go unlogged.
 pub(super) const MAX_WAITING_EVENTS: usize = 1 << 16;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::timings::Durations;
 use super::{Counters, Sample};
-use crate::server::room::Strain;
+use crate::room::Strain;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 
@@ -58,7 +58,7 @@ mod tests {
 
     use super::super::{Stopwatch, Totals};
     use super::*;
-    use crate::server::room::Credentials;
+    use crate::room::Credentials;
     use crate::{Room, Settings};
 
     #[test]

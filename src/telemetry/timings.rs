@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use crate::phase::Phase;
-use crate::trace::{self, Work};
+use super::trace::{self, Work};
+use crate::profile::Phase;
 
 /// Times the phases of one tick.
 #[derive(Clone, Copy, Debug)]

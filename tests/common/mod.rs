@@ -18,9 +18,9 @@ use krait_proto::testnet::Conditions;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
 use krait_server::recording::Recorder;
+use krait_server::room::Credentials;
 use krait_server::server::metronome::Metronome;
-use krait_server::server::room::Credentials;
-use krait_server::world::{Owner, Placement, World};
+use krait_server::sim::world::{Owner, Placement, World};
 use krait_server::{Event, Room, Settings};
 
 pub use peer::Peer;

@@ -5,7 +5,7 @@ use krait_proto::motion::Motion;
 use krait_proto::snapshot::{SeenSnake, View};
 use krait_proto::{PlayerId, Rules, SnakeId};
 use krait_server::Event;
-use krait_server::world::{Life, Owner, Pellet, Status, World};
+use krait_server::sim::world::{Life, Owner, Pellet, Status, World};
 
 /// Nothing this far outside the view is sent, except the rest of a seen body.
 const NEVER_SENT_PX: i32 = 400;

@@ -9,8 +9,8 @@ use krait_proto::random::Random;
 use krait_proto::transport::ServerKey;
 use krait_proto::{Cause, Heading, SnakeId, SteeringMode};
 use krait_server::recording::Playback;
-use krait_server::server::room::Credentials;
-use krait_server::world::{Death, Life, World};
+use krait_server::room::Credentials;
+use krait_server::sim::world::{Death, Life, World};
 
 use crate::common::{Sim, empty_room, ms, room_of};
 use crate::{open, record};

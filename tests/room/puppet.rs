@@ -9,7 +9,7 @@ use krait_proto::input::{self, Input};
 use krait_proto::message::{Codec, Join, ToClient, ToServer};
 use krait_proto::transport::{DEFAULT_TIMEOUT, Dialer, Link, MAX_DATAGRAM_BYTES, Reason};
 use krait_proto::{Heading, PlayerId};
-use krait_server::world::{Owner, Placement};
+use krait_server::sim::world::{Owner, Placement};
 
 use crate::common::{Sim, ms};
 

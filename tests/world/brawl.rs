@@ -4,7 +4,7 @@ use krait_proto::geometry::{Area, IVec2};
 use krait_proto::random::Random;
 use krait_proto::{Cause, Heading, PelletId, SnakeId, Steering, SteeringMode};
 use krait_server::Settings;
-use krait_server::world::{Owner, Placement, World};
+use krait_server::sim::world::{Owner, Placement, World};
 
 use crate::model::Model;
 use crate::scene::Snake;

@@ -1,8 +1,9 @@
 //! One seed gives one game.
 
 use krait_proto::SteeringMode;
-use krait_server::arena::Arena;
-use krait_server::{Settings, threads};
+use krait_server::Settings;
+use krait_server::server::threads;
+use krait_server::sim::arena::Arena;
 
 /// Hashes along a crowded game that takes the parallel path.
 fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
@@ -14,7 +15,7 @@ fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
     // Short-sighted, so that they die.
     settings.wanderers.threat_range = 50;
     settings.check().unwrap();
-    threads::pool(Some(thread_count)).unwrap().install(|| {
+    threads::pool(thread_count.into()).unwrap().install(|| {
         let (mut arena, mut hashes, mut deaths) = (Arena::new(&settings, seed, 0), Vec::new(), 0);
         for tick in 1..=160 {
             arena.step(&mut |_| {});

@@ -1,7 +1,8 @@
 //! What hunters achieve, and what they may cost.
 
 use krait_proto::{Heading, SteeringMode};
-use krait_server::{Settings, threads};
+use krait_server::Settings;
+use krait_server::server::threads;
 
 use crate::scene::{SECOND, Scene, Snake, at};
 
@@ -136,9 +137,10 @@ fn hunters_play_under_the_most_extreme_rules() {
 #[test]
 fn thinking_allocates_nothing() {
     for steering in MODES {
-        threads::pool(Some(1)).unwrap().install(|| {
+        threads::pool(1).unwrap().install(|| {
             let mut scene = Scene::with(small_room(steering));
-            let mut hunters = krait_server::bots::Hunters::new(scene.world(), &Default::default(), 0, 20);
+            let mut hunters =
+                krait_server::sim::bots::Hunters::new(scene.world(), &Default::default(), 0, 20);
             let mut steering = scene.arena.steering.clone();
             for _ in 0..10 * SECOND {
                 scene.run(1);

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use krait_proto::geometry::{FINE, IVec2, to_fine, to_pixel};
 use krait_proto::motion::Physics;
 use krait_proto::{Cause, PelletId, Steering, SteeringMode};
-use krait_server::world::{Pellet, World};
+use krait_server::sim::world::{Pellet, World};
 
 use crate::scene::Snake;
 

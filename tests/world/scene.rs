@@ -5,8 +5,8 @@ use krait_proto::motion::Motion;
 use krait_proto::snapshot::Subject;
 use krait_proto::{Cause, Heading, SnakeId, Steering};
 use krait_server::Settings;
-use krait_server::arena::Arena;
-use krait_server::world::{Owner, Pellet, Placement, World};
+use krait_server::sim::arena::Arena;
+use krait_server::sim::world::{Owner, Pellet, Placement, World};
 
 pub const SEED: u64 = 7;
 /// Ticks.

@@ -2,7 +2,7 @@
 
 use krait_proto::Heading;
 use krait_proto::geometry::IVec2;
-use krait_server::world::Ranking;
+use krait_server::sim::world::Ranking;
 
 use crate::scene::{Scene, at};
 

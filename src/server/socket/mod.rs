@@ -1,6 +1,5 @@
 //! The server's UDP socket, which moves datagrams in batches and never blocks.
 
-mod batch;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(test)]
@@ -15,7 +14,7 @@ use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 use socket2::{Domain, Protocol, SockRef, Type};
 
-pub use batch::{ReceiveBatch, SendBatch};
+use crate::net::{ReceiveBatch, SendBatch};
 
 /// Asked of the kernel for each direction: several ticks of a room of 10,000. Linux grants no more than
 /// `net.core.rmem_max` and `wmem_max`.
@@ -180,7 +179,7 @@ impl Socket {
             }
             Backend::Portable => {
                 let (len, peer) = self.udp.recv_from(batch.unused())?;
-                batch.arrivals.push((peer.into(), len.min(batch::SLOT_BYTES)));
+                batch.arrivals.push((peer.into(), len.min(crate::net::SLOT_BYTES)));
                 Ok(())
             }
         }

@@ -1,0 +1,8 @@
+//! The threads that share a tick.
+
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+/// Run a whole loop inside one `install`: each call from outside blocks, and now and then allocates.
+pub fn pool(count: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
+    ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("tick-{index}")).build()
+}
