@@ -7,6 +7,7 @@
 // The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
 #[doc(hidden)]
 pub mod agones;
+mod app;
 mod http;
 #[doc(hidden)]
 pub mod net;
@@ -29,8 +30,8 @@ pub mod tactics;
 #[doc(hidden)]
 pub mod telemetry;
 
+pub use app::{Server, ServerError};
 pub use room::{ControlError, Event, Player, Room, Strain};
-pub use server::{Server, ServerError};
 pub use settings::{
     ArenaRules, BotRules, HttpAddress, LogFormat, LogLevel, NetworkSettings, Settings, SettingsError,
     SettingsFile,

@@ -3,10 +3,9 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use krait_server::Settings;
-use krait_server::profile::Phase;
+use krait_server::profile::{Phase, Stopwatch};
 use krait_server::server::threads;
 use krait_server::sim::arena::Arena;
-use krait_server::telemetry::Stopwatch;
 
 fn phases(criterion: &mut Criterion) {
     let pool = threads::pool(1).expect("a thread");

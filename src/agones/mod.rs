@@ -11,7 +11,8 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::{Room, SettingsError};
+use crate::room::Room;
+use crate::settings::SettingsError;
 use reporter::Reporter;
 use sidecar::{Sidecar, Status};
 

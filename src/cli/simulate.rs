@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use cpu_time::ProcessTime;
 use indicatif::ProgressBar;
 use krait_proto::SteeringMode;
-use krait_server::profile::Phase;
+use krait_server::profile::{Phase, Stopwatch};
 use krait_server::server::threads;
 use krait_server::sim::arena::Arena;
-use krait_server::telemetry::{Durations, Stopwatch, Timings};
+use krait_server::telemetry::{Durations, Timings};
 use krait_server::{Percentiles, Settings, SettingsError};
 use serde::Serialize;
 

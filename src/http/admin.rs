@@ -15,8 +15,8 @@ use serde_json::Value;
 use subtle::ConstantTimeEq;
 
 use super::errands::{Errands, Refusal};
+use crate::room::{ControlError, Room};
 use crate::telemetry::identify;
-use crate::{ControlError, Room};
 
 /// It has no `Debug`, so that it cannot end up in a log.
 pub(crate) struct AdminSecret(String);

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use tokio::sync::oneshot;
 
 use super::survey::Survey;
-use crate::Room;
+use crate::room::Room;
 
 /// No more can wait than there are connections.
 const MAX_WAITING: usize = super::MAX_CONNECTIONS as usize;

@@ -21,7 +21,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
 
-use crate::Room;
+use crate::room::Room;
 use crate::telemetry::Chronicle;
 use admin::AdminSecret;
 use errands::Runner;

@@ -11,7 +11,7 @@ use krait_proto::geometry::{Area, IVec2};
 use krait_proto::message::LEADERS;
 use serde::Serialize;
 
-use crate::{Player, Room};
+use crate::room::{Player, Room};
 
 const SLOTS_PER_TICK: u32 = 16_384;
 /// The same pace by the clock, which is kept when ticks are slow: that is when the map is wanted most.
@@ -163,9 +163,11 @@ mod tests {
     use krait_proto::transport::ServerKey;
 
     use super::*;
-    use crate::Settings;
+    use crate::profile::Stopwatch;
     use crate::room::Credentials;
-    use crate::telemetry::{Stopwatch, Telemetry};
+    use crate::server::TickRecord;
+    use crate::settings::Settings;
+    use crate::telemetry::Telemetry;
 
     fn room(bots: u32, world: u32) -> (Settings, Room) {
         let settings = Settings { bots, world, ..Settings::default() };
@@ -204,7 +206,11 @@ mod tests {
             assert!(survey.advance(&room, Duration::ZERO));
             for second in 0..20 {
                 telemetry.note_events(&room);
-                telemetry.record(Duration::from_secs(second), &Stopwatch::start(), &room, Default::default());
+                let (at, stopwatch) = (Duration::from_secs(second), Stopwatch::start());
+                telemetry.record(
+                    &room,
+                    &TickRecord { at, stopwatch, dropped_ticks: 0, faults: Default::default() },
+                );
             }
         });
         assert_eq!((allocations.count_total, survey.drawn), (0, room.world().snakes().alive()));

@@ -1,8 +1,10 @@
-//! The phases of a tick, and the timing of the parallel tasks within them.
+//! The phases of a tick, and the timing of them and of the parallel tasks within them.
 
 mod phase;
-mod task;
+mod span;
+mod stopwatch;
 
 pub use phase::Phase;
-pub use task::task;
-pub(crate) use task::{start_reporting, stop_reporting};
+pub use span::task;
+pub(crate) use span::{Span, start_reporting, stop_reporting};
+pub use stopwatch::Stopwatch;

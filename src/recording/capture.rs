@@ -7,8 +7,8 @@ use krait_proto::snapshot::{Pellet, Subject};
 use krait_proto::{PlayerId, SnakeId};
 
 use super::state::Condition;
+use crate::room::{Event, Player, Room};
 use crate::sim::world::{Death, World};
-use crate::{Event, Player, Room};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {

@@ -12,7 +12,7 @@ use super::RecordError;
 use super::capture::{Bookmarks, Capture};
 use super::header::Header;
 use super::writer::Writer;
-use crate::Room;
+use crate::room::Room;
 
 /// The writer looks for captures this often. Being woken for each would cost the tick a system call.
 const WRITER_PERIOD: Duration = Duration::from_millis(100);

@@ -12,7 +12,7 @@ use super::interval_log::IntervalLog;
 use super::metrics::Metrics;
 use super::status::Status;
 use super::{Counters, Report, Sample, Timings, Totals};
-use crate::room::{Event, Room};
+use crate::room::{Event, Room, Strain};
 use crate::settings::Settings;
 
 /// What never changes in a run.
@@ -67,7 +67,7 @@ struct Present<'a> {
     snakes: usize,
     bots: usize,
     pellets: usize,
-    strain: crate::Strain,
+    strain: Strain,
     draining: bool,
 }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
 
-use super::{Stopwatch, Timings, Worker};
-use crate::profile::Phase;
+use super::{Timings, Worker};
+use crate::profile::{Phase, Stopwatch};
 
 /// A minute at 60 Hz. Beyond it, ticks are left out of their interval.
 const MAX_WAITING_TICKS: usize = 4096;

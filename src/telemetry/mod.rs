@@ -24,11 +24,13 @@ use std::time::Duration;
 pub(crate) use chronicle::{Chronicle, Identity};
 pub(crate) use event_stream::identify;
 pub use report::Report;
-pub use timings::{Durations, Percentiles, Stopwatch, Timings};
+pub use timings::{Durations, Percentiles, Timings};
 pub(crate) use worker::Worker;
 
+use crate::profile::Stopwatch;
 use crate::room::inspect::Census;
 use crate::room::{Counters, Event, Room, Traffic};
+use crate::server::TickRecord;
 use crate::server::socket::SocketFaults;
 use crate::settings::Settings;
 use event_stream::EventStream;
@@ -105,18 +107,20 @@ impl Telemetry {
         self.chronicle.clone()
     }
 
-    pub fn drop_ticks(&mut self, count: u64) {
-        self.totals.dropped_ticks += count;
-    }
-
     /// Call it after each tick.
-    pub fn record(&mut self, now: Duration, stopwatch: &Stopwatch, room: &Room, faults: SocketFaults) {
+    pub fn record(&mut self, room: &Room, tick: &TickRecord) {
         let census = room.census(&mut self.next_seat);
         self.totals.ticks += 1;
         self.totals.deaths += census.deaths as u64;
-        self.totals.faults = faults;
+        self.totals.dropped_ticks = tick.dropped_ticks;
+        self.totals.faults = tick.faults;
         self.totals.missed_events = self.event_stream.as_ref().map_or(0, EventStream::missed);
-        let _ = self.samples.try_send(Sample { at: now, stopwatch: *stopwatch, census, totals: self.totals });
+        let _ = self.samples.try_send(Sample {
+            at: tick.at,
+            stopwatch: tick.stopwatch,
+            census,
+            totals: self.totals,
+        });
     }
 
     /// Passes the room's events on to the log and the event stream.

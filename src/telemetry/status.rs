@@ -56,10 +56,11 @@ impl Status {
 mod tests {
     use krait_proto::transport::ServerKey;
 
-    use super::super::{Stopwatch, Totals};
+    use super::super::Totals;
     use super::*;
-    use crate::room::Credentials;
-    use crate::{Room, Settings};
+    use crate::profile::Stopwatch;
+    use crate::room::{Credentials, Room};
+    use crate::settings::Settings;
 
     #[test]
     fn overload_shows_in_the_line() {

@@ -1,59 +1,12 @@
 //! How long ticks and their phases take.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use super::trace::{self, Work};
-use crate::profile::Phase;
-
-/// Times the phases of one tick.
-#[derive(Clone, Copy, Debug)]
-pub struct Stopwatch {
-    start: Instant,
-    last: Instant,
-    phases: [Duration; Phase::ALL.len()],
-}
-
-impl Stopwatch {
-    pub fn start() -> Self {
-        let start = Instant::now();
-        Self { start, last: start, phases: Default::default() }
-    }
-
-    /// Gives `phase` the time since the last lap.
-    pub fn lap(&mut self, phase: Phase) {
-        let now = Instant::now();
-        let then = std::mem::replace(&mut self.last, now);
-        self.add(phase, now - then);
-        trace::record(Work::Phase(phase), then, now);
-    }
-
-    /// Shows the laps so far as one tick, if a trace is running.
-    pub fn trace_as(&self, tick: u64) {
-        trace::record(Work::Tick(tick), self.start, self.last);
-    }
-
-    /// The time since the last lap.
-    pub fn idle(&self) -> Duration {
-        self.last.elapsed()
-    }
-
-    /// Gives `phase` time that was spent before the start.
-    pub fn add(&mut self, phase: Phase, time: Duration) {
-        self.phases[phase as usize] += time;
-    }
-
-    pub fn phase(&self, phase: Phase) -> Duration {
-        self.phases[phase as usize]
-    }
-
-    pub fn total(&self) -> Duration {
-        self.phases.iter().sum()
-    }
-}
+use crate::profile::{Phase, Stopwatch};
 
 /// A distribution of times, in microseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -106,7 +59,7 @@ pub struct Timings {
 impl Timings {
     pub fn record(&mut self, stopwatch: &Stopwatch) {
         self.tick.record(stopwatch.total());
-        self.phases.iter_mut().zip(stopwatch.phases).for_each(|(phase, time)| phase.record(time));
+        Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize].record(stopwatch.phase(phase)));
     }
 
     /// One figure for each of `phases`, by name.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::Worker;
-use crate::profile::{self, Phase};
+use crate::profile::{self, Span};
 
 /// Between two rounds of the writer: a thousand to a tick, with ten rounds' grace.
 const MAX_WAITING_SLICES: usize = 1 << 16;
@@ -17,36 +17,18 @@ const MAX_SLICES: u64 = 2_500_000;
 /// The writer looks for work, so that no task pays for waking it.
 const ROUND: Duration = Duration::from_millis(100);
 
-static ON: AtomicBool = AtomicBool::new(false);
 static QUEUE: OnceLock<SyncSender<Slice>> = OnceLock::new();
 static LOST: AtomicU64 = AtomicU64::new(0);
 
-/// What a stretch of a thread's time went to.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Work {
-    Tick(u64),
-    Phase(Phase),
-    /// One thread's share of a phase.
-    Task(Phase),
-}
-
 struct Slice {
-    work: Work,
+    span: Span,
     thread: usize,
     start: Instant,
     end: Instant,
 }
 
-#[inline]
-pub(crate) fn record(work: Work, start: Instant, end: Instant) {
-    if ON.load(Relaxed) {
-        enqueue(work, start, end);
-    }
-}
-
-#[cold]
-fn enqueue(work: Work, start: Instant, end: Instant) {
-    let slice = Slice { work, thread: rayon::current_thread_index().unwrap_or(0), start, end };
+fn enqueue(span: Span, start: Instant, end: Instant) {
+    let slice = Slice { span, thread: rayon::current_thread_index().unwrap_or(0), start, end };
     if QUEUE.get().is_none_or(|queue| queue.try_send(slice).is_err()) {
         LOST.fetch_add(1, Relaxed);
     }
@@ -64,11 +46,9 @@ impl Trace {
         QUEUE.set(queue).map_err(|_| io::Error::other("a process can take only one trace"))?;
         let (origin, stop) = (Instant::now(), Arc::new(AtomicBool::new(false)));
         let stopped = stop.clone();
-        ON.store(true, Relaxed);
-        profile::start_reporting(|phase, start, end| enqueue(Work::Task(phase), start, end));
+        profile::start_reporting(enqueue);
         let writer = Worker::start("trace", move || {
             let outcome = write_all(BufWriter::new(out), threads, origin, &slices, &stopped);
-            ON.store(false, Relaxed);
             profile::stop_reporting();
             outcome
         })?;
@@ -119,16 +99,16 @@ fn write_all(
 
 impl Slice {
     fn write(&self, out: &mut impl Write, origin: Instant) -> io::Result<()> {
-        let (category, name) = match self.work {
-            Work::Tick(_) => ("tick", "tick"),
-            Work::Phase(phase) => ("phase", phase.name()),
-            Work::Task(phase) => ("task", phase.name()),
+        let (category, name) = match self.span {
+            Span::Tick(_) => ("tick", "tick"),
+            Span::Phase(phase) => ("phase", phase.name()),
+            Span::Task(phase) => ("task", phase.name()),
         };
         let [at, length] =
             [self.start - origin, self.end - self.start].map(|time| time.as_nanos() as f64 / 1e3);
         write!(out, ",\n{{\"ph\":\"X\",\"pid\":1,\"tid\":{},", self.thread + 2)?;
         write!(out, r#""cat":"{category}","name":"{name}","ts":{at},"dur":{length}"#)?;
-        if let Work::Tick(number) = self.work {
+        if let Span::Tick(number) = self.span {
             write!(out, r#","args":{{"tick":{number}}}"#)?;
         }
         write!(out, "}}")

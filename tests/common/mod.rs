@@ -19,7 +19,7 @@ use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
 use krait_server::recording::Recorder;
 use krait_server::room::Credentials;
-use krait_server::server::metronome::Metronome;
+use krait_server::server::tick_clock::TickClock;
 use krait_server::sim::world::{Owner, Placement, World};
 use krait_server::{Event, Room, Settings};
 
@@ -77,7 +77,7 @@ pub struct Sim {
     pub dropped_ticks: u64,
     /// Told of each tick.
     pub recorder: Option<Recorder>,
-    metronome: Metronome,
+    tick_clock: TickClock,
     addresses_used: u32,
 }
 
@@ -101,7 +101,7 @@ impl Sim {
             tick_work: Duration::ZERO,
             dropped_ticks: 0,
             recorder: None,
-            metronome: Metronome::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
+            tick_clock: TickClock::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
             addresses_used: 0,
             settings,
         }
@@ -200,7 +200,7 @@ impl Sim {
     pub fn step(&mut self) {
         self.now += STEP;
         if self.now >= self.stalled_until {
-            let due = self.metronome.take_due(self.now);
+            let due = self.tick_clock.take_due(self.now);
             self.dropped_ticks += due.dropped;
             (0..due.ticks).for_each(|_| self.tick());
         }

@@ -1,0 +1,99 @@
+//! The whole server: the tick loop, wired to its measurements and its HTTP routes.
+
+use std::io;
+use std::net::SocketAddr;
+use std::ops::ControlFlow;
+
+use krait_proto::transport::ServerKey;
+
+use crate::http::Http;
+use crate::room::{Credentials, Room};
+use crate::server::{TickLoop, TickObserver, TickRecord};
+use crate::settings::{HttpAddress, Settings, SettingsError, text_file};
+use crate::telemetry::{Report, Telemetry};
+
+/// Why a server could not start, or had to stop.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServerError {
+    /// A setting, or a file that one names, is wrong.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The system refused something, such as the port.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// A room that listens on its port, ready to run.
+pub struct Server {
+    settings: Settings,
+    tick_loop: TickLoop,
+    telemetry: Telemetry,
+    http: Option<Http>,
+}
+
+impl Server {
+    /// Checks the settings, opens the UDP port and the files of measurements, and builds the world.
+    pub fn bind(settings: Settings) -> Result<Self, ServerError> {
+        settings.check()?;
+        let key = settings.key.as_deref().map(text_file::parse).transpose()?;
+        let token_key = settings.token_key.as_deref().map(text_file::parse).transpose()?;
+        let credentials = Credentials { key: key.unwrap_or_else(ServerKey::generate), token_key };
+        let tick_loop = TickLoop::bind(&settings, credentials)?;
+        let telemetry = Telemetry::start(&settings, tick_loop.room())?;
+        Ok(Self { settings, tick_loop, telemetry, http: None })
+    }
+
+    /// Serves the dashboard and the metrics where the setting `http` says. Returns that, with the real port.
+    pub fn open_http(&mut self) -> Result<HttpAddress, ServerError> {
+        let HttpAddress::At(address) = self.settings.http else { return Ok(HttpAddress::Off) };
+        let secret = self.settings.admin_secret_file.as_deref().map(text_file::parse).transpose()?;
+        let http = Http::open(address, self.telemetry.chronicle(), secret)?;
+        Ok(HttpAddress::At(self.http.insert(http).address))
+    }
+
+    /// The UDP address, with the real port.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.tick_loop.local_addr()
+    }
+
+    /// The room, for its keys.
+    pub fn room(&self) -> &Room {
+        self.tick_loop.room()
+    }
+
+    /// Plays until `after_tick` breaks, the time set is up, or a draining room is empty. Then it tells the
+    /// clients goodbye. `after_tick` sees each [`Room::events`] once, and its time counts toward the tick.
+    pub fn run(
+        mut self,
+        after_tick: impl FnMut(&mut Room) -> ControlFlow<()> + Send,
+    ) -> Result<Report, ServerError> {
+        let mut observer = Observer { telemetry: &mut self.telemetry, http: &mut self.http, after_tick };
+        self.tick_loop.run(&mut observer)?;
+        Ok(self.telemetry.finish(self.tick_loop.room()))
+    }
+}
+
+/// Passes each tick on to the HTTP thread, the telemetry and the caller's closure.
+struct Observer<'a, F> {
+    telemetry: &'a mut Telemetry,
+    http: &'a mut Option<Http>,
+    after_tick: F,
+}
+
+impl<F: FnMut(&mut Room) -> ControlFlow<()> + Send> TickObserver for Observer<'_, F> {
+    fn serve_requests(&mut self, room: &mut Room) {
+        if let Some(http) = self.http {
+            http.run_errands(room);
+        }
+    }
+
+    fn handle_events(&mut self, room: &mut Room) -> ControlFlow<()> {
+        self.telemetry.note_events(room);
+        (self.after_tick)(room)
+    }
+
+    fn record(&mut self, room: &Room, tick: &TickRecord) {
+        self.telemetry.record(room, tick);
+    }
+}
