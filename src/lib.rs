@@ -26,8 +26,6 @@ pub mod settings;
 #[doc(hidden)]
 pub mod sim;
 #[doc(hidden)]
-pub mod tactics;
-#[doc(hidden)]
 pub mod telemetry;
 
 pub use app::{Server, ServerError};

@@ -9,7 +9,7 @@ use crate::{BadUsage, printable};
 use clap::builder::PossibleValuesParser;
 use clap::{ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
-use krait_server::tactics::{Budget, Direction, Game, MAX_SIDE, Rules, Searcher};
+use krait_tactics::{Budget, Direction, Game, MAX_SIDE, Rules, Searcher};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::SyncSender;

@@ -2,7 +2,7 @@
 
 use crate::profile::Thought;
 use anyhow::{Context, ensure};
-use krait_server::tactics::{Board, Direction, Rules};
+use krait_tactics::{Board, Direction, Rules};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, OpenOptions};
 use std::io::Write;

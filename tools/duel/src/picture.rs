@@ -3,7 +3,7 @@
 use crate::log::{Frame, Header, Play};
 use crate::printable;
 use console::{Color, style};
-use krait_server::tactics::{Board, Direction, MAX_SNAKES, Point, Snake};
+use krait_tactics::{Board, Direction, MAX_SNAKES, Point, Snake};
 
 const COLORS: [u8; MAX_SNAKES] = [220, 39, 170, 77, 208, 51, 141, 250];
 

@@ -1,6 +1,6 @@
 //! The built-in players.
 
-use krait_server::tactics::{Board, Budget, Direction, Moves, Outlook, Position, Rules, Searcher, classic};
+use krait_tactics::{Board, Budget, Direction, Moves, Outlook, Position, Rules, Searcher, classic};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 

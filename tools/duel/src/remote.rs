@@ -2,7 +2,7 @@
 
 use crate::api::{self, Route, Scene, Version, v1, v2018};
 use anyhow::{Context, ensure};
-use krait_server::tactics::Direction;
+use krait_tactics::Direction;
 use serde::Deserialize;
 use std::time::Duration;
 use ureq::Agent;

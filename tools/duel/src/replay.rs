@@ -4,7 +4,7 @@ use crate::log::{FORMAT, Frame, Header, MAX_FILE_BYTES, VERSION};
 use crate::{BadUsage, api, lines, picture};
 use anyhow::{Context, ensure};
 use console::{Key, Term};
-use krait_server::tactics::Outlook;
+use krait_tactics::Outlook;
 use serde::Deserialize;
 use std::fs::File;
 use std::io::{BufReader, IsTerminal, Read, Write};

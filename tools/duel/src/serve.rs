@@ -18,7 +18,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use clap::value_parser;
-use krait_server::tactics::{BoardError, Budget, Direction, MAX_SIDE, Searcher};
+use krait_tactics::{BoardError, Budget, Direction, MAX_SIDE, Searcher};
 use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;

@@ -1,7 +1,7 @@
 //! The results of a match.
 
 use crate::log::Play;
-use krait_server::tactics::{Board, Outlook};
+use krait_tactics::{Board, Outlook};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;

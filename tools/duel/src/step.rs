@@ -2,7 +2,7 @@
 
 use crate::api::{self, v1::Settings};
 use anyhow::{Context, ensure};
-use krait_server::tactics::{Board, Direction, Point, Rules, Snake};
+use krait_tactics::{Board, Direction, Point, Rules, Snake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::HashMap;

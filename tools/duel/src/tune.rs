@@ -9,7 +9,7 @@ use crate::arena::progress_bar;
 use crate::standings::win_rate_interval;
 use clap::value_parser;
 use fastrand::Rng;
-use krait_server::tactics::{Budget, Game, MAX_SIDE, Position, Rules, Searcher, TERMS, Terms, WEIGHTS};
+use krait_tactics::{Budget, Game, MAX_SIDE, Position, Rules, Searcher, TERMS, Terms, WEIGHTS};
 use std::array::from_fn;
 use std::io::Write;
 

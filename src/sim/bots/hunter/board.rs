@@ -1,4 +1,4 @@
-//! A hunter's surroundings as a small board of classic Snake, for the search in [`crate::tactics`].
+//! A hunter's surroundings as a small board of classic Snake, for the search in [`krait_tactics`].
 //!
 //! The search plays both sides for a few turns and then races them for the cells. So it sees a loop closing,
 //! or a way to take a rival's room, well beyond the second that a rehearsal covers.
@@ -7,7 +7,7 @@ use krait_proto::Heading;
 use krait_proto::geometry::{IVec2, to_pixel};
 
 use super::survey::Survey;
-use crate::tactics::{Budget, Direction, MAX_HEALTH, Outlook, Point, Position, Searcher};
+use krait_tactics::{Budget, Direction, MAX_HEALTH, Outlook, Point, Position, Searcher};
 
 /// The hunter's head is in the middle. 121 cells fit the search's two-word bitboards.
 const SIDE: i32 = 11;

@@ -4,7 +4,7 @@ pub mod v1;
 pub mod v2018;
 
 use anyhow::{Context, bail, ensure};
-use krait_server::tactics::{Board, Rules};
+use krait_tactics::{Board, Rules};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;

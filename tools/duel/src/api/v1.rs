@@ -1,7 +1,7 @@
 //! Today's API. Its coordinates are ours.
 
 use super::{COLOR, Request, Scene, parse, snake_id};
-use krait_server::tactics::{Board, Point, Rules, Snake};
+use krait_tactics::{Board, Point, Rules, Snake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

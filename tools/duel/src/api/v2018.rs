@@ -2,7 +2,7 @@
 
 use super::v1::{WirePoint, You};
 use super::{Request, Route, Scene, parse, snake_id};
-use krait_server::tactics::{Board, Cause, Point, Rules, Snake};
+use krait_tactics::{Board, Cause, Point, Rules, Snake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -36,7 +36,7 @@ fn best_beats_classic_on_a_small_node_budget() {
 
 #[test]
 fn every_ruleset_plays_out_the_same_way_twice_and_accounts_for_every_snake() {
-    for rules in krait_server::tactics::Rules::NAMES {
+    for rules in krait_tactics::Rules::NAMES {
         let args = format!(
             "--snake best --snake classic --snake best --size 7 --nodes 50 --games 2 --rules {rules}"
         );

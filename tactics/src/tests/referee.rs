@@ -1,8 +1,8 @@
 //! The written rules, and the parts of a game that chance decides.
 
 use super::{board, points, snake};
-use crate::tactics::Direction::{Down, Left, Right, Up};
-use crate::tactics::{Board, BoardError, Cause, Direction, Game, Point, Rules};
+use crate::Direction::{Down, Left, Right, Up};
+use crate::{Board, BoardError, Cause, Direction, Game, Point, Rules};
 
 fn deaths_after(mut board: Board, moves: &[Direction]) -> Vec<Option<(Cause, Option<usize>)>> {
     Rules::default().step(&mut board, moves);

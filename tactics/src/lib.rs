@@ -4,8 +4,11 @@
 //! referee a [`Game`]. A [`Position`] is what one snake sees, and a [`Searcher`] plays it out on bitboards.
 //! A property test holds the two to the same results.
 //!
+//! This crate serves krait's hunter bots and `krait-duel`. It is outside krait's compatibility promise, and
+//! may change in any release.
+//!
 //! ```
-//! use krait_server::tactics::{Budget, Direction, Point, Position, Searcher};
+//! use krait_tactics::{Budget, Direction, Point, Position, Searcher};
 //!
 //! let mut searcher = Searcher::new(1024); // Allocates once; keep it.
 //! let mut position = Position::new(11, 11);

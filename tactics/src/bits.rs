@@ -152,7 +152,7 @@ macro_rules! with_words {
                 $body
             }
             _ => {
-                const $words: usize = $crate::tactics::bits::MAX_WORDS;
+                const $words: usize = $crate::bits::MAX_WORDS;
                 $body
             }
         }

@@ -1,8 +1,8 @@
 //! The fast board against the written rules, over random games.
 
-use crate::tactics::bits::{Bits, Cell, with_words};
-use crate::tactics::field::{Field, Joint, MAX_TURNS, State, members};
-use crate::tactics::{Board, Direction, Game, MAX_SIDE, MAX_SNAKES, Point, Position, Rules};
+use crate::bits::{Bits, Cell, with_words};
+use crate::field::{Field, Joint, MAX_TURNS, State, members};
+use crate::{Board, Direction, Game, MAX_SIDE, MAX_SNAKES, Point, Position, Rules};
 use fastrand::Rng;
 use std::collections::BTreeSet;
 

@@ -116,7 +116,7 @@ impl Position {
     }
 
     /// Makes a cell take `damage` more health from a head that enters it.
-    pub fn add_hazard(&mut self, point: Point, damage: i32) {
+    pub(crate) fn add_hazard(&mut self, point: Point, damage: i32) {
         if let Some(cell) = self.cell(point) {
             let total = &mut self.damage[usize::from(cell)];
             *total = damage.saturating_add(i32::from(*total)).clamp(-MAX_HEALTH, MAX_HEALTH) as i8;

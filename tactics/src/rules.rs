@@ -58,7 +58,7 @@ impl Rules {
     }
 
     /// Whether the game has ended.
-    pub fn is_over(&self, board: &Board) -> bool {
+    pub(crate) fn is_over(&self, board: &Board) -> bool {
         let survivors = if self.solo || board.snakes.len() == 1 { 0 } else { 1 };
         board.living().count() <= survivors
     }

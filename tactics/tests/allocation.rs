@@ -1,6 +1,6 @@
 //! A search allocates nothing. This file is a binary of its own because counting replaces the allocator.
 
-use krait_server::tactics::{Budget, Game, Position, Rules, Searcher};
+use krait_tactics::{Budget, Game, Position, Rules, Searcher};
 
 #[test]
 fn building_and_searching_a_position_allocates_nothing() {

@@ -1,11 +1,11 @@
 //! How the two profiles play.
 
 use super::{board, points, snake};
-use crate::tactics::Direction::{Down, Left, Right, Up};
-use crate::tactics::{
+use crate::Direction::{Down, Left, Right, Up};
+use crate::{
     Board, Budget, Decision, Direction, Game, Outlook, Point, Position, Rules, Searcher, TERMS, classic,
 };
-use crate::tactics::{eval, field::Field};
+use crate::{eval, field::Field};
 use fastrand::Rng;
 
 type Player = fn(&Position) -> Decision;
