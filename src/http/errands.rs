@@ -10,7 +10,7 @@ use super::survey::Survey;
 use crate::room::Room;
 
 /// No more can wait than there are connections.
-const MAX_WAITING: usize = super::MAX_CONNECTIONS as usize;
+const MAX_WAITING: usize = super::LIMITS.connections;
 const PER_TICK: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(3);
 

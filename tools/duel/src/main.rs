@@ -2,7 +2,6 @@
 
 mod api;
 mod arena;
-mod connections;
 mod cores;
 mod lines;
 mod log;

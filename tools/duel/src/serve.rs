@@ -7,8 +7,8 @@
 use crate::api::{self, COLOR, Request, Version, v2018};
 use crate::cores::Cores;
 use crate::log::{Frame, Header, Record, Writer};
+use crate::printable;
 use crate::profile::{Profile, TABLE_ENTRIES, Thought};
-use crate::{connections, printable};
 use anyhow::Context;
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
@@ -18,6 +18,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use clap::value_parser;
+use krait_http_accept::{Lifetime, Limits, WhenFull};
 use krait_tactics::{BoardError, Budget, Direction, MAX_SIDE, Searcher};
 use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -31,6 +32,14 @@ use std::time::{Duration, Instant};
 use tokio::net::TcpListener;
 use tokio::sync::{Notify, Semaphore};
 
+const LIMITS: Limits = Limits {
+    // A game needs one. This stays below the usual limit of 1,024 open files.
+    connections: 512,
+    when_full: WhenFull::Explain,
+    lifetime: Lifetime::UntilSilent(Duration::from_secs(30)),
+    header_bytes: None,
+    stop_timeout: Duration::from_secs(1),
+};
 /// A full 25 × 25 board, indented, comes to about a tenth of this.
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// No game waits this long for a move, so a slower request is of no use to anyone.
@@ -115,7 +124,7 @@ async fn listen(bot: Bot) -> anyhow::Result<()> {
         .route("/end", post(end))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(Arc::new(bot));
-    connections::serve(listener, routes, stop.notified()).await;
+    krait_http_accept::serve(listener, routes, LIMITS, stop.notified()).await;
     Ok(())
 }
 
