@@ -19,9 +19,9 @@ use sidecar::{Sidecar, Status};
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
 const DEFAULT_PORT: u16 = 9358;
 /// Between health pings, and between tries. It is under the shortest health period that a Fleet can have.
-const ROUND: Duration = Duration::from_millis(500);
-/// How long an exit waits for a sidecar that is away.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(3);
+const SYNC_INTERVAL: Duration = Duration::from_millis(500);
+/// How long an exit waits for a sidecar that does not answer.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The sidecar's port, from the variable that Agones sets.
 pub fn sidecar_port() -> Result<u16, SettingsError> {
@@ -33,8 +33,9 @@ pub fn sidecar_port() -> Result<u16, SettingsError> {
     })
 }
 
+/// What the tick thread publishes for the reporter.
 #[derive(Default)]
-struct Shared {
+struct RoomStatus {
     tick: AtomicU64,
     players: AtomicU64,
     draining: AtomicBool,
@@ -42,7 +43,7 @@ struct Shared {
 
 /// Keeps the sidecar informed until [`Agones::shut_down`].
 pub struct Agones {
-    shared: Arc<Shared>,
+    shared: Arc<RoomStatus>,
     sidecar: Sidecar,
     /// Dropping it ends the reporter's thread.
     keep_going: SyncSender<()>,
@@ -53,7 +54,7 @@ impl Agones {
     /// For a room that listens already, and has `seats` for players. The sidecar need not be up yet.
     pub fn start(port: u16, room: &Room, seats: u32) -> io::Result<Self> {
         let (sidecar, tick) = (Sidecar::new(port), room.world().tick());
-        let shared = Arc::new(Shared { tick: tick.into(), ..Shared::default() });
+        let shared = Arc::new(RoomStatus { tick: tick.into(), ..RoomStatus::default() });
         let annotations = vec![
             ("krait-public-key", room.public_key().to_string()),
             ("krait-boot-id", room.boot_id().to_string()),
@@ -65,9 +66,9 @@ impl Agones {
         thread::Builder::new().name("agones-watch".into()).spawn(move || watch(&watcher, &watched))?;
         let reported = shared.clone();
         let reporter = thread::Builder::new().name("agones".into()).spawn(move || {
-            reporter.round(&reported);
-            while stopped.recv_timeout(ROUND) == Err(RecvTimeoutError::Timeout) {
-                reporter.round(&reported);
+            reporter.sync(&reported);
+            while stopped.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                reporter.sync(&reported);
             }
         })?;
         Ok(Self { shared, sidecar, keep_going, reporter })
@@ -85,17 +86,17 @@ impl Agones {
         drop(self.keep_going);
         let _ = self.reporter.join();
         while let Err(error) = self.sidecar.post("shutdown") {
-            if start.elapsed() >= SHUTDOWN_PATIENCE {
+            if start.elapsed() >= SHUTDOWN_TIMEOUT {
                 return tracing::warn!("cannot tell Agones of the shutdown: {error}");
             }
-            thread::sleep(ROUND);
+            thread::sleep(SYNC_INTERVAL);
         }
     }
 }
 
-/// States change some time after they are asked for, so this is where they are confirmed.
-/// It lasts as long as the room's `shared` does.
-fn watch(sidecar: &Sidecar, shared: &Weak<Shared>) {
+/// Logs each change of the GameServer's status, which comes some time after the request that causes it.
+/// It ends once `shared` is gone.
+fn watch(sidecar: &Sidecar, shared: &Weak<RoomStatus>) {
     let mut last = Status::default();
     while shared.strong_count() > 0 {
         let outcome = sidecar.watch(|status| {
@@ -109,6 +110,6 @@ fn watch(sidecar: &Sidecar, shared: &Weak<Shared>) {
         if let Err(error) = outcome {
             tracing::debug!("cannot watch Agones: {error}");
         }
-        thread::sleep(ROUND);
+        thread::sleep(SYNC_INTERVAL);
     }
 }

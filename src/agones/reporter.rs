@@ -1,9 +1,9 @@
-//! Brings the sidecar up to date with the room, a round at a time. What fails is still due in the next round.
+//! Brings the sidecar up to date with the room at each sync. What fails is tried again at the next.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Shared;
+use super::RoomStatus;
 use super::sidecar::{Sidecar, SidecarError};
 
 pub(super) struct Reporter {
@@ -22,7 +22,7 @@ pub(super) struct Reporter {
     failing: BTreeSet<&'static str>,
 }
 
-type Errand = fn(&mut Reporter, &Shared) -> Result<(), SidecarError>;
+type Step = fn(&mut Reporter, &RoomStatus) -> Result<(), SidecarError>;
 
 impl Reporter {
     pub fn new(sidecar: Sidecar, annotations: Vec<(&'static str, String)>, seats: u64, tick: u64) -> Self {
@@ -40,24 +40,25 @@ impl Reporter {
         }
     }
 
-    /// A refusal holds up no other errand, but silence ends the round, so that health is never far behind.
-    pub fn round(&mut self, room: &Shared) {
-        let errands: [(&str, Errand); 4] = [
+    /// A step that is refused holds up no other. One that gets no answer ends this sync, so that several
+    /// timeouts in a row cannot delay the next health ping.
+    pub fn sync(&mut self, room: &RoomStatus) {
+        let steps: [(&str, Step); 4] = [
             ("health", Self::health),
             ("the label krait-draining", Self::label),
             ("readiness", Self::ready),
             ("the counter `players`", Self::counter),
         ];
-        for (what, errand) in errands {
-            match errand(self, room) {
+        for (what, step) in steps {
+            match step(self, room) {
                 Ok(()) if self.failing.remove(what) => tracing::info!("Agones has taken {what}"),
                 Ok(()) => {}
                 Err(error) => {
                     if self.failing.insert(what) {
                         tracing::warn!("cannot tell Agones {what}, and will keep trying: {error}");
                     }
-                    if matches!(error, SidecarError::Away(_)) {
-                        // It may come back as a new process.
+                    if matches!(error, SidecarError::Unreachable(_)) {
+                        // It may come back as a new process, which knows neither number.
                         (self.capacity, self.players) = (None, None);
                         return;
                     }
@@ -66,7 +67,7 @@ impl Reporter {
         }
     }
 
-    fn health(&mut self, room: &Shared) -> Result<(), SidecarError> {
+    fn health(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         // Noted even if the ping fails, so that no later one vouches for a room that has hung since.
         let tick = room.tick.load(Relaxed);
         if std::mem::replace(&mut self.healthy_tick, tick) != tick {
@@ -75,7 +76,7 @@ impl Reporter {
         Ok(())
     }
 
-    fn label(&mut self, room: &Shared) -> Result<(), SidecarError> {
+    fn label(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         let draining = room.draining.load(Relaxed);
         if self.draining != Some(draining) {
             self.sidecar.set_metadata("label", "krait-draining", &draining.to_string())?;
@@ -86,7 +87,7 @@ impl Reporter {
 
     /// The capacity is lowered to the room's seats, never raised. A count above it would be refused, so a fuller
     /// room shows as full.
-    fn counter(&mut self, room: &Shared) -> Result<(), SidecarError> {
+    fn counter(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         // Taken, so that it is asked for again after a refusal: an allocation may have changed it.
         let mut capacity = self.capacity.take().map_or_else(|| self.sidecar.player_capacity(), Ok)?;
         if capacity > self.seats {
@@ -102,7 +103,7 @@ impl Reporter {
     }
 
     /// The annotations go first: whoever allocates the room needs them to issue tokens.
-    fn ready(&mut self, room: &Shared) -> Result<(), SidecarError> {
+    fn ready(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         while let Some((key, value)) = self.annotations.last() {
             self.sidecar.set_metadata("annotation", key, value)?;
             self.annotations.pop();

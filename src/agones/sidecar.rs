@@ -18,11 +18,11 @@ const MAX_QUOTED_CHARS: usize = 200;
 #[derive(Debug, thiserror::Error)]
 pub(super) enum SidecarError {
     #[error("it does not answer: {0}")]
-    Away(#[from] ureq::Error),
+    Unreachable(#[from] ureq::Error),
     #[error("it answers {status} {message:?}")]
     Refused { status: u16, message: String },
     #[error("its answer is not what Agones sends")]
-    Garbled,
+    BadAnswer,
 }
 
 #[derive(Deserialize)]
@@ -59,22 +59,22 @@ impl Sidecar {
 
     /// `what` is `ready`, `health` or `shutdown`.
     pub fn post(&self, what: &str) -> Result<(), SidecarError> {
-        self.tell(Method::POST, what, &json!({}))
+        self.send(Method::POST, what, &json!({}))
     }
 
     /// `kind` is `label` or `annotation`. Agones puts `agones.dev/sdk-` before the key.
     pub fn set_metadata(&self, kind: &str, key: &str, value: &str) -> Result<(), SidecarError> {
-        self.tell(Method::PUT, &format!("metadata/{kind}"), &json!({ "key": key, "value": value }))
+        self.send(Method::PUT, &format!("metadata/{kind}"), &json!({ "key": key, "value": value }))
     }
 
     /// `field` is `count` or `capacity`. 64-bit integers travel as strings.
     pub fn set_players(&self, field: &str, value: u64) -> Result<(), SidecarError> {
-        self.tell(Method::PATCH, "v1beta1/counters/players", &json!({ field: value.to_string() }))
+        self.send(Method::PATCH, "v1beta1/counters/players", &json!({ field: value.to_string() }))
     }
 
     pub fn player_capacity(&self) -> Result<u64, SidecarError> {
         let counter: Value = self.get("v1beta1/counters/players")?;
-        counter["capacity"].as_str().and_then(|text| text.parse().ok()).ok_or(SidecarError::Garbled)
+        counter["capacity"].as_str().and_then(|text| text.parse().ok()).ok_or(SidecarError::BadAnswer)
     }
 
     pub fn status(&self) -> Result<Status, SidecarError> {
@@ -113,7 +113,7 @@ impl Sidecar {
         parse(&read(self.agent.get(self.url(path)).call()?)?)
     }
 
-    fn tell(&self, method: Method, path: &str, body: &Value) -> Result<(), SidecarError> {
+    fn send(&self, method: Method, path: &str, body: &Value) -> Result<(), SidecarError> {
         let request = Request::builder().method(method).uri(self.url(path));
         let request = request.header("Content-Type", "application/json").body(body.to_string());
         read(self.agent.run(request.map_err(ureq::Error::from)?)?).map(drop)
@@ -121,7 +121,7 @@ impl Sidecar {
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, SidecarError> {
-    serde_json::from_slice(bytes).map_err(|_| SidecarError::Garbled)
+    serde_json::from_slice(bytes).map_err(|_| SidecarError::BadAnswer)
 }
 
 /// The body of a good answer. A refusal's is `{"code", "message"}`.

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use krait_proto::transport::ServerKey;
 
-use crate::http::Http;
+use crate::http::HttpThread;
 use crate::room::{Credentials, Room};
 use crate::server::{TickLoop, TickObserver, TickRecord};
 use crate::settings::{HttpAddress, Settings, SettingsError, text_file};
@@ -29,7 +29,7 @@ pub struct Server {
     settings: Settings,
     tick_loop: TickLoop,
     telemetry: Telemetry,
-    http: Option<Http>,
+    http: Option<HttpThread>,
 }
 
 impl Server {
@@ -48,7 +48,7 @@ impl Server {
     pub fn open_http(&mut self) -> Result<HttpAddress, ServerError> {
         let HttpAddress::At(address) = self.settings.http else { return Ok(HttpAddress::Off) };
         let secret = self.settings.admin_secret_file.as_deref().map(text_file::parse).transpose()?;
-        let http = Http::open(address, self.telemetry.chronicle(), secret)?;
+        let http = HttpThread::open(address, self.telemetry.stats(), secret)?;
         Ok(HttpAddress::At(self.http.insert(http).address))
     }
 
@@ -77,19 +77,19 @@ impl Server {
 /// Passes each tick on to the HTTP thread, the telemetry and the caller's closure.
 struct Observer<'a, F> {
     telemetry: &'a mut Telemetry,
-    http: &'a mut Option<Http>,
+    http: &'a mut Option<HttpThread>,
     after_tick: F,
 }
 
 impl<F: FnMut(&mut Room) -> ControlFlow<()> + Send> TickObserver for Observer<'_, F> {
     fn serve_requests(&mut self, room: &mut Room) {
         if let Some(http) = self.http {
-            http.run_errands(room);
+            http.serve_requests(room);
         }
     }
 
     fn handle_events(&mut self, room: &mut Room) -> ControlFlow<()> {
-        self.telemetry.note_events(room);
+        self.telemetry.record_events(room);
         (self.after_tick)(room)
     }
 

@@ -1,6 +1,6 @@
 //! The commands of the `krait` program.
 
-mod duties;
+mod after_tick;
 mod keys;
 mod replay;
 mod serve;
@@ -55,7 +55,7 @@ impl Cli {
     }
 }
 
-/// Whether an error is the user's to mend in a flag or a setting, and not a failed run.
+/// Whether an error comes from a bad flag or setting, and not from a failed run.
 pub fn is_bad_usage(error: &anyhow::Error) -> bool {
     error.is::<SettingsError>() || matches!(error.downcast_ref(), Some(ServerError::Settings(_)))
 }

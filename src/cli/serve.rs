@@ -11,7 +11,7 @@ use krait_server::{HttpAddress, LogFormat, LogLevel, Server, Settings, SettingsE
 use tracing::Level;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
-use super::duties::Duties;
+use super::after_tick::AfterTick;
 
 /// Lines that wait for a slow reader of the log. Later ones are dropped, so that nothing waits for it.
 const MAX_WAITING_LOG_LINES: usize = 1 << 16;
@@ -147,11 +147,11 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let report_file = settings.report.as_ref().map(create).transpose()?;
-    let mut duties = Duties::start(&settings, &server)?;
+    let mut after_tick = AfterTick::start(&settings, &server)?;
     announce(&server, http, &settings)?;
 
-    let report = server.run(|room| duties.after_tick(room));
-    duties.finish();
+    let report = server.run(|room| after_tick.run(room));
+    after_tick.finish();
     let report = report?;
     tracing::info!("stopped after {} ticks, {} dropped", report.ticks, report.dropped_ticks);
     report_file

@@ -1,11 +1,11 @@
 //! The dashboard, the metrics and the admin routes, on a thread of their own.
 //!
-//! Figures come from the chronicle. What needs the room itself goes to the tick as an errand.
+//! Figures come from the run's statistics. Work that needs the room itself is queued for the tick thread.
 
-mod admin;
-mod errands;
-mod routes;
-mod survey;
+mod admin_routes;
+mod map_view;
+mod public_routes;
+mod room_requests;
 
 use std::io;
 use std::net::SocketAddr;
@@ -18,9 +18,9 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::room::Room;
-use crate::telemetry::Chronicle;
-use admin::AdminSecret;
-use errands::Runner;
+use crate::telemetry::RunStats;
+use admin_routes::AdminSecret;
+use room_requests::RequestHandler;
 
 const LIMITS: Limits = Limits {
     connections: 256,
@@ -31,19 +31,15 @@ const LIMITS: Limits = Limits {
     stop_timeout: Duration::from_millis(250),
 };
 
-/// The tick's end of the HTTP thread. Dropping it closes the port.
-pub(crate) struct Http {
+/// The tick thread's handle on the HTTP thread. Dropping it closes the port.
+pub(crate) struct HttpThread {
     pub address: SocketAddr,
-    runner: Runner,
+    handler: RequestHandler,
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
-impl Http {
-    pub fn open(
-        address: SocketAddr,
-        chronicle: Arc<Chronicle>,
-        secret: Option<AdminSecret>,
-    ) -> io::Result<Self> {
+impl HttpThread {
+    pub fn open(address: SocketAddr, stats: Arc<RunStats>, secret: Option<AdminSecret>) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = std::net::TcpListener::bind(address).map_err(|error| {
             let advice = "choose another address with `--http`, or `--http off`";
@@ -55,21 +51,21 @@ impl Http {
             let _context = runtime.enter();
             TcpListener::from_std(listener)?
         };
-        let ((errands, runner), (stop, stopped)) = (errands::queue(), oneshot::channel());
-        let admin = secret.map(|secret| admin::routes(secret, errands.clone())).unwrap_or_default();
-        let routes = routes::public(chronicle, errands).merge(admin);
+        let ((requests, handler), (stop, stopped)) = (room_requests::queue(), oneshot::channel());
+        let admin = secret.map(|secret| admin_routes::router(secret, requests.clone())).unwrap_or_default();
+        let routes = public_routes::router(stats, requests).merge(admin);
         let work = move || runtime.block_on(krait_http_accept::serve(listener, routes, LIMITS, stopped));
         let thread = std::thread::Builder::new().name("http".into()).spawn(work)?;
-        Ok(Self { address, runner, thread: Some((stop, thread)) })
+        Ok(Self { address, handler, thread: Some((stop, thread)) })
     }
 
     /// Call it once a tick.
-    pub fn run_errands(&mut self, room: &mut Room) {
-        self.runner.run(room);
+    pub fn serve_requests(&mut self, room: &mut Room) {
+        self.handler.run(room);
     }
 }
 
-impl Drop for Http {
+impl Drop for HttpThread {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.thread.take() {
             drop(stop);

@@ -3,7 +3,7 @@
 use krait_proto::{RuleError, Rules};
 use serde::{Deserialize, Serialize};
 
-/// Between a new body and the walls.
+/// The least distance between a new snake's body and the walls.
 pub(crate) const WALL_GAP_PX: i32 = 100;
 /// Open ground between a new head and the wall that it faces.
 pub(crate) const RUN_UP_PX: i32 = 400;

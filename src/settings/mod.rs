@@ -1,10 +1,10 @@
 //! Everything about a room that can be set. `template.toml` explains each setting to operators.
 
 mod arena;
-mod bots;
 mod file;
 mod monitoring;
 pub mod text_file;
+mod wanderers;
 
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroUsize;
@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use arena::ArenaRules;
 pub(crate) use arena::{RUN_UP_PX, WALL_GAP_PX, body_px};
-pub use bots::BotRules;
 pub use file::{SettingsError, SettingsFile};
 pub use monitoring::{HttpAddress, LogFormat, LogLevel};
+pub use wanderers::BotRules;
 
 /// The most snakes in a world. The grid of bodies has 20 bits for a slot.
 pub const MAX_SLOTS: u32 = 1 << 20;
@@ -107,7 +107,7 @@ pub struct NetworkSettings {
     pub leaderboard_ms: u32,
     /// How often clients get the minimap.
     pub minimap_ms: u32,
-    /// Ticks that run back to back after a stall. The rest of the debt is dropped.
+    /// Ticks that run back to back after a stall. Any more that fell due are dropped.
     pub catch_up_ticks: u16,
 }
 
@@ -200,7 +200,7 @@ impl Settings {
         RuleError::within("world", self.world, 1000..=1_000_000)?;
         RuleError::within("max_players", self.max_players, 0..=50_000)?;
         RuleError::within("max_spectators", self.max_spectators, 0..=10_000)?;
-        // Ghosts that never find room would be placed afresh for ever.
+        // In a fuller world, new snakes would never find a clear place to turn solid in.
         let room = (u64::from(self.world).pow(2) / 10_000).min((MAX_SLOTS - self.max_players).into()) as u32;
         RuleError::within("bots", self.bots, 0..=room)
             .map_err(|error| error.because("more need a larger `world`"))?;

@@ -12,19 +12,19 @@ use krait_proto::Role;
 use krait_proto::token::BootId;
 use serde_json::{Value, json};
 
-use super::Worker;
-use super::scribe::MAX_WAITING_EVENTS;
+use super::BackgroundThread;
+use super::stats_thread::MAX_WAITING_EVENTS;
 use crate::room::{Event, Player};
 
 const VERSION: u32 = 1;
 /// How soon a gap is marked when no event follows it.
-const QUIET: Duration = Duration::from_millis(500);
+const GAP_DELAY: Duration = Duration::from_millis(500);
 
 pub(super) struct EventStream {
     entries: SyncSender<Entry>,
     next_seq: u64,
     losses: Arc<Losses>,
-    _writer: Worker,
+    _writer: BackgroundThread,
 }
 
 struct Entry {
@@ -50,10 +50,10 @@ impl Losses {
 
 impl EventStream {
     pub fn start(out: impl Write + Send + 'static, boot_id: BootId) -> io::Result<Self> {
-        let ((entries, inbox), losses) = (sync_channel(MAX_WAITING_EVENTS), Arc::<Losses>::default());
-        let pen = Pen::new(out, boot_id, losses.clone());
-        let writer = Worker::start("event stream", move || pen.write_all(&inbox))?;
-        Ok(Self { entries, next_seq: 0, losses, _writer: writer })
+        let ((entries, queue), losses) = (sync_channel(MAX_WAITING_EVENTS), Arc::<Losses>::default());
+        let writer = EventWriter::new(out, boot_id, losses.clone());
+        let thread = BackgroundThread::start("event stream", move || writer.write_all(&queue))?;
+        Ok(Self { entries, next_seq: 0, losses, _writer: thread })
     }
 
     pub fn push(&mut self, tick: u64, event: Event) {
@@ -69,8 +69,8 @@ impl EventStream {
     }
 }
 
-/// The writer's end. It outlasts a full disk or a reader that went away, and says what they cost.
-struct Pen<W> {
+/// Writes the lines. It goes on after a full disk or a reader that went away, and marks what was lost as a gap.
+struct EventWriter<W> {
     out: W,
     boot_id: String,
     losses: Arc<Losses>,
@@ -81,17 +81,17 @@ struct Pen<W> {
     failing: bool,
 }
 
-impl<W: Write> Pen<W> {
+impl<W: Write> EventWriter<W> {
     fn new(out: W, boot_id: BootId, losses: Arc<Losses>) -> Self {
         Self { out, boot_id: boot_id.to_string(), losses, next_seq: 0, rest: Vec::new(), failing: false }
     }
 
-    fn write_all(mut self, inbox: &Receiver<Entry>) -> io::Result<()> {
+    fn write_all(mut self, queue: &Receiver<Entry>) -> io::Result<()> {
         self.line(json!({ "event": "start", "version": VERSION }), SystemTime::now());
         loop {
             // Read first: once the queue then proves empty, nothing before that loss is still to come.
             let lost_until = self.losses.until_seq.load(Ordering::Acquire);
-            match inbox.recv_timeout(QUIET) {
+            match queue.recv_timeout(GAP_DELAY) {
                 Ok(entry) => self.entry(&entry),
                 Err(RecvTimeoutError::Timeout) => _ = self.mark_gap(lost_until),
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -126,7 +126,7 @@ impl<W: Write> Pen<W> {
         marked
     }
 
-    /// Whether the line was taken on.
+    /// Whether the line was accepted. What the file does not take of it now is written later.
     fn line(&mut self, mut line: Value, time: SystemTime) -> bool {
         let ready = self.flush();
         if ready {
@@ -160,14 +160,14 @@ impl<W: Write> Pen<W> {
 }
 
 /// An account is text because many readers of JSON round numbers above 2^53.
-pub(crate) fn identify(player: &Player) -> Value {
+pub(crate) fn player_json(player: &Player) -> Value {
     let account = player.account.map(|account| account.to_string());
     let role = if player.role == Role::Player { "player" } else { "spectator" };
     json!({ "id": player.id.0, "account": account, "name": player.name.as_str(), "role": role })
 }
 
 fn describe(event: &Event) -> Value {
-    let other = |other: &Option<Arc<Player>>| other.as_deref().map(identify);
+    let other = |other: &Option<Arc<Player>>| other.as_deref().map(player_json);
     let (player, mut line) = match event {
         Event::Joined { player } => (player, json!({ "event": "join", "address": player.address })),
         Event::Resumed { player } => (player, json!({ "event": "resume" })),
@@ -182,7 +182,7 @@ fn describe(event: &Event) -> Value {
         }
         Event::Message { .. } => unreachable!("a game's own messages are not passed on"),
     };
-    line["player"] = identify(player);
+    line["player"] = player_json(player);
     line
 }
 
@@ -240,14 +240,16 @@ mod tests {
 
     #[test]
     fn a_disk_that_fills_and_empties_leaves_a_marked_gap_and_no_torn_line() {
-        let mut pen = Pen::new(Disk { bytes: Vec::new(), room: 20 }, BootId::generate(), Arc::default());
+        let mut writer =
+            EventWriter::new(Disk { bytes: Vec::new(), room: 20 }, BootId::generate(), Arc::default());
         for seq in 0..5 {
             if seq == 4 {
-                pen.out.room = usize::MAX;
+                writer.out.room = usize::MAX;
             }
-            pen.entry(&Entry { seq, tick: 1, time: SystemTime::now(), event: kill() });
+            writer.entry(&Entry { seq, tick: 1, time: SystemTime::now(), event: kill() });
         }
-        let lines = parse(&pen.out.bytes[..]).map(|line| json!([line["event"], line["seq"], line["missed"]]));
+        let lines =
+            parse(&writer.out.bytes[..]).map(|line| json!([line["event"], line["seq"], line["missed"]]));
         assert_eq!(lines.collect::<Value>(), json!([["kill", 0, null], ["gap", 1, 3], ["kill", 4, null]]));
     }
 

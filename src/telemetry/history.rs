@@ -8,7 +8,7 @@ use krait_proto::Cause;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Counters, Durations, Percentiles, Sample};
+use super::{Counters, Durations, Percentiles, TickSample};
 use crate::profile::Phase;
 use crate::room::Event;
 
@@ -25,9 +25,9 @@ const BARS_PER_DOUBLING: f32 = 4.0;
 #[derive(Debug, Default)]
 pub(super) struct History {
     seconds: VecDeque<Second>,
-    tally: Tally,
+    current: CurrentSecond,
     ticks: VecDeque<Tick>,
-    deaths: VecDeque<Death>,
+    deaths: VecDeque<RecentDeath>,
 }
 
 /// One point in each chart. Rates are per second.
@@ -51,7 +51,7 @@ struct Second {
 
 /// The second that is under way.
 #[derive(Debug, Default)]
-struct Tally {
+struct CurrentSecond {
     since: Duration,
     counters_then: Counters,
     ticks: Durations,
@@ -60,7 +60,7 @@ struct Tally {
     loss_sum: f32,
 }
 
-/// One tick, with the load that it bore.
+/// One tick, with the room's load in it.
 #[derive(Debug, Serialize)]
 struct Tick {
     tick: u64,
@@ -76,7 +76,7 @@ struct Tick {
 }
 
 #[derive(Debug, Serialize)]
-struct Death {
+struct RecentDeath {
     tick: u64,
     at_s: f64,
     name: String,
@@ -87,14 +87,14 @@ struct Death {
 }
 
 impl History {
-    pub fn record(&mut self, sample: &Sample, previous: &Sample) {
+    pub fn record(&mut self, sample: &TickSample, previous: &TickSample) {
         let oldest_s = sample.at.saturating_sub(TICKS_KEPT_FOR).as_secs_f64();
         while self.ticks.pop_front_if(|tick| tick.at_s < oldest_s).is_some() {}
         self.ticks.push_back(Tick::new(sample, &previous.census.counters));
-        self.tally.add(sample);
-        if sample.at.as_secs() > self.tally.since.as_secs() {
+        self.current.add(sample);
+        if sample.at.as_secs() > self.current.since.as_secs() {
             let tail_us = self.tail_us(sample.at);
-            keep(&mut self.seconds, self.tally.close(sample, tail_us), SECONDS_KEPT);
+            push_bounded(&mut self.seconds, self.current.close(sample, tail_us), SECONDS_KEPT);
         }
     }
 
@@ -105,11 +105,11 @@ impl History {
         *times.select_nth_unstable(rank - 1).1
     }
 
-    pub fn note(&mut self, now: Duration, tick: u64, event: &Event) {
+    pub fn record_event(&mut self, now: Duration, tick: u64, event: &Event) {
         if let &Event::Died { ref player, ref killer, cause, score } = event {
             let (name, killer) = (player.name.to_string(), killer.as_ref().map(|who| who.name.to_string()));
-            let death = Death { tick, at_s: now.as_secs_f64(), name, killer, cause, score };
-            keep(&mut self.deaths, death, DEATHS_SHOWN);
+            let death = RecentDeath { tick, at_s: now.as_secs_f64(), name, killer, cause, score };
+            push_bounded(&mut self.deaths, death, DEATHS_SHOWN);
         }
     }
 
@@ -122,7 +122,7 @@ impl History {
         slowest.truncate(SLOWEST_SHOWN);
         json!({
             "phases": Phase::ALL.map(Phase::name),
-            "kinds": self.tally.counters_then.traffic.bytes_by_kind().map(|(kind, _)| kind),
+            "kinds": self.current.counters_then.traffic.bytes_by_kind().map(|(kind, _)| kind),
             "seconds": self.seconds.iter().filter(|second| second.at_s > after_s).collect::<Vec<_>>(),
             "histogram": { "bars_per_doubling": BARS_PER_DOUBLING, "ticks": bars },
             "slowest": slowest,
@@ -131,15 +131,15 @@ impl History {
     }
 }
 
-fn keep<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
     if list.len() == most {
         list.pop_front();
     }
     list.push_back(item);
 }
 
-impl Tally {
-    fn add(&mut self, Sample { stopwatch, census, .. }: &Sample) {
+impl CurrentSecond {
+    fn add(&mut self, TickSample { stopwatch, census, .. }: &TickSample) {
         self.ticks.record(stopwatch.total());
         Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize] += stopwatch.phase(phase));
         for link in census.links.iter().flatten() {
@@ -148,7 +148,7 @@ impl Tally {
         }
     }
 
-    fn close(&mut self, Sample { at, census, .. }: &Sample, tail_us: u32) -> Second {
+    fn close(&mut self, TickSample { at, census, .. }: &TickSample, tail_us: u32) -> Second {
         let Self { since, counters_then: then, ticks, phases, round_trips, loss_sum } =
             std::mem::replace(self, Self { since: *at, counters_then: census.counters, ..Self::default() });
         let now = &census.counters;
@@ -173,7 +173,7 @@ impl Tally {
 }
 
 impl Tick {
-    fn new(Sample { at, stopwatch, census, .. }: &Sample, before: &Counters) -> Self {
+    fn new(TickSample { at, stopwatch, census, .. }: &TickSample, before: &Counters) -> Self {
         Self {
             tick: census.tick,
             at_s: at.as_secs_f64(),

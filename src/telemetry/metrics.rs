@@ -7,7 +7,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::{Identity, Sample, Traffic};
+use super::{RunInfo, TickSample, Traffic};
 use crate::profile::Phase;
 use crate::room::Event;
 
@@ -58,7 +58,7 @@ impl Metrics {
         }
     }
 
-    pub fn record(&mut self, Sample { stopwatch, census, .. }: &Sample) {
+    pub fn record(&mut self, TickSample { stopwatch, census, .. }: &TickSample) {
         let total_s = stopwatch.total().as_secs_f64();
         self.tick.observe(total_s);
         self.over_budget += u64::from(total_s > self.budget_s);
@@ -76,13 +76,13 @@ impl Metrics {
         }
     }
 
-    pub fn note(&self, event: &Event) {
+    pub fn record_event(&self, event: &Event) {
         if let Event::Left { reason, .. } = event {
             self.leaves.get_or_create(&[("reason", reason.name())]).inc();
         }
     }
 
-    pub fn encode(&self, identity: &Identity, latest: &Sample) -> String {
+    pub fn encode(&self, info: &RunInfo, latest: &TickSample) -> String {
         let mut registry = Registry::with_prefix("krait");
         for (name, help, histogram) in [
             ("tick_duration_seconds", "All of a tick's work, receiving and sending included", &self.tick),
@@ -93,13 +93,13 @@ impl Metrics {
         }
         registry.register("tick_phase_duration_seconds", "A tick's work by phase", self.phases.clone());
         self.add_counters(&mut registry, latest);
-        self.add_gauges(&mut registry, identity, latest);
+        self.add_gauges(&mut registry, info, latest);
         let mut text = String::new();
         prometheus_text::encode(&mut text, &registry).expect("a string takes any text");
         text
     }
 
-    fn add_counters(&self, registry: &mut Registry, Sample { census, totals, .. }: &Sample) {
+    fn add_counters(&self, registry: &mut Registry, TickSample { census, totals, .. }: &TickSample) {
         let counters = &census.counters;
         for (name, help, count) in [
             ("ticks", "Ticks played", totals.ticks),
@@ -134,11 +134,11 @@ impl Metrics {
         registry.register("socket_errors", "Failed sends and receives", labelled("kind", faults));
     }
 
-    fn add_gauges(&self, registry: &mut Registry, identity: &Identity, latest: &Sample) {
+    fn add_gauges(&self, registry: &mut Registry, info: &RunInfo, latest: &TickSample) {
         let census = &latest.census;
         for (name, help, value) in [
             ("players", "Seats that players hold", census.players as f64),
-            ("max_players", "Seats for players", identity.max_players.into()),
+            ("max_players", "Seats for players", info.max_players.into()),
             ("spectators", "Seats that spectators hold", census.spectators as f64),
             ("snakes", "Living snakes", census.snakes as f64),
             ("bots", "Living snakes that are bots", census.bots as f64),
@@ -152,7 +152,7 @@ impl Metrics {
             registry.register(name, help, ConstGauge::<f64>::new(value));
         }
         let build = Family::<Label, Gauge>::default();
-        build.get_or_create(&[("version", identity.version)]).set(1);
+        build.get_or_create(&[("version", info.version)]).set(1);
         registry.register("build_info", "Always 1", build);
     }
 }

@@ -2,17 +2,17 @@
 //!
 //! A tick only copies a few hundred bytes into a queue. Other threads do the arithmetic, the logs and the files.
 
-mod chronicle;
+mod background_thread;
 mod event_stream;
+mod histogram_log;
 mod history;
-mod interval_log;
 mod metrics;
 mod report;
-mod scribe;
-mod status;
+mod run_stats;
+mod stats_thread;
+mod status_line;
 mod timings;
 mod trace;
-mod worker;
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -21,11 +21,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
-pub(crate) use chronicle::{Chronicle, Identity};
-pub(crate) use event_stream::identify;
+pub(crate) use background_thread::BackgroundThread;
+pub(crate) use event_stream::player_json;
 pub use report::Report;
+pub(crate) use run_stats::{RunInfo, RunStats};
 pub use timings::{Durations, Percentiles, Timings};
-pub(crate) use worker::Worker;
 
 use crate::profile::Stopwatch;
 use crate::room::inspect::Census;
@@ -34,8 +34,8 @@ use crate::server::TickRecord;
 use crate::server::socket::SocketFaults;
 use crate::settings::Settings;
 use event_stream::EventStream;
-use interval_log::IntervalLog;
-use scribe::Scribe;
+use histogram_log::HistogramLog;
+use stats_thread::StatsThread;
 use trace::Trace;
 
 /// Half a minute of ticks at 60 Hz. The queue is emptied ten times a second.
@@ -43,17 +43,18 @@ const MAX_WAITING_SAMPLES: usize = 2048;
 
 /// All that is kept of one tick.
 #[derive(Clone, Copy, Debug)]
-struct Sample {
+struct TickSample {
     /// When it began, from the start of the run.
     at: Duration,
     stopwatch: Stopwatch,
     census: Census,
-    totals: Totals,
+    totals: LoopTotals,
 }
 
-/// What the loop counts, beside the room's [`Counters`]. Being totals, they survive a lost sample.
+/// What the loop counts, beside the room's [`Counters`]. They cover the whole run, so a lost sample
+/// loses none of them.
 #[derive(Clone, Copy, Debug, Default)]
-struct Totals {
+struct LoopTotals {
     ticks: u64,
     dropped_ticks: u64,
     deaths: u64,
@@ -61,14 +62,14 @@ struct Totals {
     faults: SocketFaults,
 }
 
-/// The tick's end of the measurements. Nothing here waits or allocates.
+/// The tick thread's side of the measurements. Nothing here waits or allocates.
 pub struct Telemetry {
-    samples: SyncSender<Sample>,
-    totals: Totals,
+    samples: SyncSender<TickSample>,
+    totals: LoopTotals,
     /// The seat whose link is sampled next.
     next_seat: usize,
-    chronicle: Arc<Chronicle>,
-    scribe: Scribe,
+    stats: Arc<RunStats>,
+    stats_thread: StatsThread,
     event_stream: Option<EventStream>,
     _trace: Option<Trace>,
 }
@@ -77,34 +78,34 @@ impl Telemetry {
     /// Opens the files that `settings` name, and starts the threads.
     pub fn start(settings: &Settings, room: &Room) -> io::Result<Self> {
         let open = |path: &Option<_>, append| path.as_deref().map(|path| open(path, append)).transpose();
-        let interval_log = open(&settings.histogram_log, false)?.map(IntervalLog::start).transpose()?;
+        let histogram_log = open(&settings.histogram_log, false)?.map(HistogramLog::start).transpose()?;
         let threads = settings.thread_count();
         let trace = open(&settings.trace, false)?.map(|file| Trace::start(file, threads)).transpose()?;
         let event_stream =
             open(&settings.events, true)?.map(|file| EventStream::start(file, room.boot_id())).transpose()?;
 
-        let (samples, inbox) = sync_channel(MAX_WAITING_SAMPLES);
-        let first = Sample {
+        let (samples, queue) = sync_channel(MAX_WAITING_SAMPLES);
+        let first = TickSample {
             at: Duration::ZERO,
             stopwatch: Stopwatch::start(),
             census: room.census(&mut 0),
-            totals: Totals::default(),
+            totals: LoopTotals::default(),
         };
-        let chronicle = Arc::new(Chronicle::new(Identity::of(settings, room), first, inbox, interval_log));
-        let scribe = Scribe::start(chronicle.clone())?;
+        let stats = Arc::new(RunStats::new(RunInfo::of(settings, room), first, queue, histogram_log));
+        let stats_thread = StatsThread::start(stats.clone())?;
         Ok(Self {
             samples,
             totals: first.totals,
             next_seat: 0,
-            chronicle,
-            scribe,
+            stats,
+            stats_thread,
             event_stream,
             _trace: trace,
         })
     }
 
-    pub(crate) fn chronicle(&self) -> Arc<Chronicle> {
-        self.chronicle.clone()
+    pub(crate) fn stats(&self) -> Arc<RunStats> {
+        self.stats.clone()
     }
 
     /// Call it after each tick.
@@ -115,7 +116,7 @@ impl Telemetry {
         self.totals.dropped_ticks = tick.dropped_ticks;
         self.totals.faults = tick.faults;
         self.totals.missed_events = self.event_stream.as_ref().map_or(0, EventStream::missed);
-        let _ = self.samples.try_send(Sample {
+        let _ = self.samples.try_send(TickSample {
             at: tick.at,
             stopwatch: tick.stopwatch,
             census,
@@ -124,10 +125,10 @@ impl Telemetry {
     }
 
     /// Passes the room's events on to the log and the event stream.
-    pub fn note_events(&mut self, room: &Room) {
+    pub fn record_events(&mut self, room: &Room) {
         let tick = room.world().tick();
         for event in room.events().iter().filter(|event| !matches!(event, Event::Message { .. })) {
-            self.scribe.note(tick, event.clone());
+            self.stats_thread.push(tick, event.clone());
             if let Some(stream) = &mut self.event_stream {
                 stream.push(tick, event.clone());
             }
@@ -136,7 +137,7 @@ impl Telemetry {
 
     /// Finishes the files and sums the run up.
     pub fn finish(self, room: &Room) -> Report {
-        self.chronicle.close(self.totals, room.counters())
+        self.stats.finish(self.totals, room.counters())
     }
 }
 

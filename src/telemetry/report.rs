@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::timings::Durations;
-use super::{Counters, Percentiles, Timings, Totals};
+use super::{Counters, LoopTotals, Percentiles, Timings};
 use crate::profile::Phase;
 
 /// What `--report` writes.
@@ -41,7 +41,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(timings: &Timings, totals: Totals, counters: &Counters) -> Self {
+    pub(super) fn new(timings: &Timings, totals: LoopTotals, counters: &Counters) -> Self {
         Self {
             ticks: totals.ticks,
             dropped_ticks: totals.dropped_ticks,

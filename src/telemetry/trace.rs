@@ -7,15 +7,15 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::Worker;
+use super::BackgroundThread;
 use crate::profile::{self, Span};
 
-/// Between two rounds of the writer: a thousand to a tick, with ten rounds' grace.
+/// Enough for a second of ticks with a thousand slices each. Any more are counted as lost.
 const MAX_WAITING_SLICES: usize = 1 << 16;
 /// About 200 MB, which a browser still loads.
 const MAX_SLICES: u64 = 2_500_000;
-/// The writer looks for work, so that no task pays for waking it.
-const ROUND: Duration = Duration::from_millis(100);
+/// The writer polls, so that no task pays for waking it.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 static QUEUE: OnceLock<SyncSender<Slice>> = OnceLock::new();
 static LOST: AtomicU64 = AtomicU64::new(0);
@@ -37,7 +37,7 @@ fn enqueue(span: Span, start: Instant, end: Instant) {
 /// A running trace, which ends when this is dropped. A process takes at most one.
 pub struct Trace {
     stop: Arc<AtomicBool>,
-    _writer: Worker,
+    _writer: BackgroundThread,
 }
 
 impl Trace {
@@ -47,7 +47,7 @@ impl Trace {
         let (origin, stop) = (Instant::now(), Arc::new(AtomicBool::new(false)));
         let stopped = stop.clone();
         profile::start_reporting(enqueue);
-        let writer = Worker::start("trace", move || {
+        let writer = BackgroundThread::start("trace", move || {
             let outcome = write_all(BufWriter::new(out), threads, origin, &slices, &stopped);
             profile::stop_reporting();
             outcome
@@ -76,10 +76,10 @@ fn write_all(
         let (id, args) = (thread + 2, format!(r#"{{"name":"tick-{thread}"}}"#));
         write!(out, ",\n{{\"ph\":\"M\",\"pid\":1,\"tid\":{id},\"name\":\"thread_name\",\"args\":{args}}}")?;
     }
-    let (mut written, mut last_round) = (0, false);
-    while !last_round && written < MAX_SLICES {
-        std::thread::sleep(ROUND);
-        last_round = stop.load(Acquire);
+    let (mut written, mut stopping) = (0, false);
+    while !stopping && written < MAX_SLICES {
+        std::thread::sleep(POLL_INTERVAL);
+        stopping = stop.load(Acquire);
         for slice in slices.try_iter().take(MAX_WAITING_SLICES) {
             slice.write(&mut out, origin)?;
             written += 1;
@@ -90,7 +90,7 @@ fn write_all(
         }
         out.flush()?;
     }
-    if !last_round {
+    if !stopping {
         tracing::warn!("the trace ends here, at its limit of {MAX_SLICES} slices");
     }
     writeln!(out, "]")?;

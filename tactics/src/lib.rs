@@ -19,20 +19,20 @@
 //! assert_eq!(searcher.search(&position, Budget::nodes(300)).direction, Direction::Right);
 //! ```
 
-mod bits;
+mod alpha_beta;
+mod bitboard;
 mod board;
 pub mod classic;
 mod eval;
-mod field;
+mod fast_board;
 mod game;
+mod move_order;
 mod position;
-mod replies;
 mod rules;
-mod search;
 mod searcher;
-mod table;
 #[cfg(test)]
 mod tests;
+mod transposition;
 
 pub use board::{Board, BoardError, Cause, Death, Direction, MAX_HEALTH, MAX_SIDE, MAX_SNAKES, Point, Snake};
 pub use eval::{TERMS, Terms, WEIGHTS};

@@ -1,12 +1,12 @@
-//! The question put to a search: a board as one snake sees it, built without allocating.
+//! A search's input: a board as one snake sees it, built without allocating.
 
-use super::bits::{Bits, Cell, MAX_WORDS};
+use super::bitboard::{Bitboard, Cell, MAX_WORDS};
 use super::board::{Board, MAX_CELLS, MAX_HEALTH, MAX_LENGTH, MAX_SIDE, MAX_SNAKES, Point};
 use super::rules::Rules;
 
 /// A snake as it was added.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entrant {
+pub(super) struct AddedSnake {
     /// Where its cells start and end in [`Position::segments`].
     pub span: (usize, usize),
     pub length: usize,
@@ -23,14 +23,14 @@ pub struct Position {
     pub(super) height: i32,
     pub(super) wrapped: bool,
     pub(super) constrictor: bool,
-    pub(super) walls: Bits<MAX_WORDS>,
-    pub(super) food: Bits<MAX_WORDS>,
-    pub(super) bodies: Bits<MAX_WORDS>,
+    pub(super) walls: Bitboard<MAX_WORDS>,
+    pub(super) food: Bitboard<MAX_WORDS>,
+    pub(super) bodies: Bitboard<MAX_WORDS>,
     /// Health that the hazards of each cell take together.
     pub(super) damage: [i8; MAX_CELLS],
     /// Every snake's cells, head first. No cell appears twice.
     pub(super) segments: [Cell; MAX_CELLS],
-    pub(super) snakes: [Entrant; MAX_SNAKES],
+    pub(super) snakes: [AddedSnake; MAX_SNAKES],
     pub(super) snake_count: usize,
 }
 
@@ -43,21 +43,21 @@ impl Position {
             height,
             wrapped: false,
             constrictor: false,
-            walls: Bits::EMPTY,
-            food: Bits::EMPTY,
-            bodies: Bits::EMPTY,
+            walls: Bitboard::EMPTY,
+            food: Bitboard::EMPTY,
+            bodies: Bitboard::EMPTY,
             damage: [0; MAX_CELLS],
             segments: [0; MAX_CELLS],
-            snakes: [Entrant::default(); MAX_SNAKES],
+            snakes: [AddedSnake::default(); MAX_SNAKES],
             snake_count: 0,
         }
     }
 
-    /// A valid board as the living snake `you` sees it, with the snakes in the order of [`Position::seats`].
+    /// A valid board as the living snake `you` sees it, with the snakes in the order of [`Position::snake_order`].
     pub fn from_board(board: &Board, rules: &Rules, you: usize) -> Self {
         let mut position = Self::new(board.width, board.height);
         (position.wrapped, position.constrictor) = (rules.wrapped, rules.constrictor);
-        for snake in Self::seats(board, you).map(|index| &board.snakes[index]) {
+        for snake in Self::snake_order(board, you).map(|index| &board.snakes[index]) {
             position.add_snake(snake.body.iter().copied(), snake.body.len(), snake.health);
         }
         for &food in &board.food {
@@ -70,7 +70,7 @@ impl Position {
     }
 
     /// The board's index of each snake in a position: `you`, then the other living ones.
-    pub fn seats(board: &Board, you: usize) -> impl Iterator<Item = usize> {
+    pub fn snake_order(board: &Board, you: usize) -> impl Iterator<Item = usize> {
         std::iter::once(you).chain(board.living().map(|(index, _)| index).filter(move |&index| index != you))
     }
 
@@ -96,7 +96,7 @@ impl Position {
         }
         let length = length.clamp(end - start, MAX_LENGTH);
         self.snakes[self.snake_count] =
-            Entrant { span: (start, end), length, health: health.clamp(1, MAX_HEALTH) };
+            AddedSnake { span: (start, end), length, health: health.clamp(1, MAX_HEALTH) };
         self.snake_count += 1;
         true
     }

@@ -1,12 +1,12 @@
-//! The `best` profile's face: what a search is given, and what it gives back.
+//! The interface of the `best` profile: what a search is given, and what it gives back.
 
-use super::bits::with_words;
+use super::alpha_beta::Search;
+use super::bitboard::with_words;
 use super::board::{Direction, MAX_SNAKES};
 use super::eval::{Terms, WEIGHTS};
-use super::field::{Field, Joint, MAX_TURNS};
+use super::fast_board::{FastBoard, JointMove, MAX_TURNS};
 use super::position::Position;
-use super::search::Search;
-use super::table::{History, Table};
+use super::transposition::{MoveHistory, TranspositionTable};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::Instant;
@@ -71,7 +71,7 @@ pub struct Decision {
 /// One turn of an expected line: a move for each snake that makes one, in the position's order.
 pub type Moves = [Option<Direction>; MAX_SNAKES];
 
-pub(super) fn unpack(joint: Joint, alive: u8) -> Moves {
+pub(super) fn unpack(joint: JointMove, alive: u8) -> Moves {
     std::array::from_fn(|snake| (alive >> snake & 1 == 1).then(|| joint.get(snake)))
 }
 
@@ -79,8 +79,8 @@ pub(super) fn unpack(joint: Joint, alive: u8) -> Moves {
 pub struct Searcher {
     /// How states are valued; [`WEIGHTS`] at first.
     pub weights: Terms,
-    pub(super) table: Table,
-    pub(super) history: History,
+    pub(super) table: TranspositionTable,
+    pub(super) history: MoveHistory,
     pub(super) line: Vec<Moves>,
 }
 
@@ -88,8 +88,8 @@ impl Searcher {
     /// Takes 40 kB, and 32 B for each of `table_entries`, rounded up to a power of two. About one
     /// entry for every two nodes of the budget is plenty. The table's size can change a result.
     pub fn new(table_entries: usize) -> Self {
-        let (table, line) = (Table::new(table_entries), Vec::with_capacity(MAX_TURNS));
-        Self { weights: WEIGHTS, table, history: History::new(), line }
+        let (table, line) = (TranspositionTable::new(table_entries), Vec::with_capacity(MAX_TURNS));
+        Self { weights: WEIGHTS, table, history: MoveHistory::new(), line }
     }
 
     /// Chooses a move for the position's first snake. Panics if it has none.
@@ -109,8 +109,8 @@ impl Searcher {
         self.history.clear(position.cell_count());
         self.line.clear();
         with_words!(position.cell_count(), W => {
-            let (mut field, root) = Field::<W>::new(position);
-            Search::new(self, &mut field, budget, pause).decide(&root)
+            let (mut fast, root) = FastBoard::<W>::new(position);
+            Search::new(self, &mut fast, budget, pause).decide(&root)
         })
     }
 

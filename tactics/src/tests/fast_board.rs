@@ -1,7 +1,7 @@
 //! The fast board against the written rules, over random games.
 
-use crate::bits::{Bits, Cell, with_words};
-use crate::field::{Field, Joint, MAX_TURNS, State, members};
+use crate::bitboard::{Bitboard, Cell, with_words};
+use crate::fast_board::{FastBoard, JointMove, MAX_TURNS, State, set_bits};
 use crate::{Board, Direction, Game, MAX_SIDE, MAX_SNAKES, Point, Position, Rules};
 use fastrand::Rng;
 use std::collections::BTreeSet;
@@ -46,17 +46,17 @@ fn random_moves(game: &Game, rng: &mut Rng) -> Vec<Direction> {
     board.snakes.iter().map(|snake| snake.body[0]).map(choose).collect()
 }
 
-fn assert_same<const W: usize>(board: &Board, seats: &[usize], field: &Field<W>, state: &State<W>) {
-    let living = (0..seats.len()).filter(|&seat| board.snakes[seats[seat]].is_alive());
-    assert!(members(state.alive).eq(living), "who lives on {board:?}");
+fn assert_same<const W: usize>(board: &Board, snake_order: &[usize], fast: &FastBoard<W>, state: &State<W>) {
+    let living = (0..snake_order.len()).filter(|&seat| board.snakes[snake_order[seat]].is_alive());
+    assert!(set_bits(state.alive).eq(living), "who lives on {board:?}");
     let mut bodies = BTreeSet::new();
-    for seat in members(state.alive) {
-        let (snake, runner) = (&board.snakes[seats[seat]], &state.snakes[seat]);
-        let mut body: Vec<Cell> = field.body(state, seat).iter().rev().copied().collect();
-        body.resize(body.len() + usize::from(runner.stacked), body[body.len() - 1]);
+    for seat in set_bits(state.alive) {
+        let (snake, moving) = (&board.snakes[snake_order[seat]], &state.snakes[seat]);
+        let mut body: Vec<Cell> = fast.body(state, seat).iter().rev().copied().collect();
+        body.resize(body.len() + usize::from(moving.stacked), body[body.len() - 1]);
         assert_eq!(body, snake.body.iter().map(|&at| cell(board, at)).collect::<Vec<_>>());
-        assert_eq!((runner.head, runner.length as usize), (body[0], body.len()));
-        assert_eq!(i32::from(runner.health), snake.health);
+        assert_eq!((moving.head, moving.length as usize), (body[0], body.len()));
+        assert_eq!(i32::from(moving.health), snake.health);
         bodies.extend(body);
     }
     assert_eq!(state.bodies.cells().collect::<BTreeSet<_>>(), bodies);
@@ -68,21 +68,21 @@ fn assert_same<const W: usize>(board: &Board, seats: &[usize], field: &Field<W>,
 
 /// Plays both boards side by side from the game's current turn, as deep as a search can go.
 fn follow<const W: usize>(game: &mut Game, you: usize, rng: &mut Rng) {
-    let seats: Vec<usize> = Position::seats(&game.board, you).collect();
-    let (mut field, mut state) = Field::<W>::new(&Position::from_board(&game.board, &game.rules, you));
+    let snake_order: Vec<usize> = Position::snake_order(&game.board, you).collect();
+    let (mut fast, mut state) = FastBoard::<W>::new(&Position::from_board(&game.board, &game.rules, you));
     let joint = |moves: Vec<Direction>| {
-        seats
+        snake_order
             .iter()
             .enumerate()
-            .fold(Joint::default(), |joint, (seat, &index)| joint.with(seat, moves[index]))
+            .fold(JointMove::default(), |joint, (seat, &index)| joint.with(seat, moves[index]))
     };
     for _ in 0..rng.usize(1..=MAX_TURNS) {
         // A search tries other moves from the same state first; they must leave no trace.
-        field.play(&state, joint(random_moves(game, rng)));
+        fast.play(&state, joint(random_moves(game, rng)));
         let moves = random_moves(game, rng);
         game.rules.step(&mut game.board, &moves);
-        state = field.play(&state, joint(moves));
-        assert_same(&game.board, &seats, &field, &state);
+        state = fast.play(&state, joint(moves));
+        assert_same(&game.board, &snake_order, &fast, &state);
     }
 }
 
@@ -108,13 +108,13 @@ fn assert_spreads_to_neighbours<const W: usize>(board: &Board, wrapped: bool) {
     let mut position = Position::new(board.width, board.height);
     position.wrapped = wrapped;
     position.add_snake([Point::new(0, 0)], 1, 100);
-    let (field, _) = Field::<W>::new(&position);
+    let (fast, _) = FastBoard::<W>::new(&position);
     for index in 0..board.width * board.height {
         let from = Point::new(index % board.width, index / board.width);
         let beside = Direction::ALL.map(|direction| board.neighbour(from, direction, wrapped));
         let expected: BTreeSet<Cell> =
             beside.iter().filter(|&&at| board.contains(at)).map(|&at| cell(board, at)).collect();
-        let spread = field.spread(Bits::single(index as Cell)) & field.floor;
+        let spread = fast.spread(Bitboard::single(index as Cell)) & fast.floor;
         assert_eq!(
             spread.cells().collect::<BTreeSet<_>>(),
             expected,

@@ -5,7 +5,7 @@ use crate::Direction::{Down, Left, Right, Up};
 use crate::{
     Board, Budget, Decision, Direction, Game, Outlook, Point, Position, Rules, Searcher, TERMS, classic,
 };
-use crate::{eval, field::Field};
+use crate::{eval, fast_board::FastBoard};
 use fastrand::Rng;
 
 type Player = fn(&Position) -> Decision;
@@ -108,8 +108,8 @@ fn a_pocket_is_no_trap_if_a_tail_will_open_it_in_time() {
         let mut position = Position::new(11, 11);
         position.add_snake(points(&[[0, 1], [0, 2], [1, 2], [2, 2], [2, 1], [2, 0]]), length, 100);
         position.add_snake(points(&[[9, 9], [9, 8], [9, 7]]), 3, 100);
-        let (field, state) = Field::<2>::new(&position);
-        eval::terms(&field, &state)[shut_in]
+        let (fast, state) = FastBoard::<2>::new(&position);
+        eval::terms(&fast, &state)[shut_in]
     };
     assert_eq!([is_shut_in(6), is_shut_in(16)], [0, 1]);
 }

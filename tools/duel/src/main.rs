@@ -1,13 +1,13 @@
 //! The `krait-duel` command: a Battlesnake bot and a practice arena, on krait's search engine.
 
 mod api;
-mod arena;
-mod cores;
-mod lines;
-mod log;
-mod picture;
-mod profile;
-mod remote;
+mod builtin_players;
+mod core_queue;
+mod draw_board;
+mod game_log;
+mod json_lines;
+mod referee;
+mod remote_player;
 mod replay;
 mod serve;
 mod standings;
@@ -32,7 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Args),
-    Match(arena::Args),
+    Match(referee::Args),
     Step(step::Args),
     Replay(replay::Args),
     Tune(tune::Args),
@@ -61,7 +61,7 @@ fn main() -> ExitCode {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
     let result = match cli.command {
         Command::Serve(args) => serve::run(args),
-        Command::Match(args) => arena::run(&args),
+        Command::Match(args) => referee::run(&args),
         Command::Step(args) => step::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Tune(args) => tune::run(&args),

@@ -1,7 +1,7 @@
 //! `krait-duel replay`: steps through a game log in the terminal.
 
-use crate::log::{FORMAT, Frame, Header, MAX_FILE_BYTES, VERSION};
-use crate::{BadUsage, api, lines, picture};
+use crate::game_log::{FORMAT, Frame, Header, MAX_FILE_BYTES, VERSION};
+use crate::{BadUsage, api, draw_board, json_lines};
 use anyhow::{Context, ensure};
 use console::{Key, Term};
 use krait_tactics::Outlook;
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         return browse(&header, &frames, chosen.unwrap_or(0));
     }
     for frame in chosen.map_or(&frames[..], |index| &frames[index..=index]) {
-        writeln!(std::io::stdout(), "{}", picture::draw(&header, frame))?;
+        writeln!(std::io::stdout(), "{}", draw_board::draw(&header, frame))?;
     }
     Ok(())
 }
@@ -54,7 +54,7 @@ fn load(path: &Path) -> anyhow::Result<(Header, Vec<Frame>)> {
     }
     let file = File::open(path)?;
     ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-    let mut lines = lines::read(BufReader::new(file.take(MAX_FILE_BYTES)));
+    let mut lines = json_lines::read(BufReader::new(file.take(MAX_FILE_BYTES)));
     let (_, first) = lines.next().context("it is empty")??;
     let stamp = api::parse::<Stamp>(&first).ok().filter(|stamp| stamp.format == FORMAT);
     let version = stamp.context("it is not a krait-duel log")?.version;
@@ -87,7 +87,7 @@ fn browse(header: &Header, frames: &[Frame], mut at: usize) -> anyhow::Result<()
     let last = frames.len() - 1;
     loop {
         terminal.clear_screen()?;
-        terminal.write_line(&format!("{}\n{KEYS}", picture::draw(header, &frames[at])))?;
+        terminal.write_line(&format!("{}\n{KEYS}", draw_board::draw(header, &frames[at])))?;
         at = match terminal.read_key_raw()? {
             Key::ArrowRight | Key::Enter | Key::Char(' ' | 'l') => at + 1,
             Key::ArrowLeft | Key::Backspace | Key::Char('h') => at.saturating_sub(1),

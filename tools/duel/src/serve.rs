@@ -5,10 +5,10 @@
 //! all search less deeply and none answers late.
 
 use crate::api::{self, COLOR, Request, Version, v2018};
-use crate::cores::Cores;
-use crate::log::{Frame, Header, Record, Writer};
+use crate::builtin_players::{Profile, SearchReport, TABLE_ENTRIES};
+use crate::core_queue::CoreQueue;
+use crate::game_log::{Frame, Header, Record, Writer};
 use crate::printable;
-use crate::profile::{Profile, TABLE_ENTRIES, Thought};
 use anyhow::Context;
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
@@ -82,7 +82,7 @@ impl Args {
 
 struct Bot {
     args: Args,
-    cores: Cores,
+    cores: CoreQueue,
     searches: Arc<Semaphore>,
     /// At most one for each of `searches`.
     idle_searchers: Mutex<Vec<Searcher>>,
@@ -93,7 +93,7 @@ struct Bot {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (writer, log) = args.log.as_deref().map(Writer::start).transpose()?.unzip();
     let searches = Arc::new(Semaphore::new(MAX_SEARCHES));
-    let cores = Cores::new(std::thread::available_parallelism()?);
+    let cores = CoreQueue::new(std::thread::available_parallelism()?);
     let bot = Bot {
         args,
         cores,
@@ -227,7 +227,7 @@ async fn end(State(bot): State<Arc<Bot>>, posted: Posted) -> Result<Json<Value>,
 }
 
 impl Bot {
-    fn think(&self, request: &Request, you: usize, deadline: Instant) -> (Direction, Thought) {
+    fn think(&self, request: &Request, you: usize, deadline: Instant) -> (Direction, SearchReport) {
         let idle = || self.idle_searchers.lock().expect("nothing panics while it holds the lock");
         let spare = idle().pop();
         let mut searcher = spare.unwrap_or_else(|| Searcher::new(TABLE_ENTRIES));
@@ -240,7 +240,7 @@ impl Bot {
     }
 
     /// Hands a turn to the log's thread. If that has fallen behind, the turn is lost: a move never waits.
-    fn record(&self, request: Request, choice: Option<(usize, Direction, Thought)>) {
+    fn record(&self, request: Request, choice: Option<(usize, Direction, SearchReport)>) {
         let Some(log) = &self.log else { return };
         let file_name = file_name(&request.game_id, &request.you_id);
         let names: Vec<String> = request.names.iter().map(|name| name.chars().take(64).collect()).collect();

@@ -1,6 +1,6 @@
 //! The results of a match.
 
-use crate::log::Play;
+use crate::game_log::Play;
 use krait_tactics::{Board, Outlook};
 use serde::Serialize;
 use std::collections::BTreeMap;

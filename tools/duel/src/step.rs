@@ -45,7 +45,7 @@ struct NamedSnake {
 }
 
 pub fn run(_: &Args) -> anyhow::Result<()> {
-    for line in crate::lines::read(std::io::stdin().lock()) {
+    for line in crate::json_lines::read(std::io::stdin().lock()) {
         let (number, line) = line?;
         let after = step(&line).with_context(|| format!("line {number}"))?;
         writeln!(std::io::stdout(), "{after}")?;

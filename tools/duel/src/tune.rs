@@ -5,7 +5,7 @@
 //! but over thousands the noise cancels and the slope remains.
 
 use crate::BadUsage;
-use crate::arena::progress_bar;
+use crate::referee::progress_bar;
 use crate::standings::win_rate_interval;
 use clap::value_parser;
 use fastrand::Rng;

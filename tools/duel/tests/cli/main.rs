@@ -1,6 +1,6 @@
 //! The real binary, over real sockets on loopback.
 
-mod arena;
+mod matches;
 mod replay;
 mod serve;
 mod step;

@@ -12,29 +12,29 @@ use std::time::{Duration, Instant};
 /// Long beside a switch of threads, and short beside a move.
 const SLICE: Duration = Duration::from_millis(2);
 
-pub struct Cores {
+pub struct CoreQueue {
     count: usize,
     /// The first `count` run.
     queue: Mutex<VecDeque<Thread>>,
 }
 
 /// A thread's place in the queue, given up when dropped.
-pub struct Place<'a> {
-    cores: &'a Cores,
+pub struct QueuePlace<'a> {
+    cores: &'a CoreQueue,
     deadline: Instant,
     /// None until its first turn.
     slice_end: Option<Instant>,
 }
 
-impl Cores {
+impl CoreQueue {
     pub fn new(count: NonZeroUsize) -> Self {
         Self { count: count.get(), queue: Mutex::default() }
     }
 
     /// Puts this thread at the back of the queue, without waiting.
-    pub fn join(&self, deadline: Instant) -> Place<'_> {
+    pub fn join(&self, deadline: Instant) -> QueuePlace<'_> {
         self.queue().push_back(thread::current());
-        Place { cores: self, deadline, slice_end: None }
+        QueuePlace { cores: self, deadline, slice_end: None }
     }
 
     fn queue(&self) -> MutexGuard<'_, VecDeque<Thread>> {
@@ -55,7 +55,7 @@ impl Cores {
     }
 }
 
-impl Place<'_> {
+impl QueuePlace<'_> {
     /// Goes to the back if our slice is over. Returns on our turn or at the deadline, whichever is first.
     pub fn take_turns(&mut self) {
         match self.slice_end {
@@ -75,7 +75,7 @@ impl Place<'_> {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for QueuePlace<'_> {
     fn drop(&mut self) {
         self.cores.leave();
     }
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn all_get_turns_and_never_more_run_than_there_are_cores() {
-        let cores = Cores::new(NonZeroUsize::new(2).unwrap());
+        let cores = CoreQueue::new(NonZeroUsize::new(2).unwrap());
         let (started, running) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let search = || {
             let mut place = cores.join(far_off());
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_deadline_ends_the_wait_for_a_core() {
-        let cores = Cores::new(NonZeroUsize::MIN);
+        let cores = CoreQueue::new(NonZeroUsize::MIN);
         let _held = cores.join(far_off());
         let wait = || {
             let deadline = Instant::now() + SLICE;

@@ -1,6 +1,6 @@
 //! Game logs: JSON lines, a [`Header`] and then one [`Frame`] a turn, written by a thread of their own.
 
-use crate::profile::Thought;
+use crate::builtin_players::SearchReport;
 use anyhow::{Context, ensure};
 use krait_tactics::{Board, Direction, Rules};
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ pub struct Play {
     #[serde(rename = "move", skip_serializing_if = "Option::is_none")]
     pub direction: Option<Direction>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub thought: Option<Thought>,
+    pub thought: Option<SearchReport>,
     /// Why the move is only a repeat of the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,

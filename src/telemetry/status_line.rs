@@ -3,24 +3,24 @@
 use std::time::Duration;
 
 use super::timings::Durations;
-use super::{Counters, Sample};
+use super::{Counters, TickSample};
 use crate::room::Strain;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 
 /// What has happened since the last line.
 #[derive(Debug, Default)]
-pub(super) struct Status {
+pub(super) struct StatusLine {
     since: Duration,
     ticks: Durations,
     counters_then: Counters,
     dropped_then: u64,
     /// The line that is due, until it is taken.
-    pub line: Option<String>,
+    pub due: Option<String>,
 }
 
-impl Status {
-    pub fn record(&mut self, &Sample { at: now, stopwatch, ref census, totals }: &Sample) {
+impl StatusLine {
+    pub fn record(&mut self, &TickSample { at: now, stopwatch, ref census, totals }: &TickSample) {
         self.ticks.record(stopwatch.total());
         if now < self.since + INTERVAL {
             return;
@@ -28,7 +28,7 @@ impl Status {
         let (counters, then, tick_us) = (&census.counters, &self.counters_then, self.ticks.percentiles());
         let seconds = (now - self.since).as_secs_f64();
         let rejected = |counters: &Counters| counters.rejected.iter().sum::<u64>();
-        self.line = Some(format!(
+        self.due = Some(format!(
             "{} players, {} snakes | tick p50 {:.2} ms, p99 {:.2} ms, max {:.2} ms | {:.0} snapshots/s, {:.1} KB/s | \
              {} ticks dropped, {} degraded, {} datagrams rejected{}",
             census.players,
@@ -56,7 +56,7 @@ impl Status {
 mod tests {
     use krait_proto::transport::ServerKey;
 
-    use super::super::Totals;
+    use super::super::LoopTotals;
     use super::*;
     use crate::profile::Stopwatch;
     use crate::room::{Credentials, Room};
@@ -67,14 +67,14 @@ mod tests {
         let credentials = Credentials { key: ServerKey::generate(), token_key: None };
         let mut room = Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0);
         (0..300).for_each(|_| room.report_work(Duration::from_millis(25)));
-        let (mut status, census) = (Status::default(), room.census(&mut 0));
-        status.record(&Sample {
+        let (mut status, census) = (StatusLine::default(), room.census(&mut 0));
+        status.record(&TickSample {
             at: INTERVAL,
             stopwatch: Stopwatch::start(),
             census,
-            totals: Totals::default(),
+            totals: LoopTotals::default(),
         });
-        let (line, degraded) = (status.line.unwrap(), room.counters().degraded_ticks);
+        let (line, degraded) = (status.due.unwrap(), room.counters().degraded_ticks);
         assert!(
             line.contains(&format!(" {degraded} degraded")) && line.ends_with("refusing joins"),
             "{line}"

@@ -14,9 +14,9 @@ use krait_proto::PlayerId;
 use serde_json::Value;
 use subtle::ConstantTimeEq;
 
-use super::errands::{Errands, Refusal};
+use super::room_requests::{Refusal, RoomRequests};
 use crate::room::{ControlError, Room};
-use crate::telemetry::identify;
+use crate::telemetry::player_json;
 
 /// It has no `Debug`, so that it cannot end up in a log.
 pub(crate) struct AdminSecret(String);
@@ -34,14 +34,14 @@ impl FromStr for AdminSecret {
     }
 }
 
-pub(super) fn routes(secret: AdminSecret, errands: Errands) -> Router {
+pub(super) fn router(secret: AdminSecret, requests: RoomRequests) -> Router {
     Router::new()
         .route("/admin/players", get(players))
-        .route("/admin/kick/{id}", post(|errands, id| remove(errands, id, Room::kick)))
-        .route("/admin/ban/{id}", post(|errands, id| remove(errands, id, Room::ban)))
+        .route("/admin/kick/{id}", post(|requests, id| remove(requests, id, Room::kick)))
+        .route("/admin/ban/{id}", post(|requests, id| remove(requests, id, Room::ban)))
         .route("/admin/drain", post(drain))
         .route_layer(from_fn_with_state(Arc::new(secret), guard))
-        .with_state(errands)
+        .with_state(requests)
 }
 
 async fn guard(State(secret): State<Arc<AdminSecret>>, request: Request, next: Next) -> Response {
@@ -55,25 +55,25 @@ async fn guard(State(secret): State<Arc<AdminSecret>>, request: Request, next: N
     (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], advice).into_response()
 }
 
-async fn players(State(errands): State<Errands>) -> Result<Json<Vec<Value>>, Refusal> {
-    let players = errands.run(|room| room.share_players()).await?;
-    Ok(Json(players.iter().map(|player| identify(player)).collect()))
+async fn players(State(requests): State<RoomRequests>) -> Result<Json<Vec<Value>>, Refusal> {
+    let players = requests.run(|room| room.share_players()).await?;
+    Ok(Json(players.iter().map(|player| player_json(player)).collect()))
 }
 
 async fn remove(
-    State(errands): State<Errands>,
+    State(requests): State<RoomRequests>,
     Path(id): Path<u32>,
     how: fn(&mut Room, PlayerId) -> Result<(), ControlError>,
 ) -> Result<StatusCode, Refusal> {
-    match errands.run(move |room| how(room, PlayerId(id))).await? {
+    match requests.run(move |room| how(room, PlayerId(id))).await? {
         Ok(()) => Ok(StatusCode::NO_CONTENT),
         Err(error @ ControlError::NoSuchPlayer(_)) => Err((StatusCode::NOT_FOUND, format!("{error}\n"))),
         Err(error) => Err((StatusCode::CONFLICT, format!("{error}\n"))),
     }
 }
 
-async fn drain(State(errands): State<Errands>) -> Result<StatusCode, Refusal> {
-    errands.run(Room::drain).await?;
+async fn drain(State(requests): State<RoomRequests>) -> Result<StatusCode, Refusal> {
+    requests.run(Room::drain).await?;
     tracing::info!("draining, as asked over HTTP");
     Ok(StatusCode::NO_CONTENT)
 }

@@ -13,23 +13,23 @@ use prometheus_client::encoding::prometheus_text;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
-use super::errands::{Errands, Refusal};
-use super::survey::Survey;
-use crate::telemetry::Chronicle;
+use super::map_view::MapView;
+use super::room_requests::{Refusal, RoomRequests};
+use crate::telemetry::RunStats;
 
 /// `/healthz` fails when no tick has ended for this long.
 const STALL: Duration = Duration::from_secs(2);
-/// However many dashboards are open, surveys begin at least this far apart.
-const SURVEY_SPACING: Duration = Duration::from_millis(200);
+/// However many dashboards are open, map views begin at least this far apart.
+const MAP_SPACING: Duration = Duration::from_millis(200);
 
 /// The dashboard: each file's path, type and text.
-const PAGE: [(&str, &str, &str); 6] = [
-    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/style.css", "text/css", include_str!("page/style.css")),
-    ("/main.js", "text/javascript", include_str!("page/main.js")),
-    ("/charts.js", "text/javascript", include_str!("page/charts.js")),
-    ("/map.js", "text/javascript", include_str!("page/map.js")),
-    ("/text.js", "text/javascript", include_str!("page/text.js")),
+const DASHBOARD: [(&str, &str, &str); 6] = [
+    ("/", "text/html; charset=utf-8", include_str!("dashboard/index.html")),
+    ("/style.css", "text/css", include_str!("dashboard/style.css")),
+    ("/main.js", "text/javascript", include_str!("dashboard/main.js")),
+    ("/charts.js", "text/javascript", include_str!("dashboard/charts.js")),
+    ("/map.js", "text/javascript", include_str!("dashboard/map.js")),
+    ("/text.js", "text/javascript", include_str!("dashboard/text.js")),
 ];
 
 const HEADERS: [(HeaderName, &str); 3] = [
@@ -39,19 +39,20 @@ const HEADERS: [(HeaderName, &str); 3] = [
 ];
 
 struct Sources {
-    chronicle: Arc<Chronicle>,
-    errands: Errands,
-    /// When the next survey may begin. It is held while one is under way.
-    next_survey: Mutex<Instant>,
+    run_stats: Arc<RunStats>,
+    requests: RoomRequests,
+    /// When the next map view may begin. It is held while one is under way.
+    next_map: Mutex<Instant>,
 }
 
 type Shared = State<Arc<Sources>>;
 
-pub(super) fn public(chronicle: Arc<Chronicle>, errands: Errands) -> Router {
+pub(super) fn router(run_stats: Arc<RunStats>, requests: RoomRequests) -> Router {
     let file = |routes: Router<_>, (path, kind, text)| {
         routes.route(path, get(move || std::future::ready(([(CONTENT_TYPE, kind)], text))))
     };
-    PAGE.into_iter()
+    DASHBOARD
+        .into_iter()
         .fold(Router::new(), file)
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
@@ -59,34 +60,34 @@ pub(super) fn public(chronicle: Arc<Chronicle>, errands: Errands) -> Router {
         .route("/dashboard/live/{after_s}", get(live))
         .route("/dashboard/map/{x}/{y}/{side}", get(map))
         .layer(axum::middleware::map_response(async |response: Response| (HEADERS, response)))
-        .with_state(Arc::new(Sources { chronicle, errands, next_survey: Mutex::new(Instant::now()) }))
+        .with_state(Arc::new(Sources { run_stats, requests, next_map: Mutex::new(Instant::now()) }))
 }
 
 async fn health(sources: Shared) -> (StatusCode, String) {
-    match sources.chronicle.silence() {
+    match sources.run_stats.time_since_tick() {
         silence if silence < STALL => (StatusCode::OK, "ok\n".into()),
         silence => (StatusCode::SERVICE_UNAVAILABLE, format!("no tick for {:.1} s\n", silence.as_secs_f32())),
     }
 }
 
 async fn metrics(sources: Shared) -> impl IntoResponse {
-    ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], sources.chronicle.metrics())
+    ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], sources.run_stats.metrics())
 }
 
 async fn stats(sources: Shared) -> Response {
-    Json(sources.chronicle.stats()).into_response()
+    Json(sources.run_stats.stats()).into_response()
 }
 
 async fn live(sources: Shared, Path(after_s): Path<u64>) -> impl IntoResponse {
-    Json(sources.chronicle.live(after_s))
+    Json(sources.run_stats.live(after_s))
 }
 
 async fn map(
     sources: Shared,
     Path((x, y, side)): Path<(u32, u32, u32)>,
-) -> Result<Json<Box<Survey>>, Refusal> {
-    let mut next = sources.next_survey.lock().await;
+) -> Result<Json<Box<MapView>>, Refusal> {
+    let mut next = sources.next_map.lock().await;
     sleep_until(*next).await;
-    *next = Instant::now() + SURVEY_SPACING;
-    sources.errands.survey(Survey::new(x, y, side, sources.chronicle.identity.world)).await.map(Json)
+    *next = Instant::now() + MAP_SPACING;
+    sources.requests.map_view(MapView::new(x, y, side, sources.run_stats.info.world)).await.map(Json)
 }

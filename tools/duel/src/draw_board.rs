@@ -1,6 +1,6 @@
 //! Draws one frame of a log as text.
 
-use crate::log::{Frame, Header, Play};
+use crate::game_log::{Frame, Header, Play};
 use crate::printable;
 use console::{Color, style};
 use krait_tactics::{Board, Direction, MAX_SNAKES, Point, Snake};

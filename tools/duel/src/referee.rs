@@ -1,9 +1,9 @@
 //! `krait-duel match`: referees games between built-in profiles and bots on the network.
 
 use crate::api::{Route, Scene};
-use crate::log::{Frame, Header, Record, Writer};
-use crate::profile::{Profile, TABLE_ENTRIES};
-use crate::remote::{Address, Remote, timed_out};
+use crate::builtin_players::{Profile, TABLE_ENTRIES};
+use crate::game_log::{Frame, Header, Record, Writer};
+use crate::remote_player::{Address, Remote, timed_out};
 use crate::standings::Standings;
 use crate::{BadUsage, printable};
 use clap::builder::PossibleValuesParser;
@@ -95,7 +95,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             .map_err(|error| BadUsage(error.to_string()))
     };
     let (writer, log) = args.log.as_deref().map(Writer::start).transpose()?.unzip();
-    let mut arena = Arena::new(args, seed, log);
+    let mut arena = Referee::new(args, seed, log);
     for number in 1..=args.games {
         arena.play(new_game()?, number);
     }
@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     writer.map_or(Ok(()), Writer::finish)
 }
 
-struct Arena<'a> {
+struct Referee<'a> {
     args: &'a Args,
     seed: u64,
     players: Vec<Player<Remote>>,
@@ -121,7 +121,7 @@ struct Arena<'a> {
     latencies_ms: Vec<u64>,
 }
 
-impl<'a> Arena<'a> {
+impl<'a> Referee<'a> {
     fn new(args: &'a Args, seed: u64, log: Option<SyncSender<Record>>) -> Self {
         let seat = |spec: &Spec| match &spec.player {
             Player::BuiltIn(profile) => (Player::BuiltIn(*profile), spec.text.clone()),

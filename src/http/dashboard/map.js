@@ -11,20 +11,20 @@ const HEAT = [[11, 14, 20], [30, 42, 98], [36, 104, 160], [46, 178, 166], [214, 
 const canvas = document.getElementById("map");
 const densityButton = document.getElementById("density");
 let world = 0;
-/** The square in view, in the world's pixels. The survey on show may still be of an earlier one. */
+/** The square in view, in the world's pixels. The answer being shown may still be for an earlier one. */
 let view = { x: 0, y: 0, side: 0 };
-let survey = null;
+let shown = null;
 
 export function setWorld(side) {
   if (side !== world) {
-    [world, view, survey] = [side, { x: 0, y: 0, side }, null];
+    [world, view, shown] = [side, { x: 0, y: 0, side }, null];
   }
 }
 
-export const surveyPath = () => `dashboard/map/${[view.x, view.y, view.side].map(Math.round).join("/")}`;
+export const viewPath = () => `dashboard/map/${[view.x, view.y, view.side].map(Math.round).join("/")}`;
 
 export function show(latest) {
-  survey = latest;
+  shown = latest;
   draw();
 }
 
@@ -46,23 +46,23 @@ function zoom(factor, across = 0.5, down = 0.5) {
 }
 
 export function draw() {
-  if (!survey) return;
+  if (!shown) return;
   const { pen, width } = surface(canvas);
   const scale = width / view.side;
   const at = (x, y) => [(x - view.x) * scale, (y - view.y) * scale];
   pen.fillStyle = `rgb(${HEAT[0]})`;
   pen.fillRect(0, 0, width, width);
-  const dense = !survey.bodies || densityButton.ariaPressed === "true";
+  const dense = !shown.bodies || densityButton.ariaPressed === "true";
   const hottest = dense && drawDensity(pen, at, scale);
   drawSnakes(pen, at, scale, dense);
-  survey.leaders.slice(0, 3).forEach(({ head }, place) => {
+  shown.leaders.slice(0, 3).forEach(({ head }, place) => {
     const [x, y] = at(...head);
     dot(pen, x, y - 13, 7.5, "#fff");
     label(pen, place + 1, x, y - 12.5, "center", "#000");
   });
   drawKey(pen, width, scale, hottest);
-  const heads = survey.density.reduce((sum, cell) => sum + cell, 0);
-  document.getElementById("map-note").textContent = `${count(heads)} snakes in ${count(survey.side)} px`;
+  const heads = shown.density.reduce((sum, cell) => sum + cell, 0);
+  document.getElementById("map-note").textContent = `${count(heads)} snakes in ${count(shown.side)} px`;
 }
 
 function dot(pen, x, y, radius, color) {
@@ -80,7 +80,7 @@ function heat(share) {
 
 /** Gives the count of heads that the brightest colour stands for. */
 function drawDensity(pen, at, scale) {
-  const { cells, density, side, x, y } = survey;
+  const { cells, density, side, x, y } = shown;
   // The top thousandth is left out, so that one crowd does not darken all the rest.
   const hottest = Math.max(4, Uint32Array.from(density).sort()[Math.floor(density.length * 0.999)]);
   const image = new ImageData(cells, cells);
@@ -92,7 +92,7 @@ function drawDensity(pen, at, scale) {
 }
 
 function drawSnakes(pen, at, scale, dense) {
-  const list = survey.snakes;
+  const list = shown.snakes;
   pen.lineCap = "round";
   for (let next = 0; next < list.length; ) {
     const [isPlayer, skin, radius, length] = list.slice(next, (next += 4));
@@ -118,7 +118,7 @@ function drawKey(pen, width, scale, hottest) {
       pen.fillStyle = `rgb(${heat(step / 36)})`;
       pen.fillRect(width - 110 + step, middle - 4, 1.5, 8);
     }
-    label(pen, `0–${hottest} heads per ${count(survey.side / survey.cells)} px cell`, width - 116, middle, "right");
+    label(pen, `0–${hottest} heads per ${count(shown.side / shown.cells)} px cell`, width - 116, middle, "right");
   }
 }
 

@@ -1,10 +1,10 @@
-//! The fast board. A [`Field`] holds what a search never takes back, and a small [`State`] is copied
+//! The fast board. A [`FastBoard`] holds what a search never has to undo, and a small [`State`] is copied
 //! for each turn.
 //!
 //! Bodies need no undoing. A snake is a window on its trail, and a move writes only past the window's
 //! head, so a state stays valid whatever is played from it.
 
-use super::bits::{Bits, Cell};
+use super::bitboard::{Bitboard, Cell};
 use super::board::{Direction, MAX_CELLS, MAX_HEALTH, MAX_SNAKES};
 use super::position::Position;
 
@@ -15,9 +15,9 @@ pub const NOWHERE: Cell = Cell::MAX;
 
 /// One move for each snake, two bits each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Joint(u16);
+pub struct JointMove(u16);
 
-impl Joint {
+impl JointMove {
     #[inline]
     pub fn get(self, snake: usize) -> Direction {
         Direction::ALL[usize::from(self.0 >> (2 * snake) & 3)]
@@ -31,7 +31,7 @@ impl Joint {
 
 /// The indices of the bits that are set, lowest first.
 #[inline]
-pub fn members(mut set: u8) -> impl Iterator<Item = usize> + Clone {
+pub fn set_bits(mut set: u8) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let index = (set != 0).then(|| set.trailing_zeros() as usize % 8)?;
         set &= set - 1;
@@ -40,7 +40,7 @@ pub fn members(mut set: u8) -> impl Iterator<Item = usize> + Clone {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Runner {
+pub struct SnakeState {
     pub head: Cell,
     /// The window on the trail, both ends included.
     pub tail_index: u16,
@@ -53,9 +53,9 @@ pub struct Runner {
 
 #[derive(Clone, Copy)]
 pub struct State<const W: usize> {
-    pub bodies: Bits<W>,
-    pub food: Bits<W>,
-    pub snakes: [Runner; MAX_SNAKES],
+    pub bodies: Bitboard<W>,
+    pub food: Bitboard<W>,
+    pub snakes: [SnakeState; MAX_SNAKES],
     /// One bit a snake. Ours is bit 0.
     pub alive: u8,
     /// Hash of how bodies and food differ from the root.
@@ -75,7 +75,7 @@ impl<const W: usize> State<W> {
 
     /// Names a state within one search. It covers trail indices, so states of different turns differ.
     pub fn key(&self) -> u64 {
-        members(self.alive).fold(self.changes, |key, index| {
+        set_bits(self.alive).fold(self.changes, |key, index| {
             let snake = &self.snakes[index];
             key ^ scramble(2, index, snake.health as u16, snake.length as u16)
         })
@@ -90,7 +90,7 @@ fn scramble(kind: u64, snake: usize, a: u16, b: u16) -> u64 {
     (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-pub struct Field<const W: usize> {
+pub struct FastBoard<const W: usize> {
     pub width: i32,
     pub height: i32,
     pub wrapped: bool,
@@ -98,70 +98,70 @@ pub struct Field<const W: usize> {
     /// Enemies at the root.
     pub enemy_count: i32,
     /// Cells that are neither walls nor certain death.
-    pub floor: Bits<W>,
+    pub floor: Bitboard<W>,
     /// The outermost cells; none if the edges wrap.
-    pub rim: Bits<W>,
-    pub hazards: Bits<W>,
+    pub rim: Bitboard<W>,
+    pub hazards: Bitboard<W>,
     /// Each snake's cells, tail first.
     pub trails: [[Cell; MAX_CELLS + MAX_TURNS]; MAX_SNAKES],
-    left_column: Bits<W>,
-    right_column: Bits<W>,
+    left_column: Bitboard<W>,
+    right_column: Bitboard<W>,
     neighbours: [[Cell; 4]; MAX_CELLS],
     coordinates: [[u8; 2]; MAX_CELLS],
     damage: [i8; MAX_CELLS],
 }
 
-impl<const W: usize> Field<W> {
+impl<const W: usize> FastBoard<W> {
     pub fn new(position: &Position) -> (Self, State<W>) {
         assert!(position.snake_count > 0, "a position needs a snake to move");
-        let mut field = Self {
+        let mut fast = Self {
             width: position.width,
             height: position.height,
             wrapped: position.wrapped,
             constrictor: position.constrictor,
             enemy_count: position.snake_count as i32 - 1,
-            floor: Bits::EMPTY,
-            rim: Bits::EMPTY,
-            hazards: Bits::EMPTY,
+            floor: Bitboard::EMPTY,
+            rim: Bitboard::EMPTY,
+            hazards: Bitboard::EMPTY,
             trails: [[0; MAX_CELLS + MAX_TURNS]; MAX_SNAKES],
-            left_column: Bits::EMPTY,
-            right_column: Bits::EMPTY,
+            left_column: Bitboard::EMPTY,
+            right_column: Bitboard::EMPTY,
             neighbours: [[NOWHERE; 4]; MAX_CELLS],
             coordinates: [[0; 2]; MAX_CELLS],
             damage: position.damage,
         };
-        for y in 0..field.height {
-            for x in 0..field.width {
-                field.survey(position, x, y);
+        for y in 0..fast.height {
+            for x in 0..fast.width {
+                fast.init_cell(position, x, y);
             }
         }
         let mut state = State {
             bodies: position.bodies.narrow(),
             food: position.food.narrow(),
-            snakes: [Runner::default(); MAX_SNAKES],
+            snakes: [SnakeState::default(); MAX_SNAKES],
             alive: u8::MAX >> (MAX_SNAKES - position.snake_count),
             changes: 0,
         };
-        for (index, entrant) in position.snakes[..position.snake_count].iter().enumerate() {
-            let cells = &position.segments[entrant.span.0..entrant.span.1];
-            let trail = &mut field.trails[index][..cells.len()];
+        for (index, added) in position.snakes[..position.snake_count].iter().enumerate() {
+            let cells = &position.segments[added.span.0..added.span.1];
+            let trail = &mut fast.trails[index][..cells.len()];
             trail.copy_from_slice(cells);
             trail.reverse();
-            state.snakes[index] = Runner {
+            state.snakes[index] = SnakeState {
                 head: cells[0],
                 tail_index: 0,
                 head_index: cells.len() as u16 - 1,
-                stacked: (entrant.length - cells.len()) as u16,
-                length: entrant.length as i16,
-                health: entrant.health as i16,
+                stacked: (added.length - cells.len()) as u16,
+                length: added.length as i16,
+                health: added.health as i16,
             };
         }
-        (field, state)
+        (fast, state)
     }
 
     /// Fills in the tables and masks for one cell.
     #[inline]
-    fn survey(&mut self, position: &Position, x: i32, y: i32) {
+    fn init_cell(&mut self, position: &Position, x: i32, y: i32) {
         let (width, height) = (self.width, self.height);
         let index = y * width + x;
         let cell = index as Cell;
@@ -206,7 +206,7 @@ impl<const W: usize> Field<W> {
     /// The living enemy whose head is nearest to ours; the first of them in a tie.
     #[inline]
     pub fn nearest_enemy(&self, state: &State<W>) -> Option<usize> {
-        members(state.enemies())
+        set_bits(state.enemies())
             .min_by_key(|&enemy| self.distance(state.snakes[0].head, state.snakes[enemy].head))
     }
 
@@ -217,7 +217,7 @@ impl<const W: usize> Field<W> {
 
     /// The cells beside any of `cells`. Some may lie past the board's end: mask the result.
     #[inline(always)]
-    pub fn spread(&self, cells: Bits<W>) -> Bits<W> {
+    pub fn spread(&self, cells: Bitboard<W>) -> Bitboard<W> {
         let width = self.width as u32;
         let mut beside = (cells - self.right_column).raised(1)
             | (cells - self.left_column).lowered(1)
@@ -235,9 +235,9 @@ impl<const W: usize> Field<W> {
 
     /// The cells that a head can enter this turn: the empty ones, and tails that are about to move.
     #[inline]
-    pub fn enterable(&self, state: &State<W>) -> Bits<W> {
+    pub fn enterable(&self, state: &State<W>) -> Bitboard<W> {
         let mut bodies = state.bodies;
-        for index in members(state.alive) {
+        for index in set_bits(state.alive) {
             let snake = &state.snakes[index];
             if snake.stacked == 0 {
                 bodies.remove(self.trails[index][usize::from(snake.tail_index)]);
@@ -248,7 +248,7 @@ impl<const W: usize> Field<W> {
 
     /// One bit for each direction that leads from `cell` into `open`.
     #[inline]
-    pub fn exits(&self, cell: Cell, open: &Bits<W>) -> u8 {
+    pub fn exits(&self, cell: Cell, open: &Bitboard<W>) -> u8 {
         let neighbours = self.neighbours[usize::from(cell)];
         (0..4).fold(0, |exits, way| {
             exits | u8::from(neighbours[way] != NOWHERE && open.contains(neighbours[way])) << way
@@ -258,7 +258,7 @@ impl<const W: usize> Field<W> {
     /// The moves worth trying, one bit each, and never none. A snake with no exit runs into a body
     /// rather than a wall, and another's rather than its own, since that snake may starve this turn.
     #[inline]
-    pub fn options(&self, state: &State<W>, snake: usize, open: &Bits<W>) -> u8 {
+    pub fn options(&self, state: &State<W>, snake: usize, open: &Bitboard<W>) -> u8 {
         let head = state.snakes[snake].head;
         let exits = self.exits(head, open);
         if exits != 0 {
@@ -274,16 +274,16 @@ impl<const W: usize> Field<W> {
 
     /// A snake's cells, tail first.
     pub fn body(&self, state: &State<W>, snake: usize) -> &[Cell] {
-        let runner = &state.snakes[snake];
-        &self.trails[snake][usize::from(runner.tail_index)..usize::from(runner.head_index) + 1]
+        let moving = &state.snakes[snake];
+        &self.trails[snake][usize::from(moving.tail_index)..usize::from(moving.head_index) + 1]
     }
 
     /// Plays one turn. This overwrites the bodies of any other state played from `before`.
     #[inline]
-    pub fn play(&mut self, before: &State<W>, moves: Joint) -> State<W> {
+    pub fn play(&mut self, before: &State<W>, moves: JointMove) -> State<W> {
         let mut state = *before;
         let mut fallen = 0;
-        for index in members(before.alive) {
+        for index in set_bits(before.alive) {
             if !self.advance(&mut state, index, moves.get(index), &before.food) {
                 fallen |= 1 << index;
             }
@@ -292,16 +292,16 @@ impl<const W: usize> Field<W> {
         self.remove(&mut state, fallen);
 
         let mut crashed = 0;
-        for index in members(state.alive) {
+        for index in set_bits(state.alive) {
             let snake = &state.snakes[index];
-            let outfaced = members(state.alive & !(1 << index)).any(|other| {
+            let loses_head_on = set_bits(state.alive & !(1 << index)).any(|other| {
                 state.snakes[other].head == snake.head && state.snakes[other].length >= snake.length
             });
-            crashed |= u8::from(outfaced || state.bodies.contains(snake.head)) << index;
+            crashed |= u8::from(loses_head_on || state.bodies.contains(snake.head)) << index;
         }
         self.remove(&mut state, crashed);
 
-        for index in members(state.alive) {
+        for index in set_bits(state.alive) {
             let snake = &mut state.snakes[index];
             snake.head_index += 1;
             self.trails[index][usize::from(snake.head_index)] = snake.head;
@@ -311,7 +311,7 @@ impl<const W: usize> Field<W> {
                 snake.health = MAX_HEALTH as i16;
                 snake.length += i16::from(snake.stacked == 0);
                 snake.stacked = snake.stacked.max(1);
-                state.food = Bits::EMPTY;
+                state.food = Bitboard::EMPTY;
             }
         }
         state
@@ -319,7 +319,7 @@ impl<const W: usize> Field<W> {
 
     /// Moves, drains and feeds one snake, without laying its new head. Returns whether it survived that.
     #[inline]
-    fn advance(&self, state: &mut State<W>, index: usize, direction: Direction, food: &Bits<W>) -> bool {
+    fn advance(&self, state: &mut State<W>, index: usize, direction: Direction, food: &Bitboard<W>) -> bool {
         let snake = &mut state.snakes[index];
         if snake.stacked > 0 {
             snake.stacked -= 1;
@@ -348,7 +348,7 @@ impl<const W: usize> Field<W> {
 
     #[inline]
     fn remove(&self, state: &mut State<W>, snakes: u8) {
-        for index in members(snakes) {
+        for index in set_bits(snakes) {
             for &cell in self.body(state, index) {
                 state.bodies.remove(cell);
             }

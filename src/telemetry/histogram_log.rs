@@ -9,22 +9,23 @@ use std::time::{Duration, SystemTime};
 use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
 
-use super::{Timings, Worker};
+use super::{BackgroundThread, Timings};
 use crate::profile::{Phase, Stopwatch};
 
 /// A minute at 60 Hz. Beyond it, ticks are left out of their interval.
 const MAX_WAITING_TICKS: usize = 4096;
 const INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct IntervalLog {
+pub(super) struct HistogramLog {
     ticks: SyncSender<(Duration, Stopwatch)>,
-    _writer: Worker,
+    _writer: BackgroundThread,
 }
 
-impl IntervalLog {
+impl HistogramLog {
     pub fn start(out: impl Write + Send + 'static) -> io::Result<Self> {
-        let (ticks, inbox) = sync_channel(MAX_WAITING_TICKS);
-        let writer = Worker::start("histogram log", move || write_all(LineWriter::new(out), inbox))?;
+        let (ticks, queue) = sync_channel(MAX_WAITING_TICKS);
+        let writer =
+            BackgroundThread::start("histogram log", move || write_all(LineWriter::new(out), queue))?;
         Ok(Self { ticks, _writer: writer })
     }
 
@@ -33,7 +34,7 @@ impl IntervalLog {
     }
 }
 
-fn write_all(mut out: impl Write, inbox: Receiver<(Duration, Stopwatch)>) -> io::Result<()> {
+fn write_all(mut out: impl Write, queue: Receiver<(Duration, Stopwatch)>) -> io::Result<()> {
     let (start, mut serializer) = (SystemTime::now(), V2DeflateSerializer::new());
     let mut log = IntervalLogWriterBuilder::new()
         .add_comment("[Histogram log format version 1.3]")
@@ -41,7 +42,7 @@ fn write_all(mut out: impl Write, inbox: Receiver<(Duration, Stopwatch)>) -> io:
         .with_base_time(start)
         .with_max_value_divisor(1e6)
         .begin_log_with(&mut out, &mut serializer)?;
-    let mut ticks = inbox.into_iter().peekable();
+    let mut ticks = queue.into_iter().peekable();
     while let Some(second) = ticks.peek().map(|(at, _)| at.as_secs()) {
         let mut timings = Timings::default();
         while let Some((_, stopwatch)) = ticks.next_if(|(at, _)| at.as_secs() == second) {

@@ -10,9 +10,9 @@ pub type Cell = u16;
 pub const MAX_WORDS: usize = MAX_CELLS.div_ceil(64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bits<const W: usize>([u64; W]);
+pub struct Bitboard<const W: usize>([u64; W]);
 
-impl<const W: usize> Bits<W> {
+impl<const W: usize> Bitboard<W> {
     pub const EMPTY: Self = Self([0; W]);
 
     /// Selects the word without indexing, so that a small set can stay in registers.
@@ -58,8 +58,8 @@ impl<const W: usize> Bits<W> {
     }
 
     /// The same cells in fewer words.
-    pub fn narrow<const N: usize>(&self) -> Bits<N> {
-        Bits(from_fn(|word| self.0[word]))
+    pub fn narrow<const N: usize>(&self) -> Bitboard<N> {
+        Bitboard(from_fn(|word| self.0[word]))
     }
 
     /// Adds `by`, which is below 64, to every cell.
@@ -95,7 +95,7 @@ fn join(high: u64, low: u64) -> u128 {
     u128::from(high) << 64 | u128::from(low)
 }
 
-impl<const W: usize> BitOr for Bits<W> {
+impl<const W: usize> BitOr for Bitboard<W> {
     type Output = Self;
     #[inline]
     fn bitor(self, other: Self) -> Self {
@@ -103,7 +103,7 @@ impl<const W: usize> BitOr for Bits<W> {
     }
 }
 
-impl<const W: usize> BitAnd for Bits<W> {
+impl<const W: usize> BitAnd for Bitboard<W> {
     type Output = Self;
     #[inline]
     fn bitand(self, other: Self) -> Self {
@@ -112,7 +112,7 @@ impl<const W: usize> BitAnd for Bits<W> {
 }
 
 /// Set difference.
-impl<const W: usize> Sub for Bits<W> {
+impl<const W: usize> Sub for Bitboard<W> {
     type Output = Self;
     #[inline]
     fn sub(self, other: Self) -> Self {
@@ -120,14 +120,14 @@ impl<const W: usize> Sub for Bits<W> {
     }
 }
 
-impl<const W: usize> BitOrAssign for Bits<W> {
+impl<const W: usize> BitOrAssign for Bitboard<W> {
     #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = *self | other;
     }
 }
 
-impl<const W: usize> SubAssign for Bits<W> {
+impl<const W: usize> SubAssign for Bitboard<W> {
     #[inline]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
@@ -152,7 +152,7 @@ macro_rules! with_words {
                 $body
             }
             _ => {
-                const $words: usize = $crate::bits::MAX_WORDS;
+                const $words: usize = $crate::bitboard::MAX_WORDS;
                 $body
             }
         }

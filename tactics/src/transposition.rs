@@ -1,8 +1,8 @@
 //! What a search remembers: a transposition table of fixed size, and which moves have done well.
 
-use super::bits::Cell;
+use super::bitboard::Cell;
 use super::board::{Direction, MAX_CELLS, MAX_SNAKES};
-use super::field::Joint;
+use super::fast_board::JointMove;
 
 /// What is known of one state.
 #[derive(Clone, Copy, Default)]
@@ -13,7 +13,7 @@ pub struct Entry {
     pub depth: u8,
     pub best: Option<Direction>,
     /// The enemies' best answer to each of our moves.
-    pub replies: [Option<Joint>; 4],
+    pub replies: [Option<JointMove>; 4],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -23,13 +23,13 @@ struct Slot {
     entry: Entry,
 }
 
-pub struct Table {
+pub struct TranspositionTable {
     slots: Box<[Slot]>,
     /// Slots of other searches count as empty, which clears the table without touching it.
     search: u32,
 }
 
-impl Table {
+impl TranspositionTable {
     pub fn new(entries: usize) -> Self {
         Self { slots: vec![Slot::default(); entries.next_power_of_two()].into(), search: 0 }
     }
@@ -63,9 +63,9 @@ impl Table {
 }
 
 /// How well each move from each cell has served each snake, for trying the likely best first.
-pub struct History(Box<[[[i16; 4]; MAX_SNAKES]]>);
+pub struct MoveHistory(Box<[[[i16; 4]; MAX_SNAKES]]>);
 
-impl History {
+impl MoveHistory {
     /// Merit stays within this either way.
     const LIMIT: i32 = 4096;
 
@@ -98,7 +98,7 @@ mod tests {
 
     #[test]
     fn clearing_forgets_everything_also_when_its_counter_wraps() {
-        let mut table = Table::new(16);
+        let mut table = TranspositionTable::new(16);
         table.clear();
         table.put(7, Entry::default());
         table.search = u32::MAX - 1;

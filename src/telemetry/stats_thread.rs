@@ -1,49 +1,49 @@
-//! The thread that keeps the chronicle up to date and writes the room's lines in the log.
+//! The thread that keeps the run's statistics up to date and writes the room's lines in the log.
 
 use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
 use std::time::Duration;
 
-use super::{Chronicle, Worker};
+use super::{BackgroundThread, RunStats};
 use crate::room::Event;
 
 /// Enough for the largest room to empty in one tick. Beyond it, events go unlogged.
 pub(super) const MAX_WAITING_EVENTS: usize = 1 << 16;
-/// The scribe looks for work, so that no tick pays for waking it.
-const ROUND: Duration = Duration::from_millis(100);
+/// The thread polls, so that no tick pays for waking it.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) struct Scribe {
+pub(super) struct StatsThread {
     events: SyncSender<(u64, Event)>,
-    /// Dropping it starts the last round.
+    /// Dropping it makes the thread catch up once more and end.
     _running: Sender<()>,
-    _worker: Worker,
+    _thread: BackgroundThread,
 }
 
-impl Scribe {
-    pub fn start(chronicle: Arc<Chronicle>) -> io::Result<Self> {
-        let ((events, inbox), (running, stop)) = (sync_channel(MAX_WAITING_EVENTS), channel());
-        let worker = Worker::start("log", move || {
-            while stop.recv_timeout(ROUND) == Err(RecvTimeoutError::Timeout) {
-                round(&chronicle, &inbox);
+impl StatsThread {
+    pub fn start(stats: Arc<RunStats>) -> io::Result<Self> {
+        let ((events, queue), (running, stop)) = (sync_channel(MAX_WAITING_EVENTS), channel());
+        let thread = BackgroundThread::start("log", move || {
+            while stop.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                catch_up(&stats, &queue);
             }
-            round(&chronicle, &inbox);
+            catch_up(&stats, &queue);
             Ok(())
         })?;
-        Ok(Self { events, _running: running, _worker: worker })
+        Ok(Self { events, _running: running, _thread: thread })
     }
 
-    pub fn note(&self, tick: u64, event: Event) {
+    pub fn push(&self, tick: u64, event: Event) {
         let _ = self.events.try_send((tick, event));
     }
 }
 
-fn round(chronicle: &Chronicle, inbox: &Receiver<(u64, Event)>) {
-    for (tick, event) in inbox.try_iter() {
-        chronicle.note(tick, &event);
+fn catch_up(stats: &RunStats, queue: &Receiver<(u64, Event)>) {
+    for (tick, event) in queue.try_iter() {
+        stats.record_event(tick, &event);
         log(tick, &event);
     }
-    if let Some(line) = chronicle.take_status_line() {
+    if let Some(line) = stats.take_status_line() {
         tracing::info!("{line}");
     }
 }

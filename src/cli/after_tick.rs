@@ -1,4 +1,4 @@
-//! What `krait serve` does between ticks: record, report to Agones, and heed signals.
+//! What `krait serve` does between ticks: record, report to Agones, and act on signals.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -12,7 +12,7 @@ use krait_server::recording::Recorder;
 use krait_server::{Room, Server, Settings};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-pub struct Duties {
+pub struct AfterTick {
     stop: Arc<AtomicBool>,
     /// Set by SIGTERM under Agones, where that is how a pod is asked to finish.
     drain: Arc<AtomicBool>,
@@ -22,7 +22,7 @@ pub struct Duties {
     agones: Option<Agones>,
 }
 
-impl Duties {
+impl AfterTick {
     pub fn start(settings: &Settings, server: &Server) -> anyhow::Result<Self> {
         let (stop, drain) = (Arc::<AtomicBool>::default(), Arc::<AtomicBool>::default());
         signal_hook::flag::register(SIGINT, stop.clone())?;
@@ -39,7 +39,7 @@ impl Duties {
         })
     }
 
-    pub fn after_tick(&mut self, room: &mut Room) -> ControlFlow<()> {
+    pub fn run(&mut self, room: &mut Room) -> ControlFlow<()> {
         if let Some(Err(error)) = self.recorder.as_mut().map(|recorder| recorder.after_tick(room)) {
             tracing::warn!("the recording has stopped, and the game goes on: {error}");
             self.recorder = None;

@@ -50,14 +50,14 @@ async function pollLive() {
 }
 
 async function pollMap() {
-  const survey = live && (await get(map.surveyPath()));
-  if (!survey) return;
-  map.show(survey);
+  const shown = live && (await get(map.viewPath()));
+  if (!shown) return;
+  map.show(shown);
   const row = ({ name, bot, score }, place) =>
     [["faint", place + 1], [bot ? "text" : "text player", name], ["faint", bot ? "bot" : "player"], count(score)];
-  fillTable("leaders", survey.leaders.map(row), "No snake is alive.").forEach((made, place) => {
-    made.dataset.at = survey.leaders[place].head;
-    made.addEventListener("pointerdown", () => map.find(survey.leaders[place].head));
+  fillTable("leaders", shown.leaders.map(row), "No snake is alive.").forEach((made, place) => {
+    made.dataset.at = shown.leaders[place].head;
+    made.addEventListener("pointerdown", () => map.find(shown.leaders[place].head));
   });
 }
 

@@ -25,7 +25,7 @@ const POINTS_PER_BODY: usize = 14;
 const CELLS: (usize, usize) = (24, 128);
 
 #[derive(Debug, Serialize)]
-pub(super) struct Survey {
+pub(super) struct MapView {
     /// The top left corner and the side, in pixels.
     x: i32,
     y: i32,
@@ -70,7 +70,7 @@ impl From<Owner> for String {
     }
 }
 
-impl Survey {
+impl MapView {
     /// The square is moved and shrunk to fit the world.
     pub fn new(x: u32, y: u32, side: u32, world: u32) -> Self {
         let side = side.clamp(1, world);
@@ -90,7 +90,7 @@ impl Survey {
     }
 
     /// Does one tick's share, without allocating, and says whether that was the last.
-    /// `age` is the time since the survey was asked for.
+    /// `age` is the time since the view was asked for.
     pub fn advance(&mut self, room: &Room, age: Duration) -> bool {
         let (snakes, rules) = (room.world().snakes(), room.world().rules());
         if self.next_slot == 0 {
@@ -181,7 +181,7 @@ mod tests {
     fn a_large_world_is_counted_over_several_ticks_and_drawn_when_zoomed() {
         let (_, room) = room(20_000, 90_000);
         let snakes = room.world().snakes();
-        let mut whole = Survey::new(7, 7, u32::MAX, 90_000);
+        let mut whole = MapView::new(7, 7, u32::MAX, 90_000);
         assert_eq!(
             [whole.advance(&room, Duration::ZERO), whole.advance(&room, Duration::ZERO)],
             [false, true]
@@ -192,7 +192,7 @@ mod tests {
         scores.sort_by(|a, b| b.cmp(a));
         assert_eq!(whole.leaders.iter().map(|leader| leader.score).collect::<Vec<_>>(), scores[..LEADERS]);
 
-        let mut part = Survey::new(40_000, 40_000, 9000, 90_000);
+        let mut part = MapView::new(40_000, 40_000, 9000, 90_000);
         assert!(part.advance(&room, Duration::from_secs(1)), "a slow tick does it all");
         assert!(part.bodies && part.drawn >= part.density.iter().sum::<u32>() as usize && part.drawn > 100);
     }
@@ -201,11 +201,11 @@ mod tests {
     fn being_watched_costs_the_tick_no_allocation() {
         let (settings, room) = room(500, 16_000);
         let mut telemetry = Telemetry::start(&settings, &room).unwrap();
-        let mut survey = Survey::new(0, 0, 16_000, 16_000);
+        let mut map_view = MapView::new(0, 0, 16_000, 16_000);
         let allocations = allocation_counter::measure(|| {
-            assert!(survey.advance(&room, Duration::ZERO));
+            assert!(map_view.advance(&room, Duration::ZERO));
             for second in 0..20 {
-                telemetry.note_events(&room);
+                telemetry.record_events(&room);
                 let (at, stopwatch) = (Duration::from_secs(second), Stopwatch::start());
                 telemetry.record(
                     &room,
@@ -213,6 +213,6 @@ mod tests {
                 );
             }
         });
-        assert_eq!((allocations.count_total, survey.drawn), (0, room.world().snakes().alive()));
+        assert_eq!((allocations.count_total, map_view.drawn), (0, room.world().snakes().alive()));
     }
 }

@@ -17,7 +17,7 @@ pub enum Profile {
 
 /// Why a built-in player moved as it did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Thought {
+pub struct SearchReport {
     pub score: Outlook,
     pub depth: u32,
     pub nodes: u64,
@@ -36,7 +36,7 @@ impl Profile {
         you: usize,
         budget: Budget,
         pause: &mut dyn FnMut(),
-    ) -> (Direction, Thought) {
+    ) -> (Direction, SearchReport) {
         let started = Instant::now();
         let position = Position::from_board(board, rules, you);
         let (decision, line) = match self {
@@ -45,12 +45,12 @@ impl Profile {
         };
         let in_board_order = |moves: Moves| {
             let mut turn = vec![None; board.snakes.len()];
-            for (index, direction) in Position::seats(board, you).zip(moves) {
+            for (index, direction) in Position::snake_order(board, you).zip(moves) {
                 turn[index] = direction;
             }
             turn
         };
-        let thought = Thought {
+        let thought = SearchReport {
             score: decision.outlook,
             depth: decision.depth,
             nodes: decision.nodes,

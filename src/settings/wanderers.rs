@@ -1,4 +1,4 @@
-//! The numbers behind bots' behaviour.
+//! The numbers behind wanderer bots' behaviour.
 
 use krait_proto::RuleError;
 use serde::{Deserialize, Serialize};

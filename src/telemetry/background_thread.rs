@@ -1,19 +1,19 @@
-//! A thread that writes a file, so that the tick never waits for a disk.
+//! A thread that writes a file or the log, so that the tick never waits for a disk.
 
 use std::io;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
 /// How long a stuck file may hold up the exit.
-const PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Dropping it waits for the work to end, so drop whatever feeds the work first.
-pub(crate) struct Worker {
+pub(crate) struct BackgroundThread {
     name: &'static str,
     ended: Receiver<()>,
 }
 
-impl Worker {
+impl BackgroundThread {
     /// If `work` fails, that is a warning in the log and the game goes on.
     pub fn start(
         name: &'static str,
@@ -30,9 +30,9 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for BackgroundThread {
     fn drop(&mut self) {
-        if self.ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+        if self.ended.recv_timeout(EXIT_TIMEOUT) == Err(RecvTimeoutError::Timeout) {
             tracing::warn!("the {} is unfinished: its file takes no more", self.name);
         }
     }

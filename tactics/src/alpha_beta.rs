@@ -3,11 +3,11 @@
 //! We choose, then the enemies choose together from the same board, and only then is the turn played.
 //! That lets them answer our move as if they had seen it, so a score is what we can be sure of.
 
-use super::bits::Bits;
+use super::bitboard::Bitboard;
 use super::board::Direction;
 use super::eval::{MAX_ESTIMATE, estimate};
-use super::field::{Field, Joint, MAX_TURNS, State, members};
-use super::replies::{Choices, Replies, appeal, searched_enemies};
+use super::fast_board::{FastBoard, JointMove, MAX_TURNS, State, set_bits};
+use super::move_order::{Choices, Replies, greedy_merits, searched_enemies};
 use super::searcher::{Budget, Decision, Outlook, Searcher, unpack};
 use std::time::Instant;
 
@@ -33,14 +33,14 @@ struct Window {
 #[derive(Clone, Copy)]
 struct Candidate {
     direction: Direction,
-    reply: Joint,
+    reply: JointMove,
     score: i32,
     depth: i32,
 }
 
 pub struct Search<'a, const W: usize> {
     memory: &'a mut Searcher,
-    field: &'a mut Field<W>,
+    fast: &'a mut FastBoard<W>,
     budget: Budget,
     pause: &'a mut dyn FnMut(),
     nodes: u64,
@@ -53,19 +53,19 @@ pub struct Search<'a, const W: usize> {
 impl<'a, const W: usize> Search<'a, W> {
     pub fn new(
         memory: &'a mut Searcher,
-        field: &'a mut Field<W>,
+        fast: &'a mut FastBoard<W>,
         budget: Budget,
         pause: &'a mut dyn FnMut(),
     ) -> Self {
-        Self { memory, field, budget, pause, nodes: 0, next_check: u64::MAX, turn: 0 }
+        Self { memory, fast, budget, pause, nodes: 0, next_check: u64::MAX, turn: 0 }
     }
 
     pub fn decide(mut self, root: &State<W>) -> Decision {
-        let open = self.field.enterable(root);
+        let open = self.fast.enterable(root);
         let mut choices =
-            Choices::ranked(self.field.options(root, 0, &open), appeal(self.field, root, 0, &open));
+            Choices::ranked(self.fast.options(root, 0, &open), greedy_merits(self.fast, root, 0, &open));
         let mut best =
-            Candidate { direction: choices.as_slice()[0], reply: Joint::default(), score: 0, depth: 0 };
+            Candidate { direction: choices.as_slice()[0], reply: JointMove::default(), score: 0, depth: 0 };
         let mut known = [None; 4];
         for depth in 1..=MAX_TURNS as i32 {
             choices.promote(best.direction);
@@ -100,7 +100,7 @@ impl<'a, const W: usize> Search<'a, W> {
         known: &mut [Option<Candidate>; 4],
         best: &mut Candidate,
     ) -> Result<(), OutOfBudget> {
-        let open = self.field.enterable(root);
+        let open = self.fast.enterable(root);
         let mut window = Window { alpha: -INFINITY, beta: INFINITY };
         for &direction in choices.as_slice() {
             let earlier = known[direction as usize];
@@ -150,11 +150,11 @@ impl<'a, const W: usize> Search<'a, W> {
         depth: i32,
         any_escape: &mut bool,
     ) -> Result<(i32, Candidate), OutOfBudget> {
-        let open = self.field.enterable(root);
-        let searched = searched_enemies(self.field, root, depth);
-        let mut worst = Candidate { direction, reply: Joint::default(), score: INFINITY, depth };
+        let open = self.fast.enterable(root);
+        let searched = searched_enemies(self.fast, root, depth);
+        let mut worst = Candidate { direction, reply: JointMove::default(), score: INFINITY, depth };
         let (mut total, mut count) = (0, 0);
-        for reply in Replies::new(self.field, root, &open, searched, &self.memory.history, None) {
+        for reply in Replies::new(self.fast, root, &open, searched, &self.memory.history, None) {
             let window = Window { alpha: -INFINITY, beta: DRAW + 1 };
             let score = self.play(root, reply.with(0, direction), depth, window)?;
             *any_escape |= score > DRAW;
@@ -185,9 +185,9 @@ impl<'a, const W: usize> Search<'a, W> {
                 return Ok(at_most);
             }
         }
-        let (head, open) = (state.snakes[0].head, self.field.enterable(state));
+        let (head, open) = (state.snakes[0].head, self.fast.enterable(state));
         let mut choices =
-            Choices::ranked(self.field.options(state, 0, &open), self.memory.history.merits(0, head));
+            Choices::ranked(self.fast.options(state, 0, &open), self.memory.history.merits(0, head));
         if let Some(direction) = entry.best {
             choices.promote(direction);
         }
@@ -219,15 +219,15 @@ impl<'a, const W: usize> Search<'a, W> {
     fn their_turn(
         &mut self,
         state: &State<W>,
-        open: &Bits<W>,
+        open: &Bitboard<W>,
         ours: Direction,
-        hint: Option<Joint>,
+        hint: Option<JointMove>,
         depth: i32,
         window: Window,
-    ) -> Result<(i32, Joint), OutOfBudget> {
-        let searched = searched_enemies(self.field, state, depth);
-        let (mut worst, mut best_reply) = (INFINITY, Joint::default());
-        for reply in Replies::new(self.field, state, open, searched, &self.memory.history, hint) {
+    ) -> Result<(i32, JointMove), OutOfBudget> {
+        let searched = searched_enemies(self.fast, state, depth);
+        let (mut worst, mut best_reply) = (INFINITY, JointMove::default());
+        for reply in Replies::new(self.fast, state, open, searched, &self.memory.history, hint) {
             let narrowed = Window { beta: window.beta.min(worst), ..window };
             let score = self.play(state, reply.with(0, ours), depth, narrowed)?;
             if score < worst {
@@ -238,7 +238,7 @@ impl<'a, const W: usize> Search<'a, W> {
             }
         }
         if worst < window.beta {
-            for enemy in members(searched) {
+            for enemy in set_bits(searched) {
                 self.memory.history.reward(enemy, state.snakes[enemy].head, best_reply.get(enemy));
             }
         }
@@ -250,7 +250,7 @@ impl<'a, const W: usize> Search<'a, W> {
     fn play(
         &mut self,
         before: &State<W>,
-        moves: Joint,
+        moves: JointMove,
         depth: i32,
         window: Window,
     ) -> Result<i32, OutOfBudget> {
@@ -258,12 +258,12 @@ impl<'a, const W: usize> Search<'a, W> {
             self.check_budget()?;
         }
         self.nodes += 1;
-        let state = self.field.play(before, moves);
+        let state = self.fast.play(before, moves);
         if let Some(score) = self.verdict(&state, self.turn + 1) {
             return Ok(score);
         }
         if depth == 1 {
-            return Ok(estimate(self.field, &state, &self.memory.weights));
+            return Ok(estimate(self.fast, &state, &self.memory.weights));
         }
         self.turn += 1;
         let score = self.our_turn(&state, depth - 1, window);
@@ -274,7 +274,7 @@ impl<'a, const W: usize> Search<'a, W> {
     /// The score of a game that has ended for us on `turn`.
     #[inline]
     fn verdict(&self, state: &State<W>, turn: i32) -> Option<i32> {
-        let won_or_drawn = state.enemies() == 0 && self.field.enemy_count > 0;
+        let won_or_drawn = state.enemies() == 0 && self.fast.enemy_count > 0;
         match (state.we_live(), won_or_drawn) {
             (true, false) => None,
             (true, true) => Some(WIN - turn),
@@ -299,7 +299,7 @@ impl<'a, const W: usize> Search<'a, W> {
         for turn in 1..=best.depth {
             let Some(moves) = next else { break };
             self.memory.line.push(unpack(moves, state.alive));
-            state = self.field.play(&state, moves);
+            state = self.fast.play(&state, moves);
             if self.verdict(&state, turn).is_some() {
                 break;
             }
