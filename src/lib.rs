@@ -4,10 +4,15 @@
 //!
 //! What these pages show keeps working in later releases. Hidden items are outside that promise.
 
+// The room and the loop gather some figures that only HTTP shows. The default build still reports dead code.
+#![cfg_attr(not(feature = "http"), allow(dead_code))]
+
 // The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
+#[cfg(feature = "agones")]
 #[doc(hidden)]
 pub mod agones;
 mod app;
+#[cfg(feature = "http")]
 mod http;
 #[doc(hidden)]
 pub mod net;

@@ -6,10 +6,13 @@ use std::ops::ControlFlow;
 
 use krait_proto::transport::ServerKey;
 
+#[cfg(feature = "http")]
 use crate::http::HttpThread;
 use crate::room::{Credentials, Room};
 use crate::server::{TickLoop, TickObserver, TickRecord};
-use crate::settings::{HttpAddress, Settings, SettingsError, text_file};
+#[cfg(feature = "http")]
+use crate::settings::HttpAddress;
+use crate::settings::{Settings, SettingsError, text_file};
 use crate::telemetry::{Report, Telemetry};
 
 /// Why a server could not start, or had to stop.
@@ -26,9 +29,11 @@ pub enum ServerError {
 
 /// A room that listens on its port, ready to run.
 pub struct Server {
+    #[cfg(feature = "http")]
     settings: Settings,
     tick_loop: TickLoop,
     telemetry: Telemetry,
+    #[cfg(feature = "http")]
     http: Option<HttpThread>,
 }
 
@@ -41,14 +46,24 @@ impl Server {
         let credentials = Credentials { key: key.unwrap_or_else(ServerKey::generate), token_key };
         let tick_loop = TickLoop::bind(&settings, credentials)?;
         let telemetry = Telemetry::start(&settings, tick_loop.room())?;
-        Ok(Self { settings, tick_loop, telemetry, http: None })
+        Ok(Self {
+            #[cfg(feature = "http")]
+            settings,
+            tick_loop,
+            telemetry,
+            #[cfg(feature = "http")]
+            http: None,
+        })
     }
 
     /// Serves the dashboard and the metrics where the setting `http` says. Returns that, with the real port.
+    ///
+    /// It needs the cargo feature `http`.
+    #[cfg(feature = "http")]
     pub fn open_http(&mut self) -> Result<HttpAddress, ServerError> {
         let HttpAddress::At(address) = self.settings.http else { return Ok(HttpAddress::Off) };
         let secret = self.settings.admin_secret_file.as_deref().map(text_file::parse).transpose()?;
-        let http = HttpThread::open(address, self.telemetry.stats(), secret)?;
+        let http = HttpThread::open(address, self.telemetry.stats(), self.settings.world, secret)?;
         Ok(HttpAddress::At(self.http.insert(http).address))
     }
 
@@ -68,7 +83,12 @@ impl Server {
         mut self,
         after_tick: impl FnMut(&mut Room) -> ControlFlow<()> + Send,
     ) -> Result<Report, ServerError> {
-        let mut observer = Observer { telemetry: &mut self.telemetry, http: &mut self.http, after_tick };
+        let mut observer = Observer {
+            telemetry: &mut self.telemetry,
+            #[cfg(feature = "http")]
+            http: &mut self.http,
+            after_tick,
+        };
         self.tick_loop.run(&mut observer)?;
         Ok(self.telemetry.finish(self.tick_loop.room()))
     }
@@ -77,16 +97,21 @@ impl Server {
 /// Passes each tick on to the HTTP thread, the telemetry and the caller's closure.
 struct Observer<'a, F> {
     telemetry: &'a mut Telemetry,
+    #[cfg(feature = "http")]
     http: &'a mut Option<HttpThread>,
     after_tick: F,
 }
 
 impl<F: FnMut(&mut Room) -> ControlFlow<()> + Send> TickObserver for Observer<'_, F> {
+    #[cfg(feature = "http")]
     fn serve_requests(&mut self, room: &mut Room) {
         if let Some(http) = self.http {
             http.serve_requests(room);
         }
     }
+
+    #[cfg(not(feature = "http"))]
+    fn serve_requests(&mut self, _: &mut Room) {}
 
     fn handle_events(&mut self, room: &mut Room) -> ControlFlow<()> {
         self.telemetry.record_events(room);

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+#[cfg(feature = "agones")]
 use krait_server::agones::{self, Agones};
 use krait_server::recording::Recorder;
 use krait_server::{Room, Server, Settings};
@@ -19,6 +20,7 @@ pub struct AfterTick {
     drain_time: Duration,
     drain_deadline: Option<Instant>,
     recorder: Option<Recorder>,
+    #[cfg(feature = "agones")]
     agones: Option<Agones>,
 }
 
@@ -28,13 +30,16 @@ impl AfterTick {
         signal_hook::flag::register(SIGINT, stop.clone())?;
         signal_hook::flag::register(SIGTERM, if settings.agones { &drain } else { &stop }.clone())?;
 
-        let (room, sidecar_port) = (server.room(), settings.agones.then(agones::sidecar_port).transpose()?);
+        let room = server.room();
+        #[cfg(feature = "agones")]
+        let sidecar_port = settings.agones.then(agones::sidecar_port).transpose()?;
         Ok(Self {
             stop,
             drain,
             drain_time: Duration::from_secs(settings.drain_seconds.into()),
             drain_deadline: None,
             recorder: settings.record.as_deref().map(|path| record(path, room)).transpose()?,
+            #[cfg(feature = "agones")]
             agones: sidecar_port.map(|port| Agones::start(port, room, settings.max_players)).transpose()?,
         })
     }
@@ -49,6 +54,7 @@ impl AfterTick {
             self.drain_deadline = Some(Instant::now() + self.drain_time);
             room.drain();
         }
+        #[cfg(feature = "agones")]
         if let Some(agones) = &self.agones {
             agones.after_tick(room);
         }
@@ -65,6 +71,7 @@ impl AfterTick {
         if let Some(Err(error)) = self.recorder.map(Recorder::finish) {
             tracing::warn!("the recording lacks its end: {error}");
         }
+        #[cfg(feature = "agones")]
         if let Some(agones) = self.agones {
             agones.shut_down();
         }

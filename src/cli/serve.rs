@@ -140,9 +140,14 @@ impl Flags {
 
 pub fn run(flags: Flags) -> anyhow::Result<()> {
     let settings = flags.into_settings()?;
+    refuse_missing_features(&settings)?;
     let _log = start_log(&settings);
+    #[cfg_attr(not(feature = "http"), expect(unused_mut))]
     let mut server = Server::bind(settings.clone())?;
+    #[cfg(feature = "http")]
     let http = server.open_http()?;
+    #[cfg(not(feature = "http"))]
+    let http = HttpAddress::Off;
     // Opened now, so that a wrong path does not cost a whole run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
@@ -158,6 +163,22 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
         .map(|file| super::write_json(file, &report))
         .transpose()
         .context("cannot write the report")?;
+    Ok(())
+}
+
+/// Refuses a setting that needs a cargo feature which this build lacks. The default `http` is taken as `off`.
+fn refuse_missing_features(settings: &Settings) -> Result<(), SettingsError> {
+    let asks_for_http = ![HttpAddress::Off, Settings::default().http].contains(&settings.http);
+    for (key, is_set, feature, is_built) in [
+        ("http", asks_for_http, "http", cfg!(feature = "http")),
+        ("admin_secret_file", settings.admin_secret_file.is_some(), "http", cfg!(feature = "http")),
+        ("agones", settings.agones, "agones", cfg!(feature = "agones")),
+    ] {
+        if is_set && !is_built {
+            let problem = format!("is set, but this krait was built without the cargo feature `{feature}`");
+            return Err(SettingsError::Impossible { key: key.into(), problem });
+        }
+    }
     Ok(())
 }
 

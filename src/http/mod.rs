@@ -39,7 +39,12 @@ pub(crate) struct HttpThread {
 }
 
 impl HttpThread {
-    pub fn open(address: SocketAddr, stats: Arc<RunStats>, secret: Option<AdminSecret>) -> io::Result<Self> {
+    pub fn open(
+        address: SocketAddr,
+        stats: Arc<RunStats>,
+        world_px: u32,
+        secret: Option<AdminSecret>,
+    ) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = std::net::TcpListener::bind(address).map_err(|error| {
             let advice = "choose another address with `--http`, or `--http off`";
@@ -53,7 +58,7 @@ impl HttpThread {
         };
         let ((requests, handler), (stop, stopped)) = (room_requests::queue(), oneshot::channel());
         let admin = secret.map(|secret| admin_routes::router(secret, requests.clone())).unwrap_or_default();
-        let routes = public_routes::router(stats, requests).merge(admin);
+        let routes = public_routes::router(stats, requests, world_px).merge(admin);
         let work = move || runtime.block_on(krait_http_accept::serve(listener, routes, LIMITS, stopped));
         let thread = std::thread::Builder::new().name("http".into()).spawn(work)?;
         Ok(Self { address, handler, thread: Some((stop, thread)) })

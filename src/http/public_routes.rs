@@ -41,13 +41,14 @@ const HEADERS: [(HeaderName, &str); 3] = [
 struct Sources {
     run_stats: Arc<RunStats>,
     requests: RoomRequests,
+    world_px: u32,
     /// When the next map view may begin. It is held while one is under way.
     next_map: Mutex<Instant>,
 }
 
 type Shared = State<Arc<Sources>>;
 
-pub(super) fn router(run_stats: Arc<RunStats>, requests: RoomRequests) -> Router {
+pub(super) fn router(run_stats: Arc<RunStats>, requests: RoomRequests, world_px: u32) -> Router {
     let file = |routes: Router<_>, (path, kind, text)| {
         routes.route(path, get(move || std::future::ready(([(CONTENT_TYPE, kind)], text))))
     };
@@ -60,26 +61,28 @@ pub(super) fn router(run_stats: Arc<RunStats>, requests: RoomRequests) -> Router
         .route("/dashboard/live/{after_s}", get(live))
         .route("/dashboard/map/{x}/{y}/{side}", get(map))
         .layer(axum::middleware::map_response(async |response: Response| (HEADERS, response)))
-        .with_state(Arc::new(Sources { run_stats, requests, next_map: Mutex::new(Instant::now()) }))
+        .with_state(Arc::new(Sources { run_stats, requests, world_px, next_map: Mutex::new(Instant::now()) }))
 }
 
 async fn health(sources: Shared) -> (StatusCode, String) {
-    match sources.run_stats.time_since_tick() {
-        silence if silence < STALL => (StatusCode::OK, "ok\n".into()),
-        silence => (StatusCode::SERVICE_UNAVAILABLE, format!("no tick for {:.1} s\n", silence.as_secs_f32())),
+    let silence = sources.run_stats.lock().live.time_since_tick();
+    if silence < STALL {
+        return (StatusCode::OK, "ok\n".into());
     }
+    (StatusCode::SERVICE_UNAVAILABLE, format!("no tick for {:.1} s\n", silence.as_secs_f32()))
 }
 
 async fn metrics(sources: Shared) -> impl IntoResponse {
-    ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], sources.run_stats.metrics())
+    ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], sources.run_stats.lock().live.metrics())
 }
 
 async fn stats(sources: Shared) -> Response {
-    Json(sources.run_stats.stats()).into_response()
+    let aggregates = sources.run_stats.lock();
+    Json(aggregates.live.stats(&aggregates.timings)).into_response()
 }
 
 async fn live(sources: Shared, Path(after_s): Path<u64>) -> impl IntoResponse {
-    Json(sources.run_stats.live(after_s))
+    Json(sources.run_stats.lock().live.dashboard(after_s))
 }
 
 async fn map(
@@ -89,5 +92,5 @@ async fn map(
     let mut next = sources.next_map.lock().await;
     sleep_until(*next).await;
     *next = Instant::now() + MAP_SPACING;
-    sources.requests.map_view(MapView::new(x, y, side, sources.run_stats.info.world)).await.map(Json)
+    sources.requests.map_view(MapView::new(x, y, side, sources.world_px)).await.map(Json)
 }

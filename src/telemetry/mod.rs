@@ -5,8 +5,8 @@
 mod background_thread;
 mod event_stream;
 mod histogram_log;
-mod history;
-mod metrics;
+#[cfg(feature = "http")]
+mod live;
 mod report;
 mod run_stats;
 mod stats_thread;
@@ -22,19 +22,21 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
 pub(crate) use background_thread::BackgroundThread;
+#[cfg(feature = "http")]
 pub(crate) use event_stream::player_json;
 pub use report::Report;
-pub(crate) use run_stats::{RunInfo, RunStats};
+pub(crate) use run_stats::RunStats;
 pub use timings::{Durations, Percentiles, Timings};
 
 use crate::profile::Stopwatch;
 use crate::room::inspect::Census;
-use crate::room::{Counters, Event, Room, Traffic};
+use crate::room::{Counters, Event, Room};
 use crate::server::TickRecord;
 use crate::server::socket::SocketFaults;
 use crate::settings::Settings;
 use event_stream::EventStream;
 use histogram_log::HistogramLog;
+use run_stats::Aggregates;
 use stats_thread::StatsThread;
 use trace::Trace;
 
@@ -91,7 +93,14 @@ impl Telemetry {
             census: room.census(&mut 0),
             totals: LoopTotals::default(),
         };
-        let stats = Arc::new(RunStats::new(RunInfo::of(settings, room), first, queue, histogram_log));
+        let stats = Arc::new(RunStats::new(Aggregates {
+            queue,
+            status: Default::default(),
+            histogram_log,
+            timings: Timings::default(),
+            #[cfg(feature = "http")]
+            live: live::LiveFigures::new(settings, room, first),
+        }));
         let stats_thread = StatsThread::start(stats.clone())?;
         Ok(Self {
             samples,
@@ -104,6 +113,7 @@ impl Telemetry {
         })
     }
 
+    #[cfg(feature = "http")]
     pub(crate) fn stats(&self) -> Arc<RunStats> {
         self.stats.clone()
     }
@@ -137,7 +147,9 @@ impl Telemetry {
 
     /// Finishes the files and sums the run up.
     pub fn finish(self, room: &Room) -> Report {
-        self.stats.finish(self.totals, room.counters())
+        let mut aggregates = self.stats.lock();
+        aggregates.histogram_log = None;
+        Report::new(&aggregates.timings, self.totals, room.counters())
     }
 }
 

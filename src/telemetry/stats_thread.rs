@@ -40,10 +40,12 @@ impl StatsThread {
 
 fn catch_up(stats: &RunStats, queue: &Receiver<(u64, Event)>) {
     for (tick, event) in queue.try_iter() {
-        stats.record_event(tick, &event);
+        #[cfg(feature = "http")]
+        stats.lock().live.record_event(tick, &event);
         log(tick, &event);
     }
-    if let Some(line) = stats.take_status_line() {
+    let line = stats.lock().status.due.take();
+    if let Some(line) = line {
         tracing::info!("{line}");
     }
 }

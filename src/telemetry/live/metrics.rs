@@ -7,9 +7,10 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::{RunInfo, TickSample, Traffic};
+use super::RunInfo;
 use crate::profile::Phase;
-use crate::room::Event;
+use crate::room::{Event, Traffic};
+use crate::telemetry::TickSample;
 
 type Label = [(&'static str, &'static str); 1];
 

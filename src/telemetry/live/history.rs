@@ -8,9 +8,9 @@ use krait_proto::Cause;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Counters, Durations, Percentiles, TickSample};
 use crate::profile::Phase;
-use crate::room::Event;
+use crate::room::{Counters, Event};
+use crate::telemetry::{Durations, Percentiles, TickSample};
 
 const SECONDS_KEPT: usize = 300;
 /// How far back the histogram and the list of slow ticks look.
