@@ -7,31 +7,37 @@
 // The room and the loop gather some figures that only HTTP shows. The default build still reports dead code.
 #![cfg_attr(not(feature = "http"), allow(dead_code))]
 
-// The hidden modules are public for krait's own tools, tests and benchmarks. They may change in any release.
 #[cfg(feature = "agones")]
-#[doc(hidden)]
-pub mod agones;
+mod agones;
 mod app;
 #[cfg(feature = "http")]
 mod http;
-#[doc(hidden)]
-pub mod net;
-#[doc(hidden)]
-pub mod profile;
+mod net;
+mod profile;
+mod replication;
+mod room;
+mod server;
+mod settings;
+mod telemetry;
+
+// The hidden modules are public for krait's own program, tools, tests and benchmarks. They may change in any
+// release.
 #[doc(hidden)]
 pub mod recording;
 #[doc(hidden)]
-pub mod replication;
-#[doc(hidden)]
-pub mod room;
-#[doc(hidden)]
-pub mod server;
-#[doc(hidden)]
-pub mod settings;
-#[doc(hidden)]
 pub mod sim;
 #[doc(hidden)]
-pub mod telemetry;
+pub mod internals {
+    #[cfg(feature = "agones")]
+    pub use crate::agones::{Agones, sidecar_port};
+    pub use crate::profile::{Phase, Stopwatch};
+    pub use crate::replication::{Camera, Interest};
+    pub use crate::room::Credentials;
+    pub use crate::server::threads;
+    pub use crate::server::tick_clock::TickClock;
+    pub use crate::settings::text_file;
+    pub use crate::telemetry::{Durations, Timings};
+}
 
 pub use app::{Server, ServerError};
 pub use room::{ControlError, Event, Player, Room, Strain};

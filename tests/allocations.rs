@@ -6,7 +6,7 @@ mod common;
 use std::alloc::System;
 
 use common::{Sim, ms, room_of};
-use krait_server::server::threads;
+use krait_server::internals::threads;
 use krait_server::sim::arena::Arena;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
 

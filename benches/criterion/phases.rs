@@ -3,8 +3,7 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use krait_server::Settings;
-use krait_server::profile::{Phase, Stopwatch};
-use krait_server::server::threads;
+use krait_server::internals::{Phase, Stopwatch, threads};
 use krait_server::sim::arena::Arena;
 
 fn phases(criterion: &mut Criterion) {

@@ -4,7 +4,7 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Pellet, Request, View, decode};
 use krait_server::Settings;
-use krait_server::replication::{Camera, Interest};
+use krait_server::internals::{Camera, Interest};
 use krait_server::sim::arena::Arena;
 use krait_server::sim::world::World;
 

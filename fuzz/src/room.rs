@@ -9,7 +9,7 @@ use krait_proto::message::{Codec, Join, ResumeKey, ToClient, ToServer};
 use krait_proto::token::{SigningKey, Token};
 use krait_proto::transport::{Dialer, Link, MAX_DATAGRAM_BYTES, Route, ServerKey};
 use krait_proto::{PlayerId, Role, SteeringMode};
-use krait_server::room::Credentials;
+use krait_server::internals::Credentials;
 use krait_server::{Event, Room, Settings};
 
 use crate::script::{self, Step};

@@ -74,6 +74,7 @@ impl Agones {
         Ok(Self { shared, sidecar, keep_going, reporter })
     }
 
+    /// Call it after every tick. It only stores three numbers.
     pub fn after_tick(&self, room: &Room) {
         self.shared.tick.store(room.world().tick(), Relaxed);
         self.shared.players.store(room.player_count() as u64, Relaxed);

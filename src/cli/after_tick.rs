@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 #[cfg(feature = "agones")]
-use krait_server::agones::{self, Agones};
+use krait_server::internals::{Agones, sidecar_port};
 use krait_server::recording::Recorder;
 use krait_server::{Room, Server, Settings};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -32,7 +32,7 @@ impl AfterTick {
 
         let room = server.room();
         #[cfg(feature = "agones")]
-        let sidecar_port = settings.agones.then(agones::sidecar_port).transpose()?;
+        let port = settings.agones.then(sidecar_port).transpose()?;
         Ok(Self {
             stop,
             drain,
@@ -40,7 +40,7 @@ impl AfterTick {
             drain_deadline: None,
             recorder: settings.record.as_deref().map(|path| record(path, room)).transpose()?,
             #[cfg(feature = "agones")]
-            agones: sidecar_port.map(|port| Agones::start(port, room, settings.max_players)).transpose()?,
+            agones: port.map(|port| Agones::start(port, room, settings.max_players)).transpose()?,
         })
     }
 

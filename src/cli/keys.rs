@@ -10,7 +10,7 @@ use anyhow::Context;
 use krait_proto::token::{BootId, SigningKey, Token};
 use krait_proto::transport::ServerKey;
 use krait_proto::{Name, Role};
-use krait_server::settings::text_file;
+use krait_server::internals::text_file;
 
 /// Make a key: the secret goes to FILE, and its public half to FILE.pub and standard output
 #[derive(clap::Args)]

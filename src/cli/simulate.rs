@@ -6,10 +6,8 @@ use std::io::{self, Write};
 use cpu_time::ProcessTime;
 use indicatif::ProgressBar;
 use krait_proto::SteeringMode;
-use krait_server::profile::{Phase, Stopwatch};
-use krait_server::server::threads;
+use krait_server::internals::{Durations, Phase, Stopwatch, Timings, threads};
 use krait_server::sim::arena::Arena;
-use krait_server::telemetry::{Durations, Timings};
 use krait_server::{Percentiles, Settings, SettingsError};
 use serde::Serialize;
 
@@ -116,7 +114,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     }
     let settings = flags.settings();
     settings.check()?;
-    let outcome = threads::pool(settings.thread_count())?.install(|| simulate(flags, &settings));
+    let outcome = threads::pool_for(&settings)?.install(|| simulate(flags, &settings));
     Ok(if flags.json { super::write_json(io::stdout(), &outcome) } else { describe(&outcome) }?)
 }
 
@@ -163,7 +161,7 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         snakes: flags.snakes,
         ticks: flags.ticks,
         world: settings.world,
-        threads: settings.thread_count(),
+        threads: rayon::current_num_threads(),
         mean_alive: alive as f64 / flags.ticks as f64,
         mean_segments: nodes as f64 / (wanderers.samples + hunters.samples) as f64,
         deaths: wanderers.deaths + hunters.deaths,

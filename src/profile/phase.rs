@@ -28,6 +28,7 @@ pub enum Phase {
 }
 
 impl Phase {
+    /// In the order that they run.
     pub const ALL: [Self; 11] = {
         use Phase::*;
         [Receive, Think, Move, Index, Collide, Feed, Deaths, Spawns, Announce, Replicate, Send]

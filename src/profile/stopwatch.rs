@@ -14,6 +14,7 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
+    /// Starts the first lap.
     pub fn start() -> Self {
         let start = Instant::now();
         Self { start, last: start, phases: Default::default() }
@@ -42,10 +43,12 @@ impl Stopwatch {
         self.phases[phase as usize] += time;
     }
 
+    /// The time given to `phase`.
     pub fn phase(&self, phase: Phase) -> Duration {
         self.phases[phase as usize]
     }
 
+    /// The time given to all phases.
     pub fn total(&self) -> Duration {
         self.phases.iter().sum()
     }

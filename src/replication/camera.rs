@@ -6,6 +6,7 @@ use krait_proto::{Rules, SnakeId};
 
 use crate::sim::world::World;
 
+/// Where one client looks.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Camera {
     /// The snake to follow while the client has none: its killer, or a spectator's choice.

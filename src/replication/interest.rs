@@ -17,6 +17,7 @@ pub struct Interest {
 }
 
 impl Interest {
+    /// Empty, with room for any view of `world`.
     pub fn new(world: &World) -> Self {
         let slots = world.snakes().status.len();
         Self { found: vec![0; slots + 1], snake_count: 0, pellets: Vec::new(), seen: vec![false; slots] }
@@ -47,10 +48,12 @@ impl Interest {
         snakes.iter().for_each(|&slot| world.snakes().prefetch_neck(slot));
     }
 
+    /// The slots of the snakes in sight.
     pub fn snakes(&self) -> &[u32] {
         &self.found[..self.snake_count]
     }
 
+    /// The pellets in sight.
     pub fn pellets(&self) -> &[Pellet] {
         &self.pellets
     }

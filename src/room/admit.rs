@@ -20,6 +20,7 @@ use crate::settings::Settings;
 /// The keys of one run of a room.
 #[derive(Debug)]
 pub struct Credentials {
+    /// The server's own key, which clients can pin.
     pub key: ServerKey,
     /// With it, joining needs a token.
     pub token_key: Option<VerifyingKey>,

@@ -24,7 +24,6 @@ pub use control::ControlError;
 pub use counters::{Counters, Traffic};
 pub use event::{Event, Player};
 pub use overload::Strain;
-pub use seats::Occupancy;
 
 use crate::net::SendBatch;
 use crate::profile::Phase;

@@ -62,7 +62,7 @@ impl TickLoop {
     /// Opens the UDP port and builds the world. `settings` must have passed their check.
     pub fn bind(settings: &Settings, credentials: Credentials) -> io::Result<Self> {
         let socket = Socket::bind(settings.bind, Backend::default()).map_err(io::Error::other)?;
-        let pool = threads::pool(settings.thread_count()).map_err(io::Error::other)?;
+        let pool = threads::pool_for(settings).map_err(io::Error::other)?;
         let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
         Ok(Self {
             room: pool.install(|| Room::new(settings, credentials, seed, 0)),

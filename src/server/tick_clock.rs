@@ -21,10 +21,12 @@ pub struct Due {
 }
 
 impl TickClock {
+    /// The first tick is due at time zero.
     pub fn new(tick_rate: u16, catch_up_ticks: u16) -> Self {
         Self { tick_rate: tick_rate.into(), catch_up_ticks: catch_up_ticks.into(), settled: 0 }
     }
 
+    /// When the next tick is due.
     pub fn next_due(&self) -> Duration {
         let nanos = (self.settled % self.tick_rate * 1_000_000_000).div_ceil(self.tick_rate);
         Duration::new(self.settled / self.tick_rate, nanos as u32)

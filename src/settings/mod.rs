@@ -21,7 +21,7 @@ pub use monitoring::{HttpAddress, LogFormat, LogLevel};
 pub use wanderers::BotRules;
 
 /// The most snakes in a world. The grid of bodies has 20 bits for a slot.
-pub const MAX_SLOTS: u32 = 1 << 20;
+pub(crate) const MAX_SLOTS: u32 = 1 << 20;
 
 /// A room's settings. Start from `default()`, or from a [`SettingsFile`], and change fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -176,7 +176,7 @@ impl Settings {
     }
 
     /// The threads that share a tick: as many as set, or else one for each core.
-    pub fn thread_count(&self) -> usize {
+    pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.threads.map_or_else(cores, usize::from)
     }

@@ -11,7 +11,7 @@ use crate::settings::SettingsError;
 const MAX_BYTES: u64 = 1 << 20;
 
 /// Reads up to 1 MiB of UTF-8.
-pub fn read(path: &Path) -> io::Result<String> {
+pub(super) fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_BYTES {

@@ -65,7 +65,7 @@ struct LoopTotals {
 }
 
 /// The tick thread's side of the measurements. Nothing here waits or allocates.
-pub struct Telemetry {
+pub(crate) struct Telemetry {
     samples: SyncSender<TickSample>,
     totals: LoopTotals,
     /// The seat whose link is sampled next.

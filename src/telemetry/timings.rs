@@ -30,16 +30,19 @@ impl Default for Durations {
 }
 
 impl Durations {
+    /// A time beyond the histogram's range counts as its nearest end.
     pub fn record(&mut self, time: Duration) {
         self.0.saturating_record(time.as_nanos() as u64);
     }
 
+    /// Rounded to a tenth of a microsecond.
     pub fn percentiles(&self) -> Percentiles {
         let [p50, p99, p999, max] =
             [0.5, 0.99, 0.999, 1.0].map(|quantile| micros(self.0.value_at_quantile(quantile) as f64));
         Percentiles { p50, p99, p999, max }
     }
 
+    /// Rounded to a tenth.
     pub fn mean_us(&self) -> f64 {
         micros(self.0.mean())
     }
@@ -52,11 +55,14 @@ fn micros(nanos: f64) -> f64 {
 /// Every tick so far.
 #[derive(Clone, Debug, Default)]
 pub struct Timings {
+    /// Whole ticks.
     pub tick: Durations,
+    /// In the order of [`Phase::ALL`].
     pub phases: [Durations; Phase::ALL.len()],
 }
 
 impl Timings {
+    /// Adds one tick.
     pub fn record(&mut self, stopwatch: &Stopwatch) {
         self.tick.record(stopwatch.total());
         Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize].record(stopwatch.phase(phase)));

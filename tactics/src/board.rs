@@ -30,7 +30,7 @@ impl Point {
     }
 
     /// The next cell, which may be off the board.
-    pub fn toward(self, direction: Direction) -> Self {
+    pub(crate) fn toward(self, direction: Direction) -> Self {
         match direction {
             Direction::Up => Self::new(self.x, self.y + 1),
             Direction::Down => Self::new(self.x, self.y - 1),

@@ -12,7 +12,7 @@ use std::process::Command;
 
 use harness::{Folder, Krait, eventually, goodbye};
 use krait_proto::transport::Reason;
-use krait_server::agones::Agones;
+use krait_server::internals::Agones;
 use krait_server::{Server, Settings};
 use mock::{GameServer, Mock};
 

@@ -17,9 +17,8 @@ use krait_proto::geometry::IVec2;
 use krait_proto::testnet::Conditions;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
+use krait_server::internals::{Credentials, TickClock};
 use krait_server::recording::Recorder;
-use krait_server::room::Credentials;
-use krait_server::server::tick_clock::TickClock;
 use krait_server::sim::world::{Owner, Placement, World};
 use krait_server::{Event, Room, Settings};
 

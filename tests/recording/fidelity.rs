@@ -8,8 +8,8 @@ use krait_proto::geometry::{Area, IVec2, to_pixel};
 use krait_proto::random::Random;
 use krait_proto::transport::ServerKey;
 use krait_proto::{Cause, Heading, SnakeId, SteeringMode};
+use krait_server::internals::Credentials;
 use krait_server::recording::Playback;
-use krait_server::room::Credentials;
 use krait_server::sim::world::{Death, Life, World};
 
 use crate::common::{Sim, empty_room, ms, room_of};

@@ -8,7 +8,7 @@ use krait_proto::testnet::Conditions;
 use krait_proto::token::{SigningKey, Token};
 use krait_proto::transport::{QueueError, Reason, ServerKey};
 use krait_proto::{Cause, Heading, Role};
-use krait_server::room::Credentials;
+use krait_server::internals::Credentials;
 
 use crate::common::{Sim, UNIX_START_S, empty_room, ms, named};
 use crate::puppet::Puppet;

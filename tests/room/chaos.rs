@@ -11,7 +11,7 @@ use krait_proto::testnet::{Bandwidth, Conditions};
 use krait_proto::transport::{Reason, ServerKey};
 use krait_proto::{PlayerId, Role, SteeringMode};
 use krait_server::Event;
-use krait_server::room::Credentials;
+use krait_server::internals::Credentials;
 
 use crate::common::{Sim, chosen_seed, ms, named, room_of};
 

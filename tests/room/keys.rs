@@ -8,8 +8,7 @@ use krait_proto::Role;
 use krait_proto::token::{BootId, SigningKey, VerifyingKey};
 use krait_proto::transport::{ServerKey, ServerPublicKey};
 use krait_server::Server;
-use krait_server::room::Credentials;
-use krait_server::settings::text_file;
+use krait_server::internals::{Credentials, text_file};
 
 use crate::admission::refusal;
 use crate::common::{Sim, empty_room, named};

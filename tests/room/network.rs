@@ -9,7 +9,7 @@ use krait_proto::testnet::Conditions;
 use krait_proto::transport::{MAX_DATAGRAM_BYTES, Reason, Rejected, Route, ServerKey};
 use krait_proto::{Heading, Steering};
 use krait_server::ControlError;
-use krait_server::room::Credentials;
+use krait_server::internals::Credentials;
 
 use crate::common::{Sim, empty_room, ms, named, room_of};
 use crate::puppet::{Puppet, mail_for};

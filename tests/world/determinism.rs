@@ -2,7 +2,7 @@
 
 use krait_proto::SteeringMode;
 use krait_server::Settings;
-use krait_server::server::threads;
+use krait_server::internals::threads;
 use krait_server::sim::arena::Arena;
 
 /// Hashes along a crowded game that takes the parallel path.

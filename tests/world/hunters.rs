@@ -2,7 +2,7 @@
 
 use krait_proto::{Heading, SteeringMode};
 use krait_server::Settings;
-use krait_server::server::threads;
+use krait_server::internals::threads;
 
 use crate::scene::{SECOND, Scene, Snake, at};
 

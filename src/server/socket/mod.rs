@@ -31,6 +31,7 @@ pub enum Backend {
     Batched,
     /// A call for each datagram. On a wildcard address, the system chooses where replies leave from.
     #[cfg_attr(not(target_os = "linux"), default)]
+    #[cfg_attr(all(target_os = "linux", not(test)), expect(dead_code, reason = "only tests choose it here"))]
     Portable,
 }
 
