@@ -54,7 +54,7 @@ fn snapshots(criterion: &mut Criterion) {
             for (viewer, sight) in sights.iter().enumerate() {
                 let request = sight.request((kind == "delta").then_some(&held[viewer].0));
                 encoder
-                    .encode(&request, arena.world.snakes(), &format, &mut sent[viewer].0)
+                    .encode(&request, &arena.world.frame(), &format, &mut sent[viewer].0)
                     .clone_into(&mut bytes[viewer]);
             }
         };

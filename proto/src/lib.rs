@@ -8,6 +8,8 @@
 pub mod bits;
 pub mod client;
 #[doc(hidden)]
+pub mod game;
+#[doc(hidden)]
 pub mod geometry;
 mod ids;
 #[doc(hidden)]

@@ -6,14 +6,11 @@
 use bitcode::{Buffer, Decode, Encode};
 
 use crate::bits::Malformed;
+pub use crate::game::{LEADERS, Leader, SKINS, Who};
 use crate::{PlayerId, Rules, SnakeId};
 
 /// The most bytes in a game's own message.
 pub const MAX_CUSTOM_BYTES: usize = 480;
-/// Skins are the numbers below this.
-pub const SKINS: u8 = 64;
-/// Places on the leaderboard.
-pub const LEADERS: usize = 10;
 /// Squares along each side of the minimap.
 pub const MINIMAP_SIDE: usize = 48;
 
@@ -43,14 +40,6 @@ pub enum Cause {
     OwnBody,
     /// Its player left the room.
     Left,
-}
-
-/// A snake and whose it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
-pub struct Who {
-    pub snake: SnakeId,
-    /// `None` for a bot.
-    pub player: Option<PlayerId>,
 }
 
 /// A client's first message.
@@ -97,13 +86,6 @@ pub struct Introduction {
     pub player: PlayerId,
     /// Empty if the room no longer knows them.
     pub name: String,
-}
-
-/// A place on the leaderboard.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
-pub struct Leader {
-    pub who: Who,
-    pub score: u32,
 }
 
 /// The leaderboard, and the client's own place.

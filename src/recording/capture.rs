@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use krait_proto::geometry::{IVec2, to_pixel};
-use krait_proto::snapshot::{Pellet, Subject};
+use krait_proto::snapshot::Pellet;
 use krait_proto::{PlayerId, SnakeId};
 
 use super::state::Condition;
@@ -69,7 +69,7 @@ impl Capture {
         let snakes = world.snakes();
         bookmarks.resize(snakes.score.len(), None);
         for slot in snakes.living() {
-            let snake = snakes.snake(slot);
+            let snake = snakes.state(slot);
             let (nodes, number) = (snake.trail.nodes(), snake.trail.next_number());
             let bookmark = bookmarks[slot as usize].replace((snake.id.generation, number));
             let kept = bookmark
@@ -78,14 +78,14 @@ impl Capture {
                 .filter(|&kept| kept >= 2)
                 .unwrap_or(0);
             if kept == 0 {
-                self.owners.push(snakes.owner(slot));
+                self.owners.push((snakes.owner(slot).player, snakes.owner(slot).skin));
             }
             (kept..nodes.len()).for_each(|index| self.nodes.push(nodes[index]));
             let (score, radius) = (snakes.score[slot as usize], snake.radius);
             self.snakes.push(Sample {
                 id: snake.id,
                 head: snake.head,
-                condition: Condition { score, radius, boosting: snake.boosting, ghost: snake.ghost },
+                condition: Condition { score, radius, boosting: snake.motion.boosting, ghost: snake.ghost },
                 kept: kept as u16,
                 laid: (nodes.len() - kept) as u16,
             });

@@ -3,6 +3,7 @@
 mod baselines;
 mod camera;
 mod interest;
+mod subject;
 
 use krait_proto::prefetch::prefetch_all;
 use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Request, Tally};
@@ -103,7 +104,7 @@ impl Replicator {
                 .then_some(FAR_PX),
             checksum: viewer.verify,
         };
-        let bytes = self.encoder.encode(&request, world.snakes(), &self.format, &mut sent);
+        let bytes = self.encoder.encode(&request, &world.frame(), &self.format, &mut sent);
         viewer.baselines.push(envelope.sequence, sent);
         bytes
     }

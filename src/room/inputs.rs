@@ -83,7 +83,7 @@ impl Room {
             }
             let queue = &mut self.seats.inputs[seat];
             let (Some(input), Some(slot)) = (queue.take_due(tick), slots.of_seat(seat)) else { continue };
-            arena.steering[slot as usize] = input.steering;
+            arena.world.steer(slot, input.steering);
             if let Some(pellet) = input.claim.filter(|_| queue.may_claim(tick, arena.world.rules())) {
                 arena.world.claim(slot, pellet);
             }

@@ -2,6 +2,7 @@
 
 use krait_proto::message::{ToClient, Who};
 
+use super::news::obituary;
 use super::seats::Seat;
 use super::{Event, Room};
 use crate::sim::world::{Death, Owner};
@@ -54,7 +55,7 @@ impl Room {
                 [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
 
             if let Some((seat, player)) = self.tell_of(&death, victim, killer).zip(victim_player.clone()) {
-                (seat.respawn_tick, seat.obituary) = (respawn_tick, Some(death.obituary(tick)));
+                (seat.respawn_tick, seat.obituary) = (respawn_tick, Some(obituary(&death, tick)));
                 seat.viewer.camera.watching = killer.map(|killer| killer.snake);
                 self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
             }
@@ -85,7 +86,7 @@ impl Room {
             self.introduce(other, index);
         }
         let seat = self.seats.get(index)?;
-        seat.tell(&ToClient::Obituary(death.obituary(self.arena.world.tick())), &mut self.codec);
+        seat.tell(&ToClient::Obituary(obituary(death, self.arena.world.tick())), &mut self.codec);
         Some(seat)
     }
 }

@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 
 use krait_proto::SnakeId;
-use krait_proto::message::{Codec, Standings, ToClient};
+use krait_proto::geometry::{Area, IVec2};
+use krait_proto::message::{Codec, MINIMAP_SIDE, Minimap, Obituary, Standings, ToClient};
 
 use super::Room;
 use super::Traffic;
 use super::seats::Seat;
 use crate::settings::Settings;
-use crate::sim::world::{Death, Ranking, World};
+use crate::sim::world::{Death, World};
+use crate::sim::{Frame, Ranking};
 
 /// A client with this much still unacknowledged gets no news, which would be stale on arrival.
 const MAX_BACKLOG_BYTES: usize = 1024;
@@ -103,9 +105,26 @@ impl News {
             .iter()
             .filter(|(_, death)| sight.is_some_and(|sight| sight.contains(death.at)) && is_bystander(death));
         for (tick, death) in seen.take(MAX_OBITUARIES) {
-            send(ToClient::Obituary(death.obituary(*tick)).encode(codec));
+            send(ToClient::Obituary(obituary(death, *tick)).encode(codec));
         }
     }
+}
+
+/// What clients are told of a death in `tick`.
+pub(super) fn obituary(death: &Death, tick: u64) -> Obituary {
+    Obituary { tick, victim: death.victim, killer: death.killer, cause: death.cause, score: death.score }
+}
+
+fn minimap(frame: Frame) -> Minimap {
+    let mut counts = [0; MINIMAP_SIDE * MINIMAP_SIDE];
+    let world = Area { min: IVec2::ZERO, max: IVec2::splat(frame.rules().world as i32) };
+    frame.density(world, MINIMAP_SIDE, &mut counts);
+    let average = counts.iter().sum::<u32>() / counts.len() as u32;
+    let mut minimap = Minimap::default();
+    for (square, &count) in counts.iter().enumerate() {
+        minimap.0[square / 8] |= u8::from(count > average) << (square % 8);
+    }
+    minimap
 }
 
 impl Room {
@@ -122,10 +141,10 @@ impl Room {
         // Never both in one tick: each walks the whole world.
         if tick >= news.minimap_due_tick {
             news.minimap_due_tick = tick + u64::from(news.minimap_turns) * period;
-            ToClient::Minimap(world.minimap()).encode(&mut self.codec).clone_into(&mut news.minimap);
+            ToClient::Minimap(minimap(world.frame())).encode(&mut self.codec).clone_into(&mut news.minimap);
         } else if tick >= news.ranking_due_tick {
             news.ranking_due_tick = tick + u64::from(news.leaderboard_turns) * period;
-            news.ranking.update(world);
+            news.ranking.update(world.frame());
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A world with its bots: what a room serves, and what `krait simulate` runs alone.
 
 use krait_proto::Steering;
-use krait_proto::message::SKINS;
+use krait_proto::game::SKINS;
 use krait_proto::random::mix;
 
 use crate::profile::Phase;
@@ -13,8 +13,6 @@ use crate::sim::world::{Owner, World};
 #[derive(Debug)]
 pub struct Arena {
     pub world: World,
-    /// What each slot steers by, until it is changed.
-    pub steering: Vec<Steering>,
     bots: Bots,
     hunters: Hunters,
     ticks_per_top_up: u32,
@@ -28,7 +26,6 @@ impl Arena {
         let mut arena = Self {
             bots: Bots::new(&world, &settings.wanderers, settings.bots, seed),
             hunters: Hunters::new(&world, &settings.wanderers, settings.bots, settings.hunters),
-            steering: vec![Steering::default(); slots as usize],
             ticks_per_top_up: rules.ticks(settings.arena.bot_top_up_ms).max(1),
             world,
         };
@@ -47,18 +44,19 @@ impl Arena {
 
     /// Plays one tick; `lap` hears of each phase as it ends, except the last, [`Phase::Spawns`].
     pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
-        self.bots.think(&self.world, &mut self.steering);
-        self.hunters.think(&self.world, &mut self.steering);
+        self.world.steer_all(|world, steering| {
+            self.bots.think(world, steering);
+            self.hunters.think(world, steering);
+        });
         lap(Phase::Think);
-        self.world.step(&self.steering, lap);
+        self.world.step(lap);
         self.top_up_bots();
     }
 
     /// Spawns a snake that goes straight on until it is steered.
     pub fn spawn(&mut self, slot: u32, owner: Owner) {
         self.world.spawn(slot, owner);
-        self.steering[slot as usize] =
-            Steering::new(self.world.snakes().motion[slot as usize].heading, false);
+        self.world.steer(slot, Steering::new(self.world.frame().snake(slot).motion.heading, false));
     }
 
     /// Each slot has its own tick in the period, so that a large room never spawns thousands at once.

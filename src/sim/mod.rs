@@ -2,4 +2,9 @@
 
 pub mod arena;
 pub mod bots;
+mod frame;
+mod ranking;
 pub mod world;
+
+pub use frame::{Frame, SnakeState};
+pub use ranking::Ranking;

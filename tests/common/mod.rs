@@ -164,7 +164,7 @@ impl Sim {
     /// Puts a snake that goes straight on into a vacant slot.
     pub fn place(&mut self, slot: u32, owner: Owner, placement: Placement) -> SnakeId {
         let arena = self.room.arena_mut();
-        arena.steering[slot as usize] = Steering::new(placement.heading, false);
+        arena.world.steer(slot, Steering::new(placement.heading, false));
         arena.world.place(slot, owner, placement)
     }
 

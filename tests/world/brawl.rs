@@ -138,7 +138,8 @@ impl Brawl {
         for tick in 1..=self.plan.ticks {
             let claims = self.act();
             let model = tick.is_multiple_of(self.plan.ticks_per_check).then(|| Model::of(&self.world));
-            self.world.step(&self.steering, &mut |_| {});
+            (0..).zip(&self.steering).for_each(|(slot, &steering)| self.world.steer(slot, steering));
+            self.world.step(&mut |_| {});
             if let Some(model) = model {
                 let births: Vec<_> = self.births.iter().map(|&(id, born)| (id.slot, born)).collect();
                 model.check(&self.world, &self.steering, &claims, &births);

@@ -141,13 +141,13 @@ fn thinking_allocates_nothing() {
             let mut scene = Scene::with(small_room(steering));
             let mut hunters =
                 krait_server::sim::bots::Hunters::new(scene.world(), &Default::default(), 0, 20);
-            let mut steering = scene.arena.steering.clone();
+            let mut steering = [krait_proto::Steering::default(); 20];
             for _ in 0..10 * SECOND {
                 scene.run(1);
                 let count = allocation_counter::measure(|| hunters.think(scene.world(), &mut steering));
                 assert_eq!(count.count_total, 0, "tick {}", scene.world().tick());
             }
-            assert_ne!(steering[..20], scene.arena.steering[..20]);
+            assert_ne!(steering, [krait_proto::Steering::default(); 20]);
         });
     }
 }

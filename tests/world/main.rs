@@ -8,6 +8,7 @@ mod food;
 mod hunters;
 mod model;
 mod movement;
+mod pellet_changes;
 mod pivot;
 mod scene;
 mod spawns;

@@ -2,7 +2,6 @@
 
 use krait_proto::geometry::{FINE, IVec2, Vec2};
 use krait_proto::motion::Motion;
-use krait_proto::snapshot::Subject;
 use krait_proto::{Cause, Heading, SnakeId, Steering};
 use krait_server::Settings;
 use krait_server::sim::arena::Arena;
@@ -91,7 +90,7 @@ impl Scene {
     }
 
     pub fn steer(&mut self, slot: u32, heading: Heading, boost: bool) {
-        self.arena.steering[slot as usize] = Steering::new(heading, boost);
+        self.arena.world.steer(slot, Steering::new(heading, boost));
     }
 
     /// Plays some ticks, and gives their deaths.
@@ -157,7 +156,7 @@ pub struct Snake {
 
 impl Snake {
     pub fn of(world: &World, slot: u32) -> Self {
-        let (snakes, seen) = (world.snakes(), world.snakes().snake(slot));
+        let (snakes, seen) = (world.snakes(), world.frame().snake(slot));
         assert!(snakes.is_alive(slot), "slot {slot} is vacant at tick {}", world.tick());
         Self {
             id: seen.id,

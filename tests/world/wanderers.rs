@@ -41,11 +41,11 @@ fn a_bot_decides_20_times_a_second_and_boosts_at_one_decision_in_20() {
     for _ in 0..400 * SECOND {
         // Straight on, which a decision seldom is to the last bit.
         let unset = Steering::new(heading(&scene).turned(1), false);
-        scene.arena.steering[0] = unset;
+        scene.arena.world.steer(BOT, unset);
         scene.run(1);
-        if scene.arena.steering[0] != unset {
+        if scene.world().frame().snake(BOT).steering != unset {
             decisions += 1;
-            boosts += u32::from(scene.arena.steering[0].boost);
+            boosts += u32::from(scene.world().frame().snake(BOT).steering.boost);
         }
     }
     assert!((7800..=8000).contains(&decisions), "{decisions} decisions");

@@ -94,6 +94,19 @@ impl Bodies {
         self.grid.runs(area, 16, |cells| prefetch_all(&self.shelves[cells]));
     }
 
+    /// See [`Frame::density`](crate::sim::Frame::density).
+    pub fn density(&self, area: Area, columns: usize, counts: &mut [u32]) {
+        let squares = IVec2::new(columns as i32, (counts.len() / columns) as i32);
+        let scale = squares.as_vec2() / (area.max - area.min + 1).as_vec2();
+        counts.fill(0);
+        self.scan(area, |marker| {
+            if area.contains(marker.at) {
+                let square = ((marker.at - area.min).as_vec2() * scale).as_ivec2().min(squares - 1);
+                counts[(square.y * squares.x + square.x) as usize] += 1;
+            }
+        });
+    }
+
     pub fn markers(&self) -> impl Iterator<Item = Marker> {
         self.grid
             .origins()

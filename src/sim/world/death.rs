@@ -1,8 +1,8 @@
 //! The end of a snake: it leaves the grid, and its body becomes pellets.
 
 use krait_proto::Cause;
+use krait_proto::game::Who;
 use krait_proto::geometry::IVec2;
-use krait_proto::message::{Obituary, Who};
 use krait_proto::random::Random;
 
 use super::collide::Doom;
@@ -19,13 +19,6 @@ pub struct Death {
     pub score: u32,
     /// Where its head was, in pixels.
     pub at: IVec2,
-}
-
-impl Death {
-    /// What clients are told, if it happened in `tick`.
-    pub fn obituary(&self, tick: u64) -> Obituary {
-        Obituary { tick, victim: self.victim, killer: self.killer, cause: self.cause, score: self.score }
-    }
 }
 
 impl World {

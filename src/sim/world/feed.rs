@@ -34,6 +34,7 @@ impl World {
             let score = &mut self.snakes.score[slot as usize];
             *score = score.saturating_add(pellet.worth.into());
             self.snakes.status[slot as usize].resize(*score, &self.laws.rules);
+            self.food.pending_changes.push(pellet.removed());
             if pellet.is_natural() {
                 self.grow_pellet();
             }

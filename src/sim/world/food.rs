@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use krait_proto::PelletId;
-use krait_proto::geometry::{Area, IVec2, to_fine};
+use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
 use krait_proto::prefetch::{prefetch, prefetch_address, prefetch_all};
 use krait_proto::random::Random;
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::grid::{Grid, QUAD_RANGE_PX};
 use super::patch::{Expiry, Patch, Pellet};
 use super::spots::{MAX_AREA_PX, ones};
-use super::{Laws, World};
+use super::{Laws, PelletChange, World};
 use crate::profile::{self, Phase};
 
 /// What one band has to do when a tick ends.
@@ -21,6 +21,7 @@ struct Seedbed {
     pellets: Vec<Pellet>,
     /// When to look for expired pellets in which of the band's patches.
     alarms: BinaryHeap<Reverse<(u64, usize)>>,
+    changes: Vec<PelletChange>,
     expired_points: u64,
     /// Pellets that landed without merging, less those that expired.
     growth: isize,
@@ -49,6 +50,9 @@ pub struct Food {
     /// The pellets in all patches.
     pub(super) count: usize,
     seedbeds: Vec<Seedbed>,
+    /// Those of the last tick, and those since.
+    changes: Vec<PelletChange>,
+    pub(super) pending_changes: Vec<PelletChange>,
     field: Area,
     drop_life_ticks: u64,
     next_id: u16,
@@ -61,6 +65,8 @@ impl Food {
             grid,
             patches: grid.origins().map(Patch::empty).collect(),
             seedbeds: (0..grid.bands()).map(|_| Seedbed::default()).collect(),
+            changes: Vec::new(),
+            pending_changes: Vec::new(),
             count: 0,
             field: laws.field(),
             drop_life_ticks: laws.rules.ticks(laws.arena.drop_life_ms).into(),
@@ -108,6 +114,15 @@ impl Food {
     pub fn prefetch_pellets(&self, area: Area) {
         let first = |patch: &Patch| prefetch_address(patch.pellets().as_ptr());
         self.grid.runs(area, 32, |cells| self.patches[cells].iter().for_each(first));
+    }
+
+    pub fn changes(&self) -> &[PelletChange] {
+        &self.changes
+    }
+
+    pub(super) fn publish_changes(&mut self) {
+        self.changes.clear();
+        self.changes.append(&mut self.pending_changes);
     }
 
     pub fn count(&self) -> usize {
@@ -180,7 +195,15 @@ impl Food {
     fn create(&mut self, pixel: IVec2, worth: u16, expiry: Option<Expiry>) -> PelletId {
         let (id, position) = (PelletId(self.next_id), to_fine(pixel).clamp(self.field.min, self.field.max));
         self.next_id = self.next_id.wrapping_add(1);
-        self.put(Pellet { position, id, worth, expiry });
+        self.put(Pellet {
+            position,
+            id,
+            worth,
+            expiry,
+            resting: to_pixel(position),
+            pulled_ticks: 0,
+            pulled_now: false,
+        });
         id
     }
 
@@ -192,7 +215,7 @@ impl Food {
 }
 
 impl World {
-    /// Drops a pellet at once, for setting a scene.
+    /// Drops a pellet at once, for setting a scene. It is among the changes of the next tick.
     pub fn place_pellet(&mut self, pixel: IVec2, worth: u16) -> PelletId {
         self.ledger.minted += u64::from(worth);
         let id = self.food.create(pixel, worth, Some(Expiry::at(self.tick + self.food.drop_life_ticks)));
@@ -212,7 +235,7 @@ impl World {
     /// Each band clears its expired pellets and lands its new ones.
     pub(super) fn sow(&mut self) {
         let (grain, tick, most_drops) = (self.grain(), self.tick, self.laws.arena.drops_per_square.into());
-        let Food { grid, patches, seedbeds, count, .. } = &mut self.food;
+        let Food { grid, patches, seedbeds, count, pending_changes, .. } = &mut self.food;
         let size = grid.cells_per_band();
         let bands = (patches.par_chunks_mut(size), &mut *seedbeds).into_par_iter().enumerate();
         bands.with_min_len(grain).for_each(|(band, (patches, seedbed))| {
@@ -225,10 +248,12 @@ impl World {
                     patches[cell].soonest_expiry = due;
                     seedbed.alarms.push(Reverse((due, cell)));
                 }
-                seedbed.growth += isize::from(patches[cell].land(pellet, most_drops, tick));
+                seedbed.growth +=
+                    isize::from(patches[cell].land(pellet, most_drops, tick, &mut seedbed.changes));
             }
         });
         for seedbed in seedbeds {
+            pending_changes.append(&mut seedbed.changes);
             self.ledger.burnt += std::mem::take(&mut seedbed.expired_points);
             *count = count.wrapping_add_signed(std::mem::take(&mut seedbed.growth));
         }
@@ -244,6 +269,7 @@ impl Seedbed {
                 patches[cell].expire(tick, |pellet| {
                     self.expired_points += u64::from(pellet.worth);
                     self.growth -= 1;
+                    self.changes.push(pellet.removed());
                 });
                 let next = Some(patches[cell].soonest_expiry).filter(|&due| due != u64::MAX);
                 self.alarms.extend(next.map(|due| Reverse((due, cell))));

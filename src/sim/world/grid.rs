@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use krait_proto::geometry::{Area, IVec2};
-use krait_proto::snapshot::PELLET_CELL_BITS as CELL_BITS;
 
+const CELL_BITS: u32 = 9;
 const CELL_PX: i32 = 1 << CELL_BITS;
 /// A pixel's quad has everything nearer than this.
 pub const QUAD_RANGE_PX: i32 = CELL_PX / 2;

@@ -15,11 +15,11 @@ mod loft;
 mod marker;
 mod movement;
 mod patch;
+mod pellet_change;
 mod shelf;
 mod snakes;
 mod spawn;
 mod spots;
-mod standings;
 mod table;
 
 use krait_proto::geometry::{Area, FINE, IVec2};
@@ -33,10 +33,10 @@ pub use feed::Meal;
 pub use food::Food;
 pub use marker::Marker;
 pub use patch::Pellet;
+pub use pellet_change::PelletChange;
 pub use snakes::{Life, Owner, Snakes, Status};
 pub use spawn::Placement;
 pub(crate) use spots::ones;
-pub use standings::Ranking;
 
 use crate::profile::Phase;
 use crate::settings::{ArenaRules, MAX_SLOTS};
@@ -126,6 +126,7 @@ impl World {
             world.grow_pellet();
         }
         world.sow();
+        world.food.pending_changes = Vec::new();
         world
     }
 
@@ -134,10 +135,23 @@ impl World {
         Self { tick, ..self }
     }
 
-    /// Plays one tick. `steering` has an entry for each slot; `lap` hears of each phase as it ends.
-    pub fn step(&mut self, steering: &[Steering], lap: &mut impl FnMut(Phase)) {
+    /// Sets what the snake in a slot steers by, from the next tick until it is set again.
+    #[inline]
+    pub fn steer(&mut self, slot: u32, steering: Steering) {
+        self.snakes.steering[slot as usize] = steering;
+    }
+
+    /// Lets `decide` set any slot's steering while it reads the rest of the world.
+    pub(super) fn steer_all(&mut self, decide: impl FnOnce(&Self, &mut [Steering])) {
+        let mut steering = std::mem::take(&mut self.snakes.steering);
+        decide(self, &mut steering);
+        self.snakes.steering = steering;
+    }
+
+    /// Plays one tick. `lap` hears of each phase as it ends.
+    pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
         self.tick += 1;
-        self.move_snakes(steering);
+        self.move_snakes();
         lap(Phase::Move);
         self.index_bodies();
         lap(Phase::Index);
@@ -147,6 +161,10 @@ impl World {
         lap(Phase::Feed);
         self.bury_the_dead();
         self.sow();
+        for patch in &mut self.food.patches {
+            patch.rest_pellets(self.laws.rules.tick_rate as u8, &mut self.food.pending_changes);
+        }
+        self.food.publish_changes();
         lap(Phase::Deaths);
         self.settle_ghosts();
     }

@@ -39,11 +39,11 @@ struct Chunk<'a> {
 }
 
 impl World {
-    pub(super) fn move_snakes(&mut self, steering: &[Steering]) {
+    pub(super) fn move_snakes(&mut self) {
         let (grain, snakes) = (self.grain(), &mut self.snakes);
         let chunks = (
             &mut self.moves,
-            steering[..snakes.status.len()].par_chunks(CHUNK_SLOTS),
+            snakes.steering.par_chunks(CHUNK_SLOTS),
             snakes.status.par_chunks_mut(CHUNK_SLOTS),
             snakes.motion.par_chunks_mut(CHUNK_SLOTS),
             snakes.score.par_chunks_mut(CHUNK_SLOTS),

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use krait_proto::PelletId;
 use krait_proto::geometry::{Area, IVec2, length_squared, to_pixel};
 
+use super::PelletChange;
 use super::spots::{self, Spot};
 
 /// Dropped pellets merge within squares this many bits wide.
@@ -31,12 +32,26 @@ pub struct Pellet {
     pub id: PelletId,
     pub worth: u16,
     pub(super) expiry: Option<Expiry>,
+    pub(super) resting: IVec2,
+    /// Ticks of pulling since it was last at its resting place.
+    pub(super) pulled_ticks: u8,
+    pub(super) pulled_now: bool,
 }
 
 impl Pellet {
     /// A natural pellet never expires, and is replaced when eaten.
     pub fn is_natural(&self) -> bool {
         self.expiry.is_none()
+    }
+
+    /// The pixel where it landed or last lay still, which is where [`PelletChange`]s know it to be.
+    #[inline]
+    pub fn resting(&self) -> IVec2 {
+        self.resting
+    }
+
+    pub(super) fn removed(&self) -> PelletChange {
+        PelletChange::Removed { id: self.id, at: self.resting }
     }
 
     #[inline]
@@ -101,7 +116,7 @@ impl Patch {
     /// Moves a pellet to a fine position. If that is in another cell, the pellet must be removed next.
     #[inline]
     pub fn shift(&mut self, index: usize, position: IVec2) {
-        self.pellets[index].position = position;
+        (self.pellets[index].position, self.pellets[index].pulled_now) = (position, true);
         if let Some(spot) = self.spots.get_mut(index) {
             *spot = Spot::at(to_pixel(position));
         }
@@ -120,7 +135,13 @@ impl Patch {
 
     /// In a square that has its fill of dropped pellets, one more joins the nearest, which lasts as long as either.
     /// Tells whether the pellet stayed one of its own.
-    pub fn land(&mut self, pellet: Pellet, most_drops: usize, tick: u64) -> bool {
+    pub fn land(
+        &mut self,
+        pellet: Pellet,
+        most_drops: usize,
+        tick: u64,
+        changes: &mut Vec<PelletChange>,
+    ) -> bool {
         let square = pellet.pixel() >> SQUARE_BITS;
         let is_kin = |other: &Pellet| !other.is_natural() && other.pixel() >> SQUARE_BITS == square;
         if !pellet.is_natural()
@@ -134,17 +155,34 @@ impl Patch {
             host.expiry = std::cmp::max_by_key(host.expiry, pellet.expiry, |expiry| {
                 expiry.map(|expiry| expiry.tick(tick))
             });
+            changes.extend(pellet.pulled_now.then(|| pellet.removed()));
+            changes.push(PelletChange::Grew { id: host.id, at: host.resting, worth: host.worth });
             return false;
+        }
+        if !pellet.pulled_now {
+            changes.push(PelletChange::Added { id: pellet.id, at: pellet.resting, worth: pellet.worth });
         }
         // Ids rise until they wrap, so a new pellet mostly goes last.
         if self.pellets.last().is_none_or(|last| last.id <= pellet.id) {
             self.pellets.push(pellet);
-            self.shift(self.pellets.len() - 1, pellet.position);
+            self.mark_spots(pellet.pixel());
         } else {
             self.pellets.insert(self.pellets.partition_point(|other| other.id <= pellet.id), pellet);
             self.mark_spots(pellet.pixel());
         }
         true
+    }
+
+    /// Gives a new resting place to each pellet that has stopped, or has been pulled for `most_ticks`.
+    pub fn rest_pellets(&mut self, most_ticks: u8, changes: &mut Vec<PelletChange>) {
+        for pellet in self.pellets.iter_mut().filter(|pellet| pellet.pulled_now || pellet.pulled_ticks > 0) {
+            pellet.pulled_ticks += 1;
+            if !std::mem::take(&mut pellet.pulled_now) || pellet.pulled_ticks >= most_ticks {
+                let (from, to) = (pellet.resting, pellet.pixel());
+                (pellet.resting, pellet.pulled_ticks) = (to, 0);
+                changes.extend((from != to).then_some(PelletChange::Moved { id: pellet.id, from, to }));
+            }
+        }
     }
 
     /// Removes the pellets whose time is up, and hands each to `expired`.

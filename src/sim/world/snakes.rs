@@ -1,12 +1,13 @@
 //! Every snake's state, as one array for each kind of use, indexed by slot.
 
+use krait_proto::game::Who;
 use krait_proto::geometry::{IVec2, to_pixel};
-use krait_proto::message::Who;
 use krait_proto::motion::{Motion, Trail};
 use krait_proto::prefetch::prefetch;
 use krait_proto::random::Digest;
-use krait_proto::snapshot::{Sighting, Subject};
-use krait_proto::{PlayerId, Rules, SnakeId};
+use krait_proto::{PlayerId, Rules, SnakeId, Steering};
+
+use crate::sim::SnakeState;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Life {
@@ -50,6 +51,7 @@ pub struct Snakes {
     pub score: Vec<u32>,
     pub trail: Vec<Trail>,
     pub owner: Vec<Owner>,
+    pub(super) steering: Vec<Steering>,
     /// What boosting has yet to leave behind, in hundredths of a point.
     pub(super) boost_leftover: Vec<u8>,
     pub(super) alive: usize,
@@ -65,9 +67,36 @@ impl Snakes {
             // Snakes that spawn together would otherwise all lay their markers in the same ticks.
             trail: (0..slots as u32).map(Trail::numbered_from).collect(),
             owner: vec![Owner::default(); slots],
+            steering: vec![Steering::default(); slots],
             boost_leftover: vec![0; slots],
             alive: 0,
         }
+    }
+
+    #[inline]
+    pub fn slots(&self) -> u32 {
+        self.status.len() as u32
+    }
+
+    #[inline(always)]
+    pub fn state(&self, slot: u32) -> SnakeState<'_> {
+        let (index, status) = (slot as usize, self.status[slot as usize]);
+        SnakeState {
+            id: self.id(slot),
+            motion: &self.motion[index],
+            head: self.head(slot),
+            radius: status.radius,
+            segments: status.segments,
+            ghost: status.life == Life::Ghost,
+            score: self.score[index],
+            steering: self.steering.get(index).copied().unwrap_or_default(),
+            trail: &self.trail[index],
+        }
+    }
+
+    #[inline]
+    pub fn owner(&self, slot: u32) -> Owner {
+        self.owner[slot as usize]
     }
 
     /// How many are alive, ghosts included.
@@ -131,25 +160,5 @@ impl Snakes {
             digest.add(self.score[index]);
             self.trail[index].nodes().iter().for_each(|&node| digest.add_point(node));
         }
-    }
-}
-
-impl Subject for Snakes {
-    #[inline]
-    fn snake(&self, slot: u32) -> Sighting<'_> {
-        let status = self.status[slot as usize];
-        Sighting {
-            id: self.id(slot),
-            head: self.head(slot),
-            radius: status.radius,
-            boosting: self.motion[slot as usize].boosting,
-            ghost: status.life == Life::Ghost,
-            trail: &self.trail[slot as usize],
-        }
-    }
-
-    fn owner(&self, slot: u32) -> (Option<PlayerId>, u8) {
-        let owner = self.owner[slot as usize];
-        (owner.player, owner.skin)
     }
 }

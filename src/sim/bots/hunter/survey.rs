@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use krait_proto::geometry::{Area, FINE, IVec2, to_fine, to_pixel};
 use krait_proto::motion::{Motion, Physics};
-use krait_proto::snapshot::Subject;
 use krait_proto::{Heading, Rules, SteeringMode};
 
 use super::outline::LaneMemory;
@@ -89,7 +88,7 @@ impl Survey {
     }
 
     pub fn take(&mut self, world: &World, slot: u32) {
-        let (snakes, own) = (world.snakes(), world.snakes().snake(slot));
+        let (snakes, own) = (world.snakes(), world.snakes().state(slot));
         self.motion = snakes.motion[slot as usize];
         self.motion.position -= to_fine(own.head);
         self.score = snakes.score[slot as usize];
@@ -132,7 +131,7 @@ impl Survey {
         self.points.clear();
         self.lanes = LaneMemory::empty();
         for &(gap, slot) in &self.seen {
-            let (rival, first) = (snakes.snake(slot), self.points.len());
+            let (rival, first) = (snakes.state(slot), self.points.len());
             if rival.ghost && gap < PASSING_GHOST_PX.pow(2) {
                 continue;
             }
@@ -142,7 +141,7 @@ impl Survey {
             let Motion { position, heading, since_pivot, .. } = snakes.motion[slot as usize];
             self.rivals.push(Rival {
                 motion: Motion {
-                    boosting: rival.boosting,
+                    boosting: rival.motion.boosting,
                     since_pivot,
                     ..Motion::new(position - to_fine(head), heading)
                 },
