@@ -14,6 +14,29 @@ from wire import swarm_faults
 # A value that is lost on the way in can hide behind a default, so one file has none.
 OTHER_WORDS = {"false": "true", '"free"': '"pivot"', '"text"': '"json"', '"info"': '"warn"'}
 
+# The samples of each format that `cargo test` reads.
+FROZEN = [
+    "proto/src/transport/tests/golden.hex",
+    "proto/tests/version_*/*.hex",
+    "tests/room/golden/*",
+    "tests/serve/golden-*.toml",
+    "tests/recording/version-*",
+    "tools/duel/tests/cli/version-*.jsonl",
+]
+
+
+def check_frozen(release: Build, today: Today) -> Iterator[str]:
+    """A test of a frozen file proves nothing once the file is written again. A file may move."""
+    tracked = [today.source / name for name in run(["git", "-C", str(today.source), "ls-files"]).splitlines()]
+    kept = {file.read_bytes() for file in tracked if file.is_file()}
+    for pattern in FROZEN:
+        files = sorted(release.source.glob(pattern))
+        if not files:
+            yield f"the release has no {pattern}"
+        for file in files:
+            if file.read_bytes() not in kept:
+                yield f"{file.relative_to(release.source)} has changed or gone"
+
 
 def without_defaults(template: str) -> str:
     """Turns on the settings that are commented out, and changes each value."""
