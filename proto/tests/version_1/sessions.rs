@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use krait_proto::Cause;
 use krait_proto::client::{Event, MAX_DATAGRAM_BYTES, Options, Session};
+use krait_proto::motion::Motion;
 use krait_proto::transport::{Incoming, Link, Listener, ListenerConfig, ServerKey};
 
 use crate::bytes;
@@ -32,6 +33,11 @@ fn shake_hands(session: &mut Session) -> Box<Link> {
 
 /// With `later`, the server is one that has more to say: a kind of message, and bytes after each snapshot.
 fn play(file: &str, later: bool) -> Session {
+    play_watching(file, later, |_| {})
+}
+
+/// Calls `watch` after each datagram.
+fn play_watching(file: &str, later: bool, mut watch: impl FnMut(&Session)) -> Session {
     let (mut now, mut out) = (Duration::ZERO, [0; MAX_DATAGRAM_BYTES]);
     let mut session = Session::new(Options::default(), now);
     let mut server = shake_hands(&mut session);
@@ -50,6 +56,7 @@ fn play(file: &str, later: bool) -> Session {
         });
         session.receive(now, &mut out[..length]);
         session.scene(now);
+        watch(&session);
         while let Some(length) = session.transmit(now, &mut out) {
             server.open(now, &mut out[..length]).unwrap();
         }
@@ -68,6 +75,22 @@ fn deaths(session: &mut Session) -> Vec<(Cause, u32)> {
 fn a_session_in_each_steering_mode_plays_as_it_always_has() {
     assert_eq!(deaths(&mut play(FREE, false)), [(Cause::Wall, 102)]);
     assert_eq!(deaths(&mut play(PIVOT, false)), [(Cause::Wall, 102)]);
+}
+
+/// The sums are what the first release decodes from these files.
+#[test]
+fn fields_that_the_checksum_leaves_out_keep_their_values() {
+    let sums = |file| {
+        let mut sums = [0; 5];
+        play_watching(file, false, |session| {
+            let Some(own) = session.view().and_then(|view| view.header.own) else { return };
+            let Motion { carry, boost_debt, since_pivot, waiting_turns, boosting, .. } = own.motion;
+            let fields = [carry, boost_debt, since_pivot, waiting_turns, boosting.into()];
+            sums.iter_mut().zip(fields).for_each(|(sum, field)| *sum += u32::from(field));
+        });
+        sums
+    };
+    assert_eq!([sums(FREE), sums(PIVOT)], [[0, 720, 11220, 0, 32], [0, 720, 8077, 0, 31]]);
 }
 
 #[test]
