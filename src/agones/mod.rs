@@ -53,7 +53,7 @@ pub struct Agones {
 impl Agones {
     /// For a room that listens already, and has `seats` for players. The sidecar need not be up yet.
     pub fn start(port: u16, room: &Room, seats: u32) -> io::Result<Self> {
-        let (sidecar, tick) = (Sidecar::new(port), room.world().tick());
+        let (sidecar, tick) = (Sidecar::new(port), room.frame().tick());
         let shared = Arc::new(RoomStatus { tick: tick.into(), ..RoomStatus::default() });
         let annotations = vec![
             ("krait-public-key", room.public_key().to_string()),
@@ -76,7 +76,7 @@ impl Agones {
 
     /// Call it after every tick. It only stores three numbers.
     pub fn after_tick(&self, room: &Room) {
-        self.shared.tick.store(room.world().tick(), Relaxed);
+        self.shared.tick.store(room.frame().tick(), Relaxed);
         self.shared.players.store(room.player_count() as u64, Relaxed);
         self.shared.draining.store(room.is_draining(), Relaxed);
     }

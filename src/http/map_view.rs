@@ -1,21 +1,23 @@
 //! A square of the world, and the leaders, for the dashboard's map.
 //!
-//! The HTTP thread makes room for the result. The tick fills it in, a run of slots at a time, so that a large
-//! world spreads over several ticks, and it does so only when someone asks.
+//! The HTTP thread allocates the result. The tick fills it in, only when someone asks, and in steps, so that a
+//! large world spreads over several ticks.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use krait_proto::Name;
 use krait_proto::geometry::{Area, IVec2};
-use krait_proto::message::LEADERS;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::room::{Player, Room};
+use crate::sim::{Frame, TopTen};
 
-const SLOTS_PER_TICK: u32 = 16_384;
-/// The same pace by the clock, which is kept when ticks are slow: that is when the map is wanted most.
-const SLOTS_PER_SECOND: f32 = 60.0 * SLOTS_PER_TICK as f32;
+const SLOTS_PER_STEP: u32 = 16_384;
+/// Of the density grid.
+const ROWS_PER_STEP: u32 = 8;
+/// A tick takes one step, or more to keep this pace when ticks are slow: that is when the map is wanted most.
+const STEPS_PER_SECOND: f32 = 60.0;
 /// With more snakes than this to be expected in the square, only players' heads are marked.
 const MOST_EXPECTED_FOR_BODIES: f32 = 1500.0;
 const MAX_SNAKES: usize = 2500;
@@ -33,14 +35,19 @@ pub(super) struct MapView {
     /// Whether `snakes` has bodies and bots too.
     bodies: bool,
     cells: usize,
-    /// Heads in each cell, in rows from the top left.
+    /// Whole pixels, so the grid may reach a little past the square.
+    cell_px: i32,
+    /// How much body lies in each cell, in rows from the top left.
     density: Vec<u32>,
+    /// Those in the square.
+    heads: usize,
     /// For each: 1 for a player or else 0, its skin, its radius, its count of points, then x and y of each point.
     snakes: Vec<i32>,
     /// Best first.
-    leaders: Vec<Leader>,
+    #[serde(serialize_with = "list_leaders")]
+    leaders: TopTen<Leader>,
     #[serde(skip)]
-    next_slot: u32,
+    steps: u32,
     #[serde(skip)]
     drawn: usize,
 }
@@ -51,6 +58,10 @@ struct Leader {
     bot: bool,
     score: u32,
     head: [i32; 2],
+}
+
+fn list_leaders<S: Serializer>(leaders: &TopTen<Leader>, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(leaders.iter().map(|(_, leader)| leader))
 }
 
 /// Becomes a name only on the HTTP thread.
@@ -80,11 +91,13 @@ impl MapView {
             side: side as i32,
             bodies: false,
             cells: 0,
+            cell_px: 0,
+            heads: 0,
             density: vec![0; CELLS.1 * CELLS.1],
             // Filled first, so that the tick meets no page faults either.
             snakes: emptied(vec![-1; MAX_SNAKES * (4 + 2 * (POINTS_PER_BODY + 2))]),
-            leaders: Vec::with_capacity(LEADERS),
-            next_slot: 0,
+            leaders: TopTen::default(),
+            steps: 0,
             drawn: 0,
         }
     }
@@ -92,58 +105,57 @@ impl MapView {
     /// Does one tick's share, without allocating, and says whether that was the last.
     /// `age` is the time since the view was asked for.
     pub fn advance(&mut self, room: &Room, age: Duration) -> bool {
-        let (snakes, rules) = (room.world().snakes(), room.world().rules());
-        if self.next_slot == 0 {
-            let expected = snakes.alive() as f32 * (self.side as f32 / rules.world as f32).powi(2);
+        let frame = room.frame();
+        if self.steps == 0 {
+            let expected = frame.alive() as f32 * (self.side as f32 / frame.rules().world as f32).powi(2);
             self.bodies = expected <= MOST_EXPECTED_FOR_BODIES;
             self.cells = ((expected / 16.0).sqrt() as usize).clamp(CELLS.0, CELLS.1);
+            self.cell_px = (self.side as usize).div_ceil(self.cells) as i32;
             self.density.truncate(self.cells * self.cells);
         }
-        let corner = IVec2::new(self.x, self.y);
-        let square = Area { min: corner, max: corner + (self.side - 1) };
-        let cells_per_px = self.cells as f32 / self.side as f32;
-        let last_cell = self.cells - 1;
-        let line = |px: i32| ((px as f32 * cells_per_px) as usize).min(last_cell);
+        let steps = self.steps..(self.steps + 1).max((age.as_secs_f32() * STEPS_PER_SECOND) as u32);
+        self.steps = steps.end;
+        let share = |per_step: u32, all: u32| {
+            steps.start.saturating_mul(per_step).min(all)..steps.end.saturating_mul(per_step).min(all)
+        };
+        let (slots, rows) = (share(SLOTS_PER_STEP, frame.slots()), share(ROWS_PER_STEP, self.cells as u32));
+        let is_done = slots.end == frame.slots() && rows.end as usize == self.cells;
 
-        let due = (self.next_slot + SLOTS_PER_TICK).max((age.as_secs_f32() * SLOTS_PER_SECOND) as u32);
-        let slots = self.next_slot..due.min(snakes.status.len() as u32);
-        self.next_slot = slots.end;
-        for slot in slots.filter(|&slot| snakes.is_alive(slot)) {
-            let (head, index) = (snakes.head(slot), slot as usize);
-            if square.contains(head) {
-                self.density[line(head.y - corner.y) * self.cells + line(head.x - corner.x)] += 1;
-            }
-            if self.leaders.get(LEADERS - 1).is_none_or(|last| snakes.score[index] > last.score) {
-                self.rank(room, slot);
-            }
-            if (self.bodies || snakes.owner[index].player.is_some()) && self.drawn < MAX_SNAKES {
-                let length = i32::from(snakes.status[index].segments) * i32::from(rules.segment_spacing);
-                if square.grown(length).contains(head) {
-                    self.draw(room, slot);
-                }
-            }
+        slots.filter(|&slot| frame.is_alive(slot)).for_each(|slot| self.add_snake(room, slot));
+        if !rows.is_empty() {
+            let corner =
+                |x: usize, y: u32| IVec2::new(self.x, self.y) + IVec2::new(x as i32, y as i32) * self.cell_px;
+            let band = Area { min: corner(0, rows.start), max: corner(self.cells, rows.end) - 1 };
+            let counts = &mut self.density[rows.start as usize * self.cells..rows.end as usize * self.cells];
+            frame.density(band, self.cells, counts);
         }
-        self.next_slot as usize == snakes.status.len()
+        is_done
     }
 
-    fn rank(&mut self, room: &Room, slot: u32) {
-        let snakes = room.world().snakes();
-        let player = snakes.owner[slot as usize].player.and_then(|id| room.share_player(id));
-        let (score, head, bot) = (snakes.score[slot as usize], snakes.head(slot).into(), player.is_none());
-        self.leaders.truncate(LEADERS - 1);
-        let place = self.leaders.partition_point(|leader| leader.score >= score);
-        let name = player.map_or(Owner::Bot { slot }, Owner::Player);
-        self.leaders.insert(place, Leader { name, bot, score, head });
+    fn add_snake(&mut self, room: &Room, slot: u32) {
+        let (frame, corner) = (room.frame(), IVec2::new(self.x, self.y));
+        let (snake, player) = (frame.snake(slot), frame.owner(slot).player);
+        let square = Area { min: corner, max: corner + (self.side - 1) };
+        self.heads += usize::from(square.contains(snake.head));
+        self.leaders.offer(snake.score, || {
+            let player = player.and_then(|id| room.share_player(id));
+            let (bot, name) = (player.is_none(), player.map_or(Owner::Bot { slot }, Owner::Player));
+            Leader { name, bot, score: snake.score, head: snake.head.into() }
+        });
+        let length_px = i32::from(snake.segments) * i32::from(frame.rules().segment_spacing);
+        let is_wanted = (self.bodies || player.is_some()) && self.drawn < MAX_SNAKES;
+        if is_wanted && square.grown(length_px).contains(snake.head) {
+            self.draw(frame, slot);
+        }
     }
 
-    fn draw(&mut self, room: &Room, slot: u32) {
-        let snakes = room.world().snakes();
-        let (owner, nodes) = (snakes.owner[slot as usize], snakes.trail[slot as usize].nodes());
-        let radius = snakes.status[slot as usize].radius;
-        self.snakes.extend([owner.player.is_some().into(), owner.skin.into(), i32::from(radius), 0]);
+    fn draw(&mut self, frame: Frame, slot: u32) {
+        let (snake, owner) = (frame.snake(slot), frame.owner(slot));
+        self.snakes.extend([owner.player.is_some().into(), owner.skin.into(), i32::from(snake.radius), 0]);
         let start = self.snakes.len();
-        self.snakes.extend(snakes.head(slot).to_array());
+        self.snakes.extend(snake.head.to_array());
         if self.bodies {
+            let nodes = snake.trail.nodes();
             let step = nodes.len().div_ceil(POINTS_PER_BODY).max(4);
             let body = nodes.iter().rev().skip(step).step_by(step).chain(nodes.front());
             self.snakes.extend(body.flat_map(IVec2::to_array));
@@ -180,21 +192,29 @@ mod tests {
     #[test]
     fn a_large_world_is_counted_over_several_ticks_and_drawn_when_zoomed() {
         let (_, room) = room(20_000, 90_000);
-        let snakes = room.world().snakes();
+        let frame = room.frame();
         let mut whole = MapView::new(7, 7, u32::MAX, 90_000);
-        assert_eq!(
-            [whole.advance(&room, Duration::ZERO), whole.advance(&room, Duration::ZERO)],
-            [false, true]
+        let ticks = (1..).find(|_| whole.advance(&room, Duration::ZERO));
+        assert_eq!((ticks, whole.heads), (Some(5), frame.alive()));
+        let mut density = vec![0; whole.cells * whole.cells];
+        let grid = Area { min: IVec2::ZERO, max: IVec2::splat(whole.cells as i32 * whole.cell_px - 1) };
+        frame.density(grid, whole.cells, &mut density);
+        assert_eq!(whole.density.iter().sum::<u32>(), density.iter().sum::<u32>());
+        assert!(
+            whole
+                .density
+                .iter()
+                .zip(density)
+                .all(|(&banded, at_once)| banded > 0 && banded.abs_diff(at_once) <= 2)
         );
-        assert_eq!(whole.density.iter().sum::<u32>() as usize, snakes.alive());
         assert!(!whole.bodies && whole.snakes.is_empty());
-        let mut scores: Vec<u32> = snakes.living().map(|slot| snakes.score[slot as usize]).collect();
+        let mut scores: Vec<u32> = frame.living().map(|slot| frame.snake(slot).score).collect();
         scores.sort_by(|a, b| b.cmp(a));
-        assert_eq!(whole.leaders.iter().map(|leader| leader.score).collect::<Vec<_>>(), scores[..LEADERS]);
+        assert_eq!(whole.leaders.iter().map(|(_, leader)| leader.score).collect::<Vec<_>>(), scores[..10]);
 
         let mut part = MapView::new(40_000, 40_000, 9000, 90_000);
         assert!(part.advance(&room, Duration::from_secs(1)), "a slow tick does it all");
-        assert!(part.bodies && part.drawn >= part.density.iter().sum::<u32>() as usize && part.drawn > 100);
+        assert!(part.bodies && part.drawn >= part.heads && part.drawn > 100);
     }
 
     #[test]
@@ -203,7 +223,7 @@ mod tests {
         let mut telemetry = Telemetry::start(&settings, &room).unwrap();
         let mut map_view = MapView::new(0, 0, 16_000, 16_000);
         let allocations = allocation_counter::measure(|| {
-            assert!(map_view.advance(&room, Duration::ZERO));
+            while !map_view.advance(&room, Duration::ZERO) {}
             for second in 0..20 {
                 telemetry.record_events(&room);
                 let (at, stopwatch) = (Duration::from_secs(second), Stopwatch::start());
@@ -213,6 +233,6 @@ mod tests {
                 );
             }
         });
-        assert_eq!((allocations.count_total, map_view.drawn), (0, room.world().snakes().alive()));
+        assert_eq!((allocations.count_total, map_view.drawn), (0, room.frame().alive()));
     }
 }

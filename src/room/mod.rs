@@ -28,6 +28,7 @@ pub use overload::Strain;
 use crate::net::SendBatch;
 use crate::profile::Phase;
 use crate::settings::Settings;
+use crate::sim::Frame;
 use crate::sim::arena::Arena;
 use crate::sim::world::World;
 
@@ -119,6 +120,11 @@ impl Room {
     #[doc(hidden)]
     pub fn world(&self) -> &World {
         &self.arena.world
+    }
+
+    /// The state after the last tick.
+    pub(crate) fn frame(&self) -> Frame<'_> {
+        self.arena.world.frame()
     }
 
     /// For setting a scene in tests.

@@ -8,3 +8,4 @@ pub mod world;
 
 pub use frame::{Frame, SnakeState};
 pub use ranking::Ranking;
+pub(crate) use ranking::TopTen;

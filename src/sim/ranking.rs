@@ -2,16 +2,49 @@
 
 use std::cmp::Reverse;
 
-use krait_proto::game::{LEADERS, Leader};
+use krait_proto::game::{LEADERS, Leader, Who};
 
 use super::Frame;
+
+/// The best scores of those offered, each with something that says whose it is. Of equals, the first offered wins.
+#[derive(Debug)]
+pub(crate) struct TopTen<T>([Option<(u32, T)>; LEADERS]);
+
+impl<T> Default for TopTen<T> {
+    fn default() -> Self {
+        Self([const { None }; LEADERS])
+    }
+}
+
+impl<T> TopTen<T> {
+    /// `whose` is called only if the score gets a place.
+    #[inline]
+    pub fn offer(&mut self, score: u32, whose: impl FnOnce() -> T) {
+        let beats = |entry: &Option<(u32, T)>| entry.as_ref().is_none_or(|(other, _)| score > *other);
+        if beats(&self.0[LEADERS - 1]) {
+            let place = self.0.partition_point(|entry| !beats(entry));
+            self.0[place..].rotate_right(1);
+            self.0[place] = Some((score, whose()));
+        }
+    }
+
+    /// Best first.
+    pub fn iter(&self) -> impl Iterator<Item = &(u32, T)> {
+        self.0.iter().flatten()
+    }
+
+    /// Each place, best first, as `make` turns it.
+    pub fn map<U>(&self, make: impl Fn(u32, &T) -> U) -> [Option<U>; LEADERS] {
+        self.0.each_ref().map(|entry| entry.as_ref().map(|(score, whose)| make(*score, whose)))
+    }
+}
 
 /// Every living snake's score at one moment.
 #[derive(Debug, Default)]
 pub struct Ranking {
     /// Highest first.
     scores: Vec<u32>,
-    leaders: [Option<Leader>; LEADERS],
+    leaders: TopTen<Who>,
 }
 
 impl Ranking {
@@ -21,19 +54,14 @@ impl Ranking {
         for slot in frame.living() {
             let score = frame.snake(slot).score;
             self.scores.push(score);
-            let beats = |leader: &Option<Leader>| leader.is_none_or(|leader| score > leader.score);
-            if beats(&self.leaders[LEADERS - 1]) {
-                let place = self.leaders.partition_point(|leader| !beats(leader));
-                self.leaders[place..].rotate_right(1);
-                self.leaders[place] = Some(Leader { who: frame.who(slot), score });
-            }
+            self.leaders.offer(score, || frame.who(slot));
         }
         self.scores.sort_unstable_by_key(|&score| Reverse(score));
     }
 
     /// Best first; of equals, the lowest slot.
     pub fn leaders(&self) -> [Option<Leader>; LEADERS] {
-        self.leaders
+        self.leaders.map(|score, &who| Leader { who, score })
     }
 
     /// From 1. Equal scores share a rank.

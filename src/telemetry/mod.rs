@@ -136,7 +136,7 @@ impl Telemetry {
 
     /// Passes the room's events on to the log and the event stream.
     pub fn record_events(&mut self, room: &Room) {
-        let tick = room.world().tick();
+        let tick = room.frame().tick();
         for event in room.events().iter().filter(|event| !matches!(event, Event::Message { .. })) {
             self.stats_thread.push(tick, event.clone());
             if let Some(stream) = &mut self.event_stream {

@@ -53,16 +53,15 @@ export function draw() {
   pen.fillStyle = `rgb(${HEAT[0]})`;
   pen.fillRect(0, 0, width, width);
   const dense = !shown.bodies || densityButton.ariaPressed === "true";
-  const hottest = dense && drawDensity(pen, at, scale);
+  if (dense) drawDensity(pen, at, scale);
   drawSnakes(pen, at, scale, dense);
   shown.leaders.slice(0, 3).forEach(({ head }, place) => {
     const [x, y] = at(...head);
     dot(pen, x, y - 13, 7.5, "#fff");
     label(pen, place + 1, x, y - 12.5, "center", "#000");
   });
-  drawKey(pen, width, scale, hottest);
-  const heads = shown.density.reduce((sum, cell) => sum + cell, 0);
-  document.getElementById("map-note").textContent = `${count(heads)} snakes in ${count(shown.side)} px`;
+  drawKey(pen, width, scale, dense);
+  document.getElementById("map-note").textContent = `${count(shown.heads)} snakes in ${count(shown.side)} px`;
 }
 
 function dot(pen, x, y, radius, color) {
@@ -78,17 +77,15 @@ function heat(share) {
   return low.map((channel, n) => channel + (high[n] - channel) * (place % 1));
 }
 
-/** Gives the count of heads that the brightest colour stands for. */
 function drawDensity(pen, at, scale) {
-  const { cells, density, side, x, y } = shown;
+  const { cells, cell_px, density, x, y } = shown;
   // The top thousandth is left out, so that one crowd does not darken all the rest.
   const hottest = Math.max(4, Uint32Array.from(density).sort()[Math.floor(density.length * 0.999)]);
   const image = new ImageData(cells, cells);
-  density.forEach((heads, cell) => image.data.set([...heat(heads / hottest), 255], 4 * cell));
+  density.forEach((body, cell) => image.data.set([...heat(body / hottest), 255], 4 * cell));
   const tile = new OffscreenCanvas(cells, cells);
   tile.getContext("2d").putImageData(image, 0, 0);
-  pen.drawImage(tile, ...at(x, y), side * scale, side * scale);
-  return hottest;
+  pen.drawImage(tile, ...at(x, y), cells * cell_px * scale, cells * cell_px * scale);
 }
 
 function drawSnakes(pen, at, scale, dense) {
@@ -105,7 +102,7 @@ function drawSnakes(pen, at, scale, dense) {
   }
 }
 
-function drawKey(pen, width, scale, hottest) {
+function drawKey(pen, width, scale, dense) {
   const [middle, bar] = [width - 12, roundUp(30 / scale)];
   pen.fillStyle = "#0b0e14d8";
   pen.fillRect(0, width - 24, width, 24);
@@ -113,12 +110,12 @@ function drawKey(pen, width, scale, hottest) {
   label(pen, `${count(bar)} px`, 18 + bar * scale, middle, "left");
   dot(pen, width - 56, middle, 3.5, PLAYER);
   label(pen, "players", width - 48, middle, "left");
-  if (hottest) {
+  if (dense) {
     for (let step = 0; step <= 36; step++) {
       pen.fillStyle = `rgb(${heat(step / 36)})`;
       pen.fillRect(width - 110 + step, middle - 4, 1.5, 8);
     }
-    label(pen, `0–${hottest} heads per ${count(shown.side / shown.cells)} px cell`, width - 116, middle, "right");
+    label(pen, `body per ${count(shown.cell_px)} px cell`, width - 116, middle, "right");
   }
 }
 
