@@ -1,24 +1,33 @@
-//! What the tick's thread copies for one frame: heads, new nodes, pellets, deaths, and who came and went.
+//! What the tick thread copies for one frame: heads, new nodes, changes to pellets, deaths, and who came and went.
 
 use std::sync::Arc;
 
-use krait_proto::geometry::{IVec2, to_pixel};
-use krait_proto::snapshot::Pellet;
-use krait_proto::{PlayerId, SnakeId};
+use krait_proto::geometry::IVec2;
+use krait_proto::{PelletId, PlayerId, SnakeId};
 
 use super::state::Condition;
-use crate::room::{Event, Player, Room};
-use crate::sim::world::{Death, World};
+use crate::room::{Event, Player};
+use crate::sim::Frame;
+use crate::sim::world::{Death, Owner, PelletChange};
 
+/// A living snake, as it differs from the capture before.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sample {
+pub(super) struct SnakeChange {
     pub id: SnakeId,
     pub head: IVec2,
     pub condition: Condition,
     /// The nodes that it has from the capture before: at least two, or none for an arrival.
-    pub kept: u16,
+    pub kept: u32,
     /// How many of the capture's nodes are its.
-    pub laid: u16,
+    pub laid: u32,
+}
+
+/// A pellet that a head has pulled from the resting place by which [`PelletChange`]s know it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DriftingPellet {
+    pub id: PelletId,
+    pub resting: IVec2,
+    pub at: IVec2,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,14 +40,17 @@ pub(super) struct Departure {
 #[derive(Debug, Default)]
 pub(super) struct Capture {
     pub tick: u64,
-    /// The last capture of all has no snakes or pellets, only the deaths since the one before.
+    /// The last capture of all makes no frame. Only its deaths are written.
     pub is_last: bool,
     /// In order of slot.
-    pub snakes: Vec<Sample>,
+    pub snakes: Vec<SnakeChange>,
     pub nodes: Vec<IVec2>,
-    /// The player and skin of each arrival.
-    pub owners: Vec<(Option<PlayerId>, u8)>,
-    pub pellets: Vec<Pellet>,
+    /// Of each arrival.
+    pub owners: Vec<Owner>,
+    /// Those of every tick since the capture before, in order.
+    pub pellet_changes: Vec<PelletChange>,
+    /// As of `tick`. One may be listed more than once.
+    pub drifting: Vec<DriftingPellet>,
     /// With their ticks.
     pub deaths: Vec<(u64, Death)>,
     pub joins: Vec<Arc<Player>>,
@@ -47,15 +59,16 @@ pub(super) struct Capture {
 
 /// For each slot, the generation and the next node's number as of the last capture that saw it alive.
 #[derive(Debug, Default)]
-pub(super) struct Bookmarks(Vec<Option<(u16, u32)>>);
+pub(super) struct LastSeen(Vec<Option<(u16, u32)>>);
 
 impl Capture {
-    /// For every tick.
-    pub fn note_events(&mut self, room: &Room) {
-        self.tick = room.world().tick();
-        let tick = self.tick;
-        self.deaths.extend(room.world().deaths().iter().map(|&death| (tick, death)));
-        for event in room.events() {
+    /// Adds what happened in one tick. Call it for every tick.
+    pub fn add_tick(&mut self, frame: Frame, events: &[Event]) {
+        let tick = frame.tick();
+        self.tick = tick;
+        self.deaths.extend(frame.deaths().iter().map(|&death| (tick, death)));
+        self.pellet_changes.extend_from_slice(frame.pellet_changes());
+        for event in events {
             match event {
                 Event::Joined { player } => self.joins.push(player.clone()),
                 Event::Left { player, .. } => self.departures.push(Departure { tick, player: player.id }),
@@ -64,46 +77,53 @@ impl Capture {
         }
     }
 
-    /// For the tick of a frame.
-    pub fn copy_world(&mut self, world: &World, Bookmarks(bookmarks): &mut Bookmarks) {
-        let snakes = world.snakes();
-        bookmarks.resize(snakes.score.len(), None);
-        for slot in snakes.living() {
-            let snake = snakes.state(slot);
+    /// Adds where the snakes and the drifting pellets are. Call it once, for the capture's last tick.
+    pub fn add_positions(&mut self, frame: Frame, LastSeen(last_seen): &mut LastSeen) {
+        last_seen.resize(frame.slots() as usize, None);
+        for slot in frame.living() {
+            let snake = frame.snake(slot);
             let (nodes, number) = (snake.trail.nodes(), snake.trail.next_number());
-            let bookmark = bookmarks[slot as usize].replace((snake.id.generation, number));
-            let kept = bookmark
+            let kept = (last_seen[slot as usize].replace((snake.id.generation, number)))
                 .filter(|&(generation, _)| generation == snake.id.generation)
                 .map(|(_, earlier)| nodes.len().saturating_sub(number.wrapping_sub(earlier) as usize))
                 .filter(|&kept| kept >= 2)
                 .unwrap_or(0);
             if kept == 0 {
-                self.owners.push((snakes.owner(slot).player, snakes.owner(slot).skin));
+                self.owners.push(frame.owner(slot));
             }
             (kept..nodes.len()).for_each(|index| self.nodes.push(nodes[index]));
-            let (score, radius) = (snakes.score[slot as usize], snake.radius);
-            self.snakes.push(Sample {
+            let (score, radius, boosting) = (snake.score, snake.radius, snake.motion.boosting);
+            self.snakes.push(SnakeChange {
                 id: snake.id,
                 head: snake.head,
-                condition: Condition { score, radius, boosting: snake.motion.boosting, ghost: snake.ghost },
-                kept: kept as u16,
-                laid: (nodes.len() - kept) as u16,
+                condition: Condition { score, radius, boosting, ghost: snake.ghost },
+                kept: kept as u32,
+                laid: (nodes.len() - kept) as u32,
             });
         }
-        world.food().pellets().for_each(|pellet| {
-            self.pellets.push(Pellet { at: to_pixel(pellet.position), id: pellet.id, worth: pellet.worth });
+        frame.drifting_pellets(|pellet| {
+            self.drifting.push(DriftingPellet {
+                id: pellet.id,
+                resting: pellet.resting(),
+                at: pellet.pixel(),
+            });
         });
     }
 
-    /// Gives an empty capture room for frames like `model`.
-    pub fn make_room_like(&mut self, model: &Self) {
-        self.snakes.reserve(2 * model.snakes.len());
-        self.nodes.reserve(4 * model.snakes.len());
-        self.pellets.reserve(4 * model.pellets.len());
-        self.recycle();
+    /// An empty capture with room for a typical frame of this many snakes.
+    pub fn for_snakes(snakes: usize) -> Self {
+        let mut capture = Self {
+            snakes: Vec::with_capacity(2 * snakes),
+            nodes: Vec::with_capacity(4 * snakes),
+            pellet_changes: Vec::with_capacity(4 * snakes),
+            drifting: Vec::with_capacity(4 * snakes),
+            ..Self::default()
+        };
+        capture.recycle();
+        capture
     }
 
-    /// Empties it, and leaves each list room to double, so that growing falls to the thread that calls this.
+    /// Empties it, and leaves each list room to double, so that the caller's thread allocates and not the tick's.
     pub fn recycle(&mut self) {
         fn empty<T>(list: &mut Vec<T>, least: usize) {
             let wanted = 2 * list.len() + least;
@@ -113,7 +133,8 @@ impl Capture {
         empty(&mut self.snakes, 256);
         empty(&mut self.nodes, 4096);
         empty(&mut self.owners, 256);
-        empty(&mut self.pellets, 1024);
+        empty(&mut self.pellet_changes, 2048);
+        empty(&mut self.drifting, 1024);
         empty(&mut self.deaths, 256);
         empty(&mut self.joins, 256);
         empty(&mut self.departures, 256);

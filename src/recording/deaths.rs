@@ -7,7 +7,7 @@ use krait_proto::bits::{BitReader, BitWriter, Malformed};
 use krait_proto::client::{Identity, Point};
 use krait_proto::geometry::IVec2;
 
-use super::state::{Named, in_bounds};
+use super::state::{NamedSnake, in_bounds};
 
 /// A cause is stored as its place here.
 const CAUSES: [Cause; 5] = [Cause::Wall, Cause::Body, Cause::HeadOn, Cause::OwnBody, Cause::Left];
@@ -29,17 +29,17 @@ pub struct Death {
 }
 
 /// A death as it is stored.
-pub(super) struct Entry {
+pub(super) struct StoredDeath {
     /// Before the tick of its record.
     pub ticks_ago: u32,
-    pub victim: Named,
-    pub killer: Option<Named>,
+    pub victim: NamedSnake,
+    pub killer: Option<NamedSnake>,
     pub cause: Cause,
     pub score: u32,
     pub at: IVec2,
 }
 
-impl Entry {
+impl StoredDeath {
     pub fn write(&self, out: &mut BitWriter) {
         out.number(self.ticks_ago, 1);
         self.victim.write(out);
@@ -54,8 +54,8 @@ impl Entry {
     pub fn read(bits: &mut BitReader) -> Result<Self, Malformed> {
         Ok(Self {
             ticks_ago: bits.number(1)?,
-            victim: Named::read(bits)?,
-            killer: bits.flag()?.then(|| Named::read(bits)).transpose()?,
+            victim: NamedSnake::read(bits)?,
+            killer: bits.flag()?.then(|| NamedSnake::read(bits)).transpose()?,
             cause: *CAUSES.get(bits.field(4)? as usize).ok_or(Malformed("a death has no known cause"))?,
             score: bits.field(32)?,
             at: in_bounds(bits.offset(14)?)?,
@@ -64,7 +64,7 @@ impl Entry {
 
     pub fn into_death(self, tick: u64, time: Duration) -> Death {
         let Self { victim, killer, cause, score, at, .. } = self;
-        let (victim, killer) = (victim.identity(), killer.as_ref().map(Named::identity));
+        let (victim, killer) = (victim.identity(), killer.as_ref().map(NamedSnake::identity));
         Death { tick, time, victim, killer, cause, score, at: Point { x: at.x as f32, y: at.y as f32 } }
     }
 }

@@ -5,17 +5,16 @@ use std::time::Duration;
 
 use krait_proto::bits::{BitReader, Malformed};
 
-use super::deaths::Entry;
+use super::deaths::StoredDeath;
 use super::header::Header;
 use super::records::{Kind, Record, Records};
+use super::state::MAX_DELTAS_IN_A_ROW;
 use super::{Death, ReadError};
 
 /// Days of the default room, in about 200 MB. Any more are counted, but not listed.
 const MAX_DEATHS: usize = 1 << 20;
 /// Over a year.
 const MAX_KEYFRAMES: usize = 1 << 22;
-/// Above the 2,400 that the highest rates give. It bounds the work of a seek.
-const MAX_DELTAS_IN_A_ROW: u32 = 4096;
 /// Centuries, and still exact as a float.
 const MAX_TICKS: u64 = 1 << 40;
 
@@ -106,7 +105,7 @@ impl Index {
     fn note_deaths(&mut self, record: &Record) -> Result<(), Malformed> {
         let (bits, mut earliest) = (&mut BitReader::new(record.body), self.last_tick);
         for _ in 0..bits.number(0)? {
-            let entry = Entry::read(bits)?;
+            let entry = StoredDeath::read(bits)?;
             let tick = record.tick.checked_sub(entry.ticks_ago.into()).filter(|&tick| tick >= earliest);
             earliest = tick.ok_or(Malformed("a death is out of order"))?;
             if self.deaths.len() < MAX_DEATHS {

@@ -1,22 +1,26 @@
 //! Recordings: the state of the whole room, as keyframes and deltas. `docs/recordings.md` has the format.
 //!
 //! ```text
-//! the tick's thread    Recorder   copies what changed into a Capture
-//! the writer's thread  Writer     Capture -> State -> frame -> record in the file
-//! a reader             Playback   record -> frame -> State -> the two views around an instant -> Scene
+//! the tick thread     Recorder   sim::Frame -> Capture of what changed
+//! the writer thread   Writer     Capture -> its mirrors of snakes and pellets -> record in the file
+//! a reader            Playback   record -> State -> the two views around an instant -> Scene
 //! ```
 
 mod capture;
 mod deaths;
 mod error;
-mod frame;
 mod header;
 mod index;
-mod pellets;
+mod pellet_coding;
+mod pellet_list;
+mod pellet_mirror;
 mod playback;
+mod prefix_sums;
 mod recorder;
 mod records;
-mod sight;
+mod snake_coding;
+mod snake_mirror;
+mod spectator;
 mod state;
 mod writer;
 
@@ -25,6 +29,3 @@ pub use error::{ReadError, RecordError};
 pub use playback::Playback;
 pub use recorder::Recorder;
 pub use records::VERSION;
-
-/// A keyframe is written this often.
-const KEYFRAME_MS: u32 = 10_000;

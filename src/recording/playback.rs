@@ -5,6 +5,7 @@ use std::io::{Read, Seek};
 use std::path::Path;
 use std::time::Duration;
 
+use krait_proto::bits::{BitReader, Malformed};
 use krait_proto::client::stage::{Roster, Stage};
 use krait_proto::client::{Leader, Scene};
 use krait_proto::geometry::{Area, IVec2};
@@ -14,7 +15,7 @@ use krait_proto::{Rules, SnakeId};
 use super::index::Index;
 use super::records::{Kind, Records};
 use super::state::{Snake, State};
-use super::{Death, ReadError, frame, sight};
+use super::{Death, ReadError, pellet_coding, snake_coding, spectator};
 
 /// An open recording. It reads no clock: to play it, seek a little further for each frame drawn.
 ///
@@ -29,7 +30,7 @@ pub struct Playback<R = File> {
     next: State,
     has_next: bool,
     /// Whether an error left the states half read.
-    is_lost: bool,
+    needs_keyframe: bool,
     followed: Option<SnakeId>,
     /// The part of each state that is in sight. Their ticks count from the start of the recording.
     views: [View; 2],
@@ -63,7 +64,7 @@ impl<R: Read + Seek> Playback<R> {
             past: State::default(),
             next: State::default(),
             has_next: false,
-            is_lost: true,
+            needs_keyframe: true,
             followed: None,
             views,
             views_are_stale: true,
@@ -116,8 +117,8 @@ impl<R: Read + Seek> Playback<R> {
     pub fn seek(&mut self, time: Duration) -> Result<(), ReadError> {
         self.position = time.min(self.duration());
         let outcome = self.read_up_to(self.tick());
-        self.is_lost = outcome.is_err();
-        if self.is_lost {
+        self.needs_keyframe = outcome.is_err();
+        if self.needs_keyframe {
             self.past.clear();
             (self.past.tick, self.has_next, self.views_are_stale) = (self.index.first_tick, false, true);
         }
@@ -128,7 +129,7 @@ impl<R: Read + Seek> Playback<R> {
     /// it stays where the last one died. `None`, as at first, follows the leader.
     pub fn follow(&mut self, snake: Option<SnakeId>) {
         if std::mem::replace(&mut self.followed, snake) != snake {
-            // A cut. The stage renews its pellets and glides only as time passes, and a viewer may be paused.
+            // Start afresh: pellets and smoothing are otherwise renewed only as time passes, which a pause stops.
             (self.stage, self.views_are_stale) = (Stage::new(self.rules()), true);
         }
     }
@@ -140,14 +141,14 @@ impl<R: Read + Seek> Playback<R> {
             (entry.who, entry.score) = (snake.named.identity(), snake.condition.score);
             entry
         };
-        sight::ranking(&self.past).into_iter().map(entry).collect()
+        spectator::ranking(&self.past).into_iter().map(entry).collect()
     }
 
     /// What a spectator of the followed snake sees at the position. Its score and rank are that snake's, and its
     /// count of players is of those alive.
     pub fn scene(&mut self) -> &Scene {
         if std::mem::take(&mut self.views_are_stale) {
-            self.look_around();
+            self.update_views();
         }
         let (views, (ticks, share)) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
         self.stage.compose(views, ticks as f64 + share, &mut self.roster, &mut self.scene);
@@ -173,7 +174,7 @@ impl<R: Read + Seek> Playback<R> {
     fn read_up_to(&mut self, tick: u64) -> Result<(), ReadError> {
         let keyframes = &self.index.keyframes;
         let keyframe = keyframes[keyframes.partition_point(|keyframe| keyframe.tick <= tick) - 1];
-        if self.is_lost || tick < self.past.tick || (self.has_next && keyframe.tick > self.next.tick) {
+        if self.needs_keyframe || tick < self.past.tick || (self.has_next && keyframe.tick > self.next.tick) {
             self.records.seek(keyframe.offset)?;
             self.past.clear();
             self.past.tick = self.index.first_tick;
@@ -201,7 +202,7 @@ impl<R: Read + Seek> Playback<R> {
             if !(self.past.tick..=self.index.last_tick).contains(&record.tick) {
                 break;
             }
-            frame::decode(before, record.body, &mut self.next).map_err(|problem| record.damaged(problem))?;
+            read_frame(before, record.body, &mut self.next).map_err(|problem| record.damaged(problem))?;
             (self.next.tick, self.has_next) = (record.tick, true);
             return Ok(());
         }
@@ -218,13 +219,13 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     /// Where the followed snake last died, if it has.
-    fn grave(&self) -> Option<IVec2> {
+    fn place_of_death(&self) -> Option<IVec2> {
         let slot = self.followed?.slot;
         let death = deaths_up_to(&self.index, self.past.tick).find(|death| death.victim.id.slot == slot)?;
         Some(IVec2::new(death.at.x as i32, death.at.y as i32))
     }
 
-    fn look_around(&mut self) {
+    fn update_views(&mut self) {
         let (rules, last, focus) = (&self.index.header.rules, self.views[0].header, self.focus().cloned());
         let header = match &focus {
             Some(snake) => Header {
@@ -233,19 +234,27 @@ impl<R: Read + Seek> Playback<R> {
                 focus: Some(snake.named.id),
                 ..last
             },
-            None => Header { centre: self.grave().unwrap_or(last.centre), focus: None, ..last },
+            None => Header { centre: self.place_of_death().unwrap_or(last.centre), focus: None, ..last },
         };
         let area = Area::around(header.centre, rules.view_reach(header.view_segments));
         let states = [&self.past, &self.next].into_iter().take(1 + usize::from(self.has_next));
         for (state, view) in states.zip(&mut self.views) {
             view.header = Header { tick: state.tick - self.index.first_tick, ..header };
-            sight::look(state, area, view);
+            spectator::fill_view(state, area, view);
             let seen = view.snakes.iter().filter_map(|snake| state.in_slot(snake.id.slot));
-            seen.for_each(|snake| sight::introduce(snake, &mut self.roster));
+            seen.for_each(|snake| spectator::introduce(snake, &mut self.roster));
         }
-        sight::post_news(&self.past, focus.as_ref(), &mut self.roster, &mut self.scene);
-        self.scene.minimap = sight::minimap(&self.past, rules.world);
+        spectator::post_leaderboard(&self.past, focus.as_ref(), &mut self.roster, &mut self.scene);
+        self.scene.minimap = spectator::minimap(&self.past, rules.world);
     }
+}
+
+/// Fills all of `now` but its tick.
+fn read_frame(before: &State, body: &[u8], now: &mut State) -> Result<(), Malformed> {
+    let bits = &mut BitReader::new(body);
+    now.clear();
+    snake_coding::read(before, bits, now)?;
+    pellet_coding::read(&before.pellets, bits, &mut now.pellets)
 }
 
 /// Latest first.

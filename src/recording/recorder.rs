@@ -1,4 +1,4 @@
-//! The tick's end of a recording. It copies, hands over and never waits; a thread encodes and writes.
+//! The tick thread's side of a recording. It copies, hands over and never waits; a thread encodes and writes.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -8,8 +8,10 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
 use std::thread::{self, Thread};
 use std::time::{Duration, SystemTime};
 
+use krait_proto::snapshot::Pellet;
+
 use super::RecordError;
-use super::capture::{Bookmarks, Capture};
+use super::capture::{Capture, LastSeen};
 use super::header::Header;
 use super::writer::Writer;
 use crate::room::Room;
@@ -18,7 +20,7 @@ use crate::room::Room;
 const WRITER_PERIOD: Duration = Duration::from_millis(100);
 /// How far the writer may fall behind, which is also the most that a killed server loses.
 const MAX_BACKLOG_MS: u32 = 2000;
-/// Captures that start with memory for the whole room: enough for a writer that keeps up.
+/// Captures that start with memory for a whole frame: enough for a writer that keeps up.
 const READY_CAPTURES: usize = 8;
 /// How long the end of a recording waits for the disk.
 const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -27,7 +29,7 @@ const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct Recorder {
     /// The next frame so far.
     capture: Capture,
-    bookmarks: Bookmarks,
+    last_seen: LastSeen,
     ticks_per_frame: u64,
     frame_due_tick: u64,
     /// The most recently used is on top, so the rest are never touched unless the writer lags.
@@ -48,21 +50,29 @@ impl Recorder {
 
     /// Starts to record into `sink`, from the room as it is now.
     pub fn start(sink: impl Write + Send + 'static, room: &Room) -> Result<Self, RecordError> {
-        let (world, rules) = (room.world(), room.world().rules());
+        let (frame, rules) = (room.frame(), room.frame().rules());
         let started_unix_s = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let mut writer = Writer::new(&Header { started_unix_s, rules: rules.clone() }, world.tick())?;
+        // The only pass over all the pellets on this thread.
+        let pellets =
+            frame.pellets().map(|pellet| Pellet { at: pellet.resting(), id: pellet.id, worth: pellet.worth });
+        let mut writer =
+            Writer::new(&Header { started_unix_s, rules: rules.clone() }, frame.tick(), pellets)?;
 
-        let mut bookmarks = Bookmarks::default();
+        let mut last_seen = LastSeen::default();
         let joins = room.players().cloned().map(Arc::new).collect();
-        let mut capture = Capture { tick: world.tick(), joins, ..Capture::default() };
-        capture.copy_world(world, &mut bookmarks);
-        writer.encode(&capture)?;
+        let mut first = Capture { tick: frame.tick(), joins, ..Capture::default() };
+        first.add_positions(frame, &mut last_seen);
+        writer.encode(&first)?;
 
         let ticks_per_frame = u32::from(rules.ticks_per_snapshot);
         let backlog = (rules.ticks(MAX_BACKLOG_MS).div_ceil(ticks_per_frame) as usize).max(2);
         let mut spares: Vec<Capture> = (0..backlog).map(|_| Capture::default()).collect();
-        spares.iter_mut().rev().take(READY_CAPTURES).for_each(|spare| spare.make_room_like(&capture));
-        capture.recycle();
+        spares
+            .iter_mut()
+            .rev()
+            .take(READY_CAPTURES)
+            .for_each(|spare| *spare = Capture::for_snakes(frame.alive()));
+        let capture = Capture { tick: frame.tick(), ..Capture::for_snakes(frame.alive()) };
 
         // Each channel has room for every capture there is, so no send can wait.
         let (filled, to_write) = mpsc::sync_channel(backlog + 1);
@@ -71,10 +81,10 @@ impl Recorder {
         let writing = move || _ = report.send(write(writer, sink, &to_write, &written));
         let writer = thread::Builder::new().name("recorder".into()).spawn(writing)?.thread().clone();
         let ticks_per_frame = u64::from(ticks_per_frame);
-        let frame_due_tick = world.tick() + ticks_per_frame;
+        let frame_due_tick = frame.tick() + ticks_per_frame;
         Ok(Self {
             capture,
-            bookmarks,
+            last_seen,
             ticks_per_frame,
             frame_due_tick,
             spares,
@@ -86,14 +96,14 @@ impl Recorder {
         })
     }
 
-    /// Call it after every tick. After an error the recording is over: drop the recorder.
+    /// Call it after every tick, without a gap. After an error the recording is over: drop the recorder.
     pub fn after_tick(&mut self, room: &Room) -> Result<(), RecordError> {
-        let tick = room.world().tick();
+        let (frame, tick) = (room.frame(), room.frame().tick());
         // A closing server calls once more without a tick.
         if tick == self.capture.tick {
             return Ok(());
         }
-        self.capture.note_events(room);
+        self.capture.add_tick(frame, room.events());
         if tick < self.frame_due_tick {
             return Ok(());
         }
@@ -101,7 +111,7 @@ impl Recorder {
         self.outcome.try_recv().unwrap_or(Ok(()))?;
         self.spares.extend(self.emptied.try_iter());
         let spare = self.spares.pop().ok_or(RecordError::TooSlow)?;
-        self.capture.copy_world(room.world(), &mut self.bookmarks);
+        self.capture.add_positions(frame, &mut self.last_seen);
         // If the writer has just failed, the next frame hears why.
         let _ = self.filled.send(std::mem::replace(&mut self.capture, Capture { tick, ..spare }));
         Ok(())

@@ -1,4 +1,4 @@
-//! The whole room at one tick, as a recording knows it. The writer and the reader hold the same one.
+//! The whole room at one tick, as a reader knows it, and the limits of the format.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,14 +7,17 @@ use krait_proto::bits::{BitReader, BitWriter, Malformed};
 use krait_proto::client::Identity;
 use krait_proto::geometry::IVec2;
 use krait_proto::message::Who;
-use krait_proto::snapshot::Pellet;
 use krait_proto::{Name, PlayerId, SnakeId};
+
+use super::pellet_list::PelletList;
 
 // The limits are part of the format, so they do not follow the world's.
 pub(super) const MAX_SLOTS: u32 = 1 << 20;
 pub(super) const MAX_NODES: usize = 1 << 25;
-pub(super) const MAX_NODES_PER_SNAKE: usize = 1 << 13;
+pub(super) const MAX_NODES_PER_SNAKE: usize = 1 << 16;
 pub(super) const MAX_PELLETS: usize = 1 << 23;
+/// It bounds the work of a seek.
+pub(super) const MAX_DELTAS_IN_A_ROW: u32 = 4096;
 const MAX_COORDINATE_PX: i32 = 1 << 21;
 
 /// Refuses a point far outside any world, so that no arithmetic on a state can overflow.
@@ -26,12 +29,12 @@ pub(super) fn in_bounds(point: IVec2) -> Result<IVec2, Malformed> {
 
 /// A snake, and the name of its player if it has one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Named {
+pub(super) struct NamedSnake {
     pub id: SnakeId,
     pub player: Option<(PlayerId, Arc<Name>)>,
 }
 
-impl Named {
+impl NamedSnake {
     pub fn who(&self) -> Who {
         Who { snake: self.id, player: self.player.as_ref().map(|player| player.0) }
     }
@@ -85,24 +88,22 @@ pub(super) struct Condition {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Snake {
-    pub named: Named,
+    pub named: NamedSnake,
     pub skin: u8,
     pub condition: Condition,
     pub head: IVec2,
     /// Its part of the state's nodes; at least two.
     pub nodes: Range<u32>,
-    /// How many of them follow on from the state before. `None` if they all are new.
-    pub laid: Option<u32>,
 }
 
 /// Distances are in pixels.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct State {
     pub tick: u64,
     /// In order of slot.
     pub snakes: Vec<Snake>,
     pub nodes: Vec<IVec2>,
-    pub pellets: Vec<Pellet>,
+    pub pellets: PelletList,
 }
 
 impl State {

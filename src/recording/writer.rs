@@ -6,48 +6,69 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use krait_proto::bits::BitWriter;
 use krait_proto::message::Who;
+use krait_proto::snapshot::Pellet;
 use krait_proto::{Cause, Name, PlayerId};
 
+use super::RecordError;
 use super::capture::Capture;
-use super::deaths::Entry;
+use super::deaths::StoredDeath;
 use super::header::Header;
+use super::pellet_mirror::PelletMirror;
 use super::records::{self, Kind};
-use super::state::{MAX_NODES, MAX_NODES_PER_SNAKE, MAX_PELLETS, Named, Snake, State};
-use super::{KEYFRAME_MS, RecordError, frame, pellets};
+use super::snake_mirror::SnakeMirror;
+use super::state::{MAX_DELTAS_IN_A_ROW, NamedSnake};
+
+/// Keyframes are at least this far apart.
+const KEYFRAME_MS: u32 = 10_000;
+/// The next one also waits until the deltas since the last are this many times its size, so that a room in which
+/// little changes is not written whole again and again.
+const DELTA_BYTES_PER_KEYFRAME_BYTE: usize = 2;
 
 pub(super) struct Writer {
     /// As of the last frame.
-    state: State,
-    /// The state before that one.
-    before: State,
+    snakes: SnakeMirror,
+    pellets: PelletMirror,
     names: Names,
     ticks_per_keyframe: u64,
-    keyframe_due_tick: u64,
+    next_keyframe: KeyframeWait,
     bits: BitWriter,
     /// Whole records that wait to be written.
     unwritten: Vec<u8>,
 }
 
-/// Of those who hold a seat.
+/// What must pass before the next keyframe: both the tick and the bytes of deltas, or else the count of deltas.
+#[derive(Default)]
+struct KeyframeWait {
+    tick: u64,
+    bytes: usize,
+    deltas: u32,
+}
+
+/// The names of the players who hold a seat.
 #[derive(Default)]
 struct Names(AHashMap<PlayerId, Arc<Name>>);
 
 impl Names {
-    fn name(&self, Who { snake, player }: Who) -> Named {
-        Named { id: snake, player: player.map(|id| (id, self.0.get(&id).cloned().unwrap_or_default())) }
+    fn name(&self, Who { snake, player }: Who) -> NamedSnake {
+        NamedSnake { id: snake, player: player.map(|id| (id, self.0.get(&id).cloned().unwrap_or_default())) }
     }
 }
 
 impl Writer {
-    pub fn new(header: &Header, tick: u64) -> Result<Self, RecordError> {
+    /// `pellets` are those at `tick`, at their resting places.
+    pub fn new(
+        header: &Header,
+        tick: u64,
+        pellets: impl Iterator<Item = Pellet>,
+    ) -> Result<Self, RecordError> {
         let mut unwritten = records::preamble();
         records::append(Kind::Header, tick, &header.encode(), &mut unwritten)?;
         Ok(Self {
-            state: State::default(),
-            before: State::default(),
+            snakes: SnakeMirror::default(),
+            pellets: PelletMirror::new(header.rules.world, pellets),
             names: Names::default(),
             ticks_per_keyframe: header.rules.ticks(KEYFRAME_MS).into(),
-            keyframe_due_tick: tick,
+            next_keyframe: KeyframeWait::default(),
             bits: BitWriter::default(),
             unwritten,
         })
@@ -65,17 +86,27 @@ impl Writer {
             return self.close_record(Kind::End, capture.tick);
         }
 
-        self.advance(capture)?;
+        self.snakes.advance(capture, |who| self.names.name(who), &mut self.bits)?;
+        self.pellets.advance(&capture.pellet_changes, &capture.drifting, &mut self.bits)?;
         for departure in &capture.departures {
             self.names.0.remove(&departure.player);
         }
-        let is_keyframe = capture.tick >= self.keyframe_due_tick;
-        if is_keyframe {
-            self.keyframe_due_tick = capture.tick + self.ticks_per_keyframe;
-            self.before.clear();
+        let wait = &mut self.next_keyframe;
+        if wait.deltas > 0 && (capture.tick < wait.tick || wait.bytes > 0) {
+            (wait.deltas, wait.bytes) =
+                (wait.deltas - 1, wait.bytes.saturating_sub(self.bits.len_bits() / 8));
+            return self.close_record(Kind::Delta, capture.tick);
         }
-        frame::encode(&self.before, &self.state, &mut self.bits);
-        self.close_record(if is_keyframe { Kind::Keyframe } else { Kind::Delta }, capture.tick)
+
+        self.bits.clear();
+        self.snakes.write_keyframe(&mut self.bits);
+        self.pellets.write_keyframe(&mut self.bits);
+        self.next_keyframe = KeyframeWait {
+            tick: capture.tick + self.ticks_per_keyframe,
+            bytes: DELTA_BYTES_PER_KEYFRAME_BYTE * self.bits.len_bits() / 8,
+            deltas: MAX_DELTAS_IN_A_ROW,
+        };
+        self.close_record(Kind::Keyframe, capture.tick)
     }
 
     pub fn flush(&mut self, sink: &mut impl Write) -> io::Result<()> {
@@ -91,10 +122,10 @@ impl Writer {
     }
 
     /// In order of tick. The world does not list the snakes of players who left, so the last frame supplies them.
-    fn deaths(&self, capture: &Capture) -> Vec<Entry> {
+    fn deaths(&self, capture: &Capture) -> Vec<StoredDeath> {
         let ticks_ago = |tick: u64| (capture.tick - tick) as u32;
-        let mut entries: Vec<Entry> = Vec::new();
-        entries.extend(capture.deaths.iter().map(|&(tick, death)| Entry {
+        let mut entries: Vec<StoredDeath> = Vec::new();
+        entries.extend(capture.deaths.iter().map(|&(tick, death)| StoredDeath {
             ticks_ago: ticks_ago(tick),
             victim: self.names.name(death.victim),
             killer: death.killer.map(|killer| self.names.name(killer)),
@@ -103,12 +134,11 @@ impl Writer {
             at: death.at,
         }));
         for departure in &capture.departures {
-            let snake =
-                self.state.snakes.iter().rfind(|snake| snake.named.who().player == Some(departure.player));
+            let snake = self.snakes.of_player(departure.player);
             if let Some(snake) =
                 snake.filter(|snake| entries.iter().all(|entry| entry.victim.id != snake.named.id))
             {
-                entries.push(Entry {
+                entries.push(StoredDeath {
                     ticks_ago: ticks_ago(departure.tick),
                     victim: snake.named.clone(),
                     killer: None,
@@ -120,50 +150,5 @@ impl Writer {
         }
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.ticks_ago));
         entries
-    }
-
-    /// Makes the state that of `capture`.
-    fn advance(&mut self, capture: &Capture) -> Result<(), RecordError> {
-        std::mem::swap(&mut self.before, &mut self.state);
-        let (before, state) = (&self.before, &mut self.state);
-        state.clear();
-        let (mut elders, mut owners, mut nodes) =
-            (before.snakes.iter(), capture.owners.iter(), &capture.nodes[..]);
-        for sample in &capture.snakes {
-            let start = state.nodes.len();
-            let (named, skin, laid) = if sample.kept > 0 {
-                let old = elders.find(|old| old.named.id == sample.id).expect("it was in the capture before");
-                state
-                    .nodes
-                    .extend_from_slice(&before.nodes(old)[old.nodes.len() - usize::from(sample.kept)..]);
-                (old.named.clone(), old.skin, Some(sample.laid.into()))
-            } else {
-                let &(player, skin) = owners.next().expect("each arrival has an owner");
-                (self.names.name(Who { snake: sample.id, player }), skin, None)
-            };
-            state
-                .nodes
-                .extend_from_slice(nodes.split_off(..sample.laid.into()).expect("its nodes were copied"));
-            let end = state.nodes.len();
-            if end > MAX_NODES || end - start > MAX_NODES_PER_SNAKE {
-                return Err(RecordError::TooLarge("nodes"));
-            }
-            let nodes = start as u32..end as u32;
-            state.snakes.push(Snake {
-                named,
-                skin,
-                condition: sample.condition,
-                head: sample.head,
-                nodes,
-                laid,
-            });
-        }
-
-        if capture.pellets.len() > MAX_PELLETS {
-            return Err(RecordError::TooLarge("pellets"));
-        }
-        state.pellets.clone_from(&capture.pellets);
-        state.pellets.sort_by_key(pellets::order);
-        Ok(())
     }
 }

@@ -150,6 +150,22 @@ impl<'a> Frame<'a> {
         self.0.food().pellets_in(area, |pellet| visit(*pellet));
     }
 
+    /// Visits each pellet that a head has pulled from its [resting place](Pellet::resting), in no useful
+    /// order. One may come more than once.
+    pub fn drifting_pellets(self, mut visit: impl FnMut(Pellet)) {
+        let living = self.living().map(|slot| self.snake(slot)).map(|snake| (snake.head, snake.radius));
+        // A snake still pulls in the tick of its death.
+        let dead = self.deaths().iter().map(|death| (death.at, self.rules().max_radius));
+        for (head, radius) in living.chain(dead) {
+            let magnet_px = i32::from(radius) * i32::from(self.rules().magnet_radii);
+            self.pellets_in(Area::square(head, magnet_px + 1), |pellet| {
+                if pellet.pixel() != pellet.resting() {
+                    visit(pellet);
+                }
+            });
+        }
+    }
+
     /// Starts loading what [`Self::pellets_in`] reads.
     #[inline]
     pub fn prefetch_pellets(self, area: Area) {

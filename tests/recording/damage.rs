@@ -15,7 +15,7 @@ use crate::open;
 const HEAD_BYTES: usize = 21;
 
 /// Each record's kind, tick and place, by the layout in `docs/recordings.md`.
-fn records(file: &[u8]) -> Vec<(u8, u64, Range<usize>)> {
+pub fn records(file: &[u8]) -> Vec<(u8, u64, Range<usize>)> {
     let (mut records, mut at) = (Vec::new(), 16);
     while at < file.len() {
         let tick = u64::from_le_bytes(file[at + 1..at + 9].try_into().unwrap());

@@ -1,48 +1,64 @@
-//! A frame: one state, told as changes to the state before. A keyframe is told as changes to nothing.
+//! The bits of a frame's snakes, as changes to those of the frame before. A keyframe has only arrivals.
 //!
 //! ```text
 //! for each snake before   gone, or: nodes laid, change in length, the new nodes, head, condition
 //! arrivals                a count, then each: who, skin, the whole body, head, condition
-//! pellets                 edits to the list before                                    pellets.rs
 //! ```
+
+use std::collections::VecDeque;
 
 use krait_proto::bits::{BitReader, BitWriter, Malformed};
 use krait_proto::geometry::IVec2;
 use krait_proto::message::SKINS;
 
-use super::pellets;
-use super::state::{Condition, MAX_NODES, MAX_NODES_PER_SNAKE, Named, Snake, State, in_bounds};
+use super::state::{Condition, MAX_NODES, MAX_NODES_PER_SNAKE, NamedSnake, Snake, State, in_bounds};
 
-pub(super) fn encode(before: &State, now: &State, out: &mut BitWriter) {
-    let is_arrival = |snake: &&Snake| before.snakes.is_empty() || snake.laid.is_none();
-    let mut survivors = now.snakes.iter().filter(|snake| !is_arrival(snake)).peekable();
-    for old in &before.snakes {
-        let survivor = survivors.next_if(|snake| snake.named.id == old.named.id);
-        out.flag(survivor.is_some());
-        if let Some(snake @ &Snake { laid: Some(laid), .. }) = survivor {
-            out.number(laid, 1);
-            out.signed(snake.nodes.len() as i32 - old.nodes.len() as i32, 0);
-            write_front(snake, now.nodes(snake), laid as usize, old.condition, out);
-        }
-    }
+/// A snake as the writer holds it. Distances are in pixels.
+pub(super) struct WholeSnake {
+    pub named: NamedSnake,
+    pub skin: u8,
+    pub condition: Condition,
+    pub head: IVec2,
+    /// From the tail to the neck; at least two.
+    pub nodes: VecDeque<IVec2>,
+}
 
-    out.number(now.snakes.iter().filter(is_arrival).count() as u32, 0);
-    for snake in now.snakes.iter().filter(is_arrival) {
-        let nodes = now.nodes(snake);
+pub(super) fn write_gone(out: &mut BitWriter) {
+    out.flag(false);
+}
+
+/// For a snake that has laid `laid` nodes since it had `old_length` of them, and the condition `was`.
+pub(super) fn write_survivor(
+    snake: &WholeSnake,
+    laid: usize,
+    old_length: usize,
+    was: Condition,
+    out: &mut BitWriter,
+) {
+    out.flag(true);
+    out.number(laid as u32, 1);
+    out.signed(snake.nodes.len() as i32 - old_length as i32, 0);
+    write_front(snake, laid, was, out);
+}
+
+pub(super) fn write_arrivals<'a>(snakes: impl Iterator<Item = &'a WholeSnake> + Clone, out: &mut BitWriter) {
+    out.number(snakes.clone().count() as u32, 0);
+    for snake in snakes {
+        let nodes = &snake.nodes;
         snake.named.write(out);
         out.field(snake.skin.into(), 8);
         out.offset(nodes[0], 14);
         out.offset(nodes[1] - nodes[0], 3);
         out.number(nodes.len() as u32 - 2, 5);
-        write_front(snake, nodes, nodes.len() - 2, Condition::default(), out);
+        write_front(snake, nodes.len() - 2, Condition::default(), out);
     }
-    pellets::encode(&before.pellets, &now.pellets, out);
 }
 
 /// The newest `laid` nodes, each as its bend from the two before it; then the head and the condition.
-fn write_front(snake: &Snake, nodes: &[IVec2], laid: usize, was: Condition, out: &mut BitWriter) {
-    for three in nodes[nodes.len() - laid - 2..].windows(3) {
-        out.offset(three[2] - straight_on(three[0], three[1]), 0);
+fn write_front(snake: &WholeSnake, laid: usize, was: Condition, out: &mut BitWriter) {
+    let nodes = &snake.nodes;
+    for index in nodes.len() - laid..nodes.len() {
+        out.offset(nodes[index] - straight_on(nodes[index - 2], nodes[index - 1]), 0);
     }
     out.offset(snake.head - nodes[nodes.len() - 1], 3);
 
@@ -61,10 +77,8 @@ fn straight_on(from: IVec2, through: IVec2) -> IVec2 {
     2 * through - from
 }
 
-/// Fills all of `now` but its tick.
-pub(super) fn decode(before: &State, body: &[u8], now: &mut State) -> Result<(), Malformed> {
-    let bits = &mut BitReader::new(body);
-    now.clear();
+/// Adds snakes and their nodes to `now`, which has none.
+pub(super) fn read(before: &State, bits: &mut BitReader, now: &mut State) -> Result<(), Malformed> {
     for old in &before.snakes {
         if !bits.flag()? {
             continue;
@@ -74,26 +88,25 @@ pub(super) fn decode(before: &State, body: &[u8], now: &mut State) -> Result<(),
         let trimmed =
             usize::try_from(laid as i32 - growth).ok().filter(|&count| count + 2 <= old_nodes.len());
         let kept = &old_nodes[trimmed.ok_or(Malformed("a body does not follow from the one before"))?..];
-        read_front(Snake { laid: Some(laid), ..old.clone() }, kept, laid, bits, now)?;
+        read_front(old.clone(), kept, laid, bits, now)?;
     }
 
     let mut last_slot = None;
     for _ in 0..bits.number(0)? {
-        let (named, skin) = (Named::read(bits)?, bits.field(8)? as u8 % SKINS);
+        let (named, skin) = (NamedSnake::read(bits)?, bits.field(8)? as u8 % SKINS);
         if last_slot.replace(named.id.slot) >= last_slot {
             return Err(Malformed("arrivals are out of order"));
         }
         let tail = in_bounds(bits.offset(14)?)?;
         let start = [tail, in_bounds(tail + bits.offset(3)?)?];
-        let snake =
-            Snake { named, skin, condition: Condition::default(), head: tail, nodes: 0..0, laid: None };
+        let snake = Snake { named, skin, condition: Condition::default(), head: tail, nodes: 0..0 };
         read_front(snake, &start, bits.number(5)?, bits, now)?;
     }
     now.snakes.sort_by_key(|snake| snake.named.id.slot);
     if !now.snakes.is_sorted_by(|one, next| one.named.id.slot < next.named.id.slot) {
         return Err(Malformed("two snakes share a slot"));
     }
-    pellets::decode(&before.pellets, bits, &mut now.pellets)
+    Ok(())
 }
 
 /// Adds `snake` to `now`, with a body of the `known` nodes, which are at least two, and `laid` more.

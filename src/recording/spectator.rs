@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use krait_proto::client::stage::{Roster, post_standings};
 use krait_proto::client::{Minimap, Scene};
 use krait_proto::geometry::{Area, IVec2};
-use krait_proto::message::{self, LEADERS, Leader, MINIMAP_SIDE, Standings};
+use krait_proto::message::{self, Leader, MINIMAP_SIDE, Standings};
 use krait_proto::snapshot::{Limits, SeenSnake, View};
 
 use super::state::{Snake, State};
+use crate::sim::TopTen;
 
 /// Fills the snakes and pellets of a view whose header is set.
-pub(super) fn look(state: &State, sight: Area, view: &mut View) {
+pub(super) fn fill_view(state: &State, sight: Area, view: &mut View) {
     let (limits, tick) = (Limits::CLIENT, view.header.tick);
     view.snakes.clear();
     view.nodes.clear();
@@ -46,18 +47,22 @@ pub(super) fn ranking(state: &State) -> Vec<&Snake> {
 }
 
 /// Posts the leaderboard with `focus`'s score and rank, and tells `roster` the names that it needs.
-pub(super) fn post_news(state: &State, focus: Option<&Snake>, roster: &mut Roster, scene: &mut Scene) {
-    let ranking = ranking(state);
-    let leaders = std::array::from_fn::<_, LEADERS, _>(|place| {
-        let snake = ranking.get(place)?;
-        introduce(snake, roster);
-        Some(Leader { who: snake.named.who(), score: snake.condition.score })
-    });
+pub(super) fn post_leaderboard(state: &State, focus: Option<&Snake>, roster: &mut Roster, scene: &mut Scene) {
+    let mut top = TopTen::default();
+    state.snakes.iter().for_each(|snake| top.offer(snake.condition.score, || snake));
+    top.iter().for_each(|(_, snake)| introduce(snake, roster));
+    let leaders = top.map(|score, snake| Leader { who: snake.named.who(), score });
     let score = focus.map(|snake| snake.condition.score);
-    let rank = |score: u32| ranking.partition_point(|other| other.condition.score > score) as u32 + 1;
+    let rank =
+        |score: u32| state.snakes.iter().filter(|other| other.condition.score > score).count() as u32 + 1;
     let players = state.snakes.iter().filter(|snake| snake.named.player.is_some()).count() as u32;
-    let standings =
-        Standings { leaders, rank: score.map_or(0, rank), kills: 0, players, snakes: ranking.len() as u32 };
+    let standings = Standings {
+        leaders,
+        rank: score.map_or(0, rank),
+        kills: 0,
+        players,
+        snakes: state.snakes.len() as u32,
+    };
     post_standings(&standings, None, roster, scene);
     scene.score = score.unwrap_or(0);
 }
@@ -68,6 +73,7 @@ pub(super) fn introduce(snake: &Snake, roster: &mut Roster) {
     }
 }
 
+/// A recording has no grid of bodies to ask for their density, so this counts the recorded nodes.
 pub(super) fn minimap(state: &State, world_px: u32) -> Minimap {
     const SIDE: i32 = MINIMAP_SIDE as i32;
     let mut counts = [0; MINIMAP_SIDE * MINIMAP_SIDE];
