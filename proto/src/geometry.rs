@@ -42,9 +42,6 @@ impl Heading {
     /// Toward smaller y.
     pub const UP: Self = Self(0xc000);
 
-    #[doc(hidden)]
-    pub const PER_RADIAN: f32 = 65536.0 / TAU;
-
     /// The heading of an angle from the x axis toward the y axis.
     pub fn from_radians(radians: f32) -> Self {
         Self((radians * Self::PER_RADIAN).round() as i64 as u16)
@@ -67,37 +64,54 @@ impl Heading {
         let half = if x < 0.0 { PI - quadrant } else { quadrant };
         Self((half.copysign(y) * Self::PER_RADIAN) as i32 as u16)
     }
+}
 
-    #[doc(hidden)]
+/// The fixed-point arithmetic of a [`Heading`], kept apart from its public interface.
+pub trait HeadingExt {
+    /// Units of a heading in one radian.
+    const PER_RADIAN: f32;
+
+    /// The heading that points along `offset`.
+    fn along(offset: IVec2) -> Self;
+
+    /// The turn to `other` by the shorter way; clockwise is positive.
+    fn turn_to(self, other: Self) -> i32;
+
+    /// This heading after a clockwise `turn`.
+    fn turned(self, turn: i32) -> Self;
+
+    /// The nearest of right, down, left and up.
+    fn squared_off(self) -> Self;
+
+    /// The offset that lies `distance` this way, in the unit of `distance`, which is below 2^16.
+    fn offset(self, distance: i32) -> IVec2;
+}
+
+impl HeadingExt for Heading {
+    const PER_RADIAN: f32 = 65536.0 / TAU;
+
     #[inline]
-    pub fn along(offset: IVec2) -> Self {
+    fn along(offset: IVec2) -> Self {
         Self::toward(offset.x as f32, offset.y as f32)
     }
 
-    /// The turn to `other` by the shorter way; clockwise is positive.
-    #[doc(hidden)]
     #[inline]
-    pub fn turn_to(self, other: Self) -> i32 {
+    fn turn_to(self, other: Self) -> i32 {
         i32::from(other.0.wrapping_sub(self.0) as i16)
     }
 
-    #[doc(hidden)]
     #[inline]
-    pub fn turned(self, turn: i32) -> Self {
+    fn turned(self, turn: i32) -> Self {
         Self(self.0.wrapping_add(turn as u16))
     }
 
-    /// The nearest of right, down, left and up.
-    #[doc(hidden)]
     #[inline]
-    pub fn squared_off(self) -> Self {
+    fn squared_off(self) -> Self {
         Self(self.0.wrapping_add(0x2000) & 0xc000)
     }
 
-    /// The offset that lies `distance` this way, in the unit of `distance`, which is below 2^16.
-    #[doc(hidden)]
     #[inline]
-    pub fn offset(self, distance: i32) -> IVec2 {
+    fn offset(self, distance: i32) -> IVec2 {
         let step = usize::from(self.0.wrapping_add(1 << (STEP_BITS - 1)) >> STEP_BITS);
         let unit = IVec2::new(SINES[(step + STEPS / 4) % STEPS].into(), SINES[step].into());
         (unit * distance + (1 << (UNIT_BITS - 1))) >> UNIT_BITS

@@ -15,6 +15,8 @@ mod ids;
 #[doc(hidden)]
 pub mod input;
 #[doc(hidden)]
+pub mod link_emulator;
+#[doc(hidden)]
 pub mod message;
 #[doc(hidden)]
 pub mod motion;
@@ -23,11 +25,10 @@ mod name;
 pub mod prefetch;
 #[doc(hidden)]
 pub mod random;
-mod rules;
+#[doc(hidden)]
+pub mod rules;
 #[doc(hidden)]
 pub mod snapshot;
-#[doc(hidden)]
-pub mod testnet;
 pub mod token;
 #[doc(hidden)]
 pub mod transport;

@@ -7,6 +7,7 @@ use bitcode::{Buffer, Decode, Encode};
 
 use crate::bits::Malformed;
 pub use crate::game::{LEADERS, Leader, SKINS, Who};
+pub use crate::name::bot_name;
 use crate::{PlayerId, Rules, SnakeId};
 
 /// The most bytes in a game's own message.
@@ -82,7 +83,7 @@ pub struct Obituary {
 
 /// The answer to [`ToServer::WhoIs`].
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub struct Introduction {
+pub struct PlayerName {
     pub player: PlayerId,
     /// Empty if the room no longer knows them.
     pub name: String,
@@ -177,7 +178,7 @@ messages! {
     ToClient {
         0 => Welcome(Welcome),
         1 => Obituary(Obituary),
-        2 => Introduction(Introduction),
+        2 => PlayerName(PlayerName),
         3 => Standings(Standings),
         4 => Minimap(Minimap),
         /// A game's own message, of at most [`MAX_CUSTOM_BYTES`].

@@ -28,30 +28,29 @@ impl Name {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
 
-    /// What the bot in a slot is called. Clients work it out, so it costs no bytes.
-    #[doc(hidden)]
-    pub fn of_bot(slot: u32) -> Self {
-        const KINDS: [&str; 16] = [
-            "Adder",
-            "Asp",
-            "Boa",
-            "Cobra",
-            "Coral",
-            "Garter",
-            "Habu",
-            "Keelback",
-            "Mamba",
-            "Python",
-            "Racer",
-            "Rattler",
-            "Sidewinder",
-            "Taipan",
-            "Urutu",
-            "Viper",
-        ];
-        Self(format!("{} bot {}", KINDS[slot as usize % KINDS.len()], slot as usize / KINDS.len() + 1))
-    }
+/// What the bot in a slot is called. Clients work it out, so it costs no bytes.
+pub fn bot_name(slot: u32) -> Name {
+    const KINDS: [&str; 16] = [
+        "Adder",
+        "Asp",
+        "Boa",
+        "Cobra",
+        "Coral",
+        "Garter",
+        "Habu",
+        "Keelback",
+        "Mamba",
+        "Python",
+        "Racer",
+        "Rattler",
+        "Sidewinder",
+        "Taipan",
+        "Urutu",
+        "Viper",
+    ];
+    Name(format!("{} bot {}", KINDS[slot as usize % KINDS.len()], slot as usize / KINDS.len() + 1))
 }
 
 impl Default for Name {

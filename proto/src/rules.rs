@@ -148,26 +148,6 @@ impl Rules {
         [f32::from(self.view_width) * scale, f32::from(self.view_height) * scale]
     }
 
-    /// From the middle of that view to the outer edge of its margin.
-    #[doc(hidden)]
-    pub fn view_reach(&self, segments: u16) -> IVec2 {
-        let [width, height] = self.view_size(segments);
-        IVec2::new((width * 0.5) as i32, (height * 0.5) as i32) + 1 + i32::from(self.view_margin)
-    }
-
-    /// Snakes of these radii touch when they come closer than this.
-    #[doc(hidden)]
-    #[inline]
-    pub fn contact_px(&self, radius: u8, other_radius: u8) -> i32 {
-        i32::from(radius) + i32::from(other_radius) - i32::from(self.contact_slack)
-    }
-
-    /// The whole ticks that last at least `ms`.
-    #[doc(hidden)]
-    pub fn ticks(&self, ms: u32) -> u32 {
-        (u64::from(ms) * u64::from(self.tick_rate)).div_ceil(1000) as u32
-    }
-
     /// Refuses numbers that would break a rule, or the arithmetic behind one.
     pub fn check(&self) -> Result<(), RuleError> {
         RuleError::within("world", self.world, 1000..=1_000_000)?;
@@ -213,6 +193,34 @@ impl Rules {
     }
 }
 
+/// What krait's own crates work out from the [`Rules`], kept apart from their public interface.
+pub trait RulesExt {
+    /// From the middle of that view to the outer edge of its margin.
+    fn view_reach(&self, segments: u16) -> IVec2;
+
+    /// Snakes of these radii touch when they come closer than this.
+    fn contact_px(&self, radius: u8, other_radius: u8) -> i32;
+
+    /// The whole ticks that last at least `ms`.
+    fn ticks(&self, ms: u32) -> u32;
+}
+
+impl RulesExt for Rules {
+    fn view_reach(&self, segments: u16) -> IVec2 {
+        let [width, height] = self.view_size(segments);
+        IVec2::new((width * 0.5) as i32, (height * 0.5) as i32) + 1 + i32::from(self.view_margin)
+    }
+
+    #[inline]
+    fn contact_px(&self, radius: u8, other_radius: u8) -> i32 {
+        i32::from(radius) + i32::from(other_radius) - i32::from(self.contact_slack)
+    }
+
+    fn ticks(&self, ms: u32) -> u32 {
+        (u64::from(ms) * u64::from(self.tick_rate)).div_ceil(1000) as u32
+    }
+}
+
 /// A setting with an impossible value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{key}` {problem}")]
@@ -224,26 +232,33 @@ pub struct RuleError {
     pub problem: String,
 }
 
-impl RuleError {
-    #[doc(hidden)]
-    pub fn new(key: &'static str, problem: impl Into<String>) -> Self {
-        Self { key, problem: problem.into() }
-    }
+/// How krait's own crates make a [`RuleError`], kept apart from its public interface.
+pub trait RuleErrorExt: Sized {
+    /// Refuses a `value` of the setting `key` that is outside `range`.
+    fn within<T>(key: &'static str, value: T, range: RangeInclusive<T>) -> Result<(), Self>
+    where
+        T: PartialOrd + std::fmt::Display;
 
-    #[doc(hidden)]
-    pub fn within<T>(key: &'static str, value: T, range: RangeInclusive<T>) -> Result<(), Self>
+    /// Adds the reason for the limit to the message.
+    fn because(self, reason: &str) -> Self;
+}
+
+impl RuleErrorExt for RuleError {
+    fn within<T>(key: &'static str, value: T, range: RangeInclusive<T>) -> Result<(), Self>
     where
         T: PartialOrd + std::fmt::Display,
     {
         if range.contains(&value) {
             return Ok(());
         }
-        Err(Self::new(key, format!("is {value}, but must be from {} to {}", range.start(), range.end())))
+        Err(Self {
+            key,
+            problem: format!("is {value}, but must be from {} to {}", range.start(), range.end()),
+        })
     }
 
-    #[doc(hidden)]
-    pub fn because(self, reason: &str) -> Self {
-        Self::new(self.key, format!("{}: {reason}", self.problem))
+    fn because(self, reason: &str) -> Self {
+        Self { problem: format!("{}: {reason}", self.problem), ..self }
     }
 }
 

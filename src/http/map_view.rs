@@ -6,8 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use krait_proto::Name;
 use krait_proto::geometry::{Area, IVec2};
+use krait_proto::message::bot_name;
 use serde::{Serialize, Serializer};
 
 use crate::room::{Player, Room};
@@ -75,7 +75,7 @@ enum Owner {
 impl From<Owner> for String {
     fn from(owner: Owner) -> Self {
         match owner {
-            Owner::Bot { slot } => Name::of_bot(slot).to_string(),
+            Owner::Bot { slot } => bot_name(slot).to_string(),
             Owner::Player(player) => player.name.to_string(),
         }
     }

@@ -6,9 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use krait_proto::bits::{BitReader, Malformed};
-use krait_proto::client::stage::{Roster, Stage};
+use krait_proto::client::scene_builder::{NameCache, SceneBuilder};
 use krait_proto::client::{Leader, Scene};
 use krait_proto::geometry::{Area, IVec2};
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{Header, View};
 use krait_proto::{Rules, SnakeId};
 
@@ -35,8 +36,8 @@ pub struct Playback<R = File> {
     /// The part of each state that is in sight. Their ticks count from the start of the recording.
     views: [View; 2],
     views_are_stale: bool,
-    stage: Stage,
-    roster: Roster,
+    scene_builder: SceneBuilder,
+    names: NameCache,
     scene: Scene,
 }
 
@@ -57,7 +58,7 @@ impl<R: Read + Seek> Playback<R> {
         views[0].header.centre = IVec2::splat(rules.world as i32 / 2);
         views[0].header.view_segments = rules.min_segments;
         let mut playback = Self {
-            stage: Stage::new(rules),
+            scene_builder: SceneBuilder::new(rules),
             records,
             index,
             position: Duration::ZERO,
@@ -68,7 +69,7 @@ impl<R: Read + Seek> Playback<R> {
             followed: None,
             views,
             views_are_stale: true,
-            roster: Roster::default(),
+            names: NameCache::default(),
             scene: Scene::default(),
         };
         playback.seek(Duration::ZERO)?;
@@ -130,7 +131,7 @@ impl<R: Read + Seek> Playback<R> {
     pub fn follow(&mut self, snake: Option<SnakeId>) {
         if std::mem::replace(&mut self.followed, snake) != snake {
             // Start afresh: pellets and smoothing are otherwise renewed only as time passes, which a pause stops.
-            (self.stage, self.views_are_stale) = (Stage::new(self.rules()), true);
+            (self.scene_builder, self.views_are_stale) = (SceneBuilder::new(self.rules()), true);
         }
     }
 
@@ -151,7 +152,7 @@ impl<R: Read + Seek> Playback<R> {
             self.update_views();
         }
         let (views, (ticks, share)) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
-        self.stage.compose(views, ticks as f64 + share, &mut self.roster, &mut self.scene);
+        self.scene_builder.build(views, ticks as f64 + share, &mut self.names, &mut self.scene);
         // A snake goes in the tick of its death, without waiting for the next frame.
         let dead = deaths_up_to(&self.index, self.tick()).take_while(|death| death.tick > self.past.tick);
         let mut dead: Vec<SnakeId> = dead.map(|death| death.victim.id).collect();
@@ -242,9 +243,9 @@ impl<R: Read + Seek> Playback<R> {
             view.header = Header { tick: state.tick - self.index.first_tick, ..header };
             spectator::fill_view(state, area, view);
             let seen = view.snakes.iter().filter_map(|snake| state.in_slot(snake.id.slot));
-            seen.for_each(|snake| spectator::introduce(snake, &mut self.roster));
+            seen.for_each(|snake| spectator::introduce(snake, &mut self.names));
         }
-        spectator::post_leaderboard(&self.past, focus.as_ref(), &mut self.roster, &mut self.scene);
+        spectator::post_leaderboard(&self.past, focus.as_ref(), &mut self.names, &mut self.scene);
         self.scene.minimap = spectator::minimap(&self.past, rules.world);
     }
 }

@@ -15,6 +15,7 @@ use super::capture::{Capture, LastSeen};
 use super::header::Header;
 use super::writer::Writer;
 use crate::room::Room;
+use krait_proto::rules::RulesExt;
 
 /// The writer looks for captures this often. Being woken for each would cost the tick a system call.
 const WRITER_PERIOD: Duration = Duration::from_millis(100);

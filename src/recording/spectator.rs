@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use krait_proto::client::stage::{Roster, post_standings};
+use krait_proto::client::scene_builder::{self, NameCache, fill_standings};
 use krait_proto::client::{Minimap, Scene};
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::message::{self, Leader, MINIMAP_SIDE, Standings};
@@ -46,11 +46,16 @@ pub(super) fn ranking(state: &State) -> Vec<&Snake> {
     snakes
 }
 
-/// Posts the leaderboard with `focus`'s score and rank, and tells `roster` the names that it needs.
-pub(super) fn post_leaderboard(state: &State, focus: Option<&Snake>, roster: &mut Roster, scene: &mut Scene) {
+/// Posts the leaderboard with `focus`'s score and rank, and tells `names` the names that it needs.
+pub(super) fn post_leaderboard(
+    state: &State,
+    focus: Option<&Snake>,
+    names: &mut NameCache,
+    scene: &mut Scene,
+) {
     let mut top = TopTen::default();
     state.snakes.iter().for_each(|snake| top.offer(snake.condition.score, || snake));
-    top.iter().for_each(|(_, snake)| introduce(snake, roster));
+    top.iter().for_each(|(_, snake)| introduce(snake, names));
     let leaders = top.map(|score, snake| Leader { who: snake.named.who(), score });
     let score = focus.map(|snake| snake.condition.score);
     let rank =
@@ -63,13 +68,13 @@ pub(super) fn post_leaderboard(state: &State, focus: Option<&Snake>, roster: &mu
         players,
         snakes: state.snakes.len() as u32,
     };
-    post_standings(&standings, None, roster, scene);
+    fill_standings(&standings, None, names, scene);
     scene.score = score.unwrap_or(0);
 }
 
-pub(super) fn introduce(snake: &Snake, roster: &mut Roster) {
+pub(super) fn introduce(snake: &Snake, names: &mut NameCache) {
     if let Some((player, name)) = &snake.named.player {
-        roster.introduce(*player, name.as_str());
+        names.learn(*player, name.as_str());
     }
 }
 
@@ -83,5 +88,5 @@ pub(super) fn minimap(state: &State, world_px: u32) -> Minimap {
     }
     let average = state.nodes.len() / counts.len();
     let lit = |byte: usize| (0..8).map(|bit| u8::from(counts[8 * byte + bit] > average) << bit).sum();
-    Minimap(message::Minimap(std::array::from_fn(lit)))
+    scene_builder::minimap(message::Minimap(std::array::from_fn(lit)))
 }

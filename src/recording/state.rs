@@ -6,7 +6,7 @@ use std::sync::Arc;
 use krait_proto::bits::{BitReader, BitWriter, Malformed};
 use krait_proto::client::Identity;
 use krait_proto::geometry::IVec2;
-use krait_proto::message::Who;
+use krait_proto::message::{Who, bot_name};
 use krait_proto::{Name, PlayerId, SnakeId};
 
 use super::pellet_list::PelletList;
@@ -44,7 +44,7 @@ impl NamedSnake {
         (identity.id, identity.player) = (self.id, self.who().player);
         identity.name = match &self.player {
             Some((_, name)) => name.to_string(),
-            None => Name::of_bot(self.id.slot).to_string(),
+            None => bot_name(self.id.slot).to_string(),
         };
         identity
     }

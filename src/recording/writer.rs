@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use krait_proto::bits::BitWriter;
 use krait_proto::message::Who;
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::Pellet;
 use krait_proto::{Cause, Name, PlayerId};
 

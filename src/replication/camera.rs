@@ -1,6 +1,7 @@
 //! Where a client looks. The server decides, so no screen sees further than another.
 
 use krait_proto::geometry::{Area, IVec2};
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{Header, OwnSnake};
 use krait_proto::{Rules, SnakeId};
 

@@ -3,9 +3,10 @@
 mod baselines;
 mod camera;
 mod interest;
-mod subject;
+mod snake_source;
 
 use krait_proto::prefetch::prefetch_all;
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Request, Tally};
 
 use baselines::Baselines;

@@ -1,6 +1,7 @@
 //! Players' deaths and respawns.
 
 use krait_proto::message::{ToClient, Who};
+use krait_proto::rules::RulesExt;
 
 use super::news::obituary;
 use super::seats::Seat;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use krait_proto::SnakeId;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::message::{Codec, MINIMAP_SIDE, Minimap, Obituary, Standings, ToClient};
+use krait_proto::rules::RulesExt;
 
 use super::Room;
 use super::Traffic;

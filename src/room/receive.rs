@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use krait_proto::bits::Malformed;
-use krait_proto::message::{Introduction, MAX_CUSTOM_BYTES, ToClient, ToServer};
+use krait_proto::message::{MAX_CUSTOM_BYTES, PlayerName, ToClient, ToServer};
 use krait_proto::prefetch::prefetch;
 use krait_proto::transport::{Incoming, Reason, Rejected, Route};
 use krait_proto::{PlayerId, Role, input};
@@ -110,7 +110,7 @@ impl Room {
     pub(super) fn introduce(&mut self, player: PlayerId, index: usize) {
         let name = self.seats.player(player).map_or("", |player| player.name.as_str()).to_owned();
         if let Some(seat) = self.seats.get(index) {
-            seat.tell(&ToClient::Introduction(Introduction { player, name }), &mut self.codec);
+            seat.tell(&ToClient::PlayerName(PlayerName { player, name }), &mut self.codec);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The rules that only the server needs: food, drops and spawns.
 
+use krait_proto::rules::RuleErrorExt;
 use krait_proto::{RuleError, Rules};
 use serde::{Deserialize, Serialize};
 

@@ -10,6 +10,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use krait_proto::rules::RuleErrorExt;
 use krait_proto::transport::ListenerConfig;
 use krait_proto::{RuleError, Rules, SteeringMode};
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,7 @@
 //! The numbers behind wanderer bots' behaviour.
 
 use krait_proto::RuleError;
+use krait_proto::rules::RuleErrorExt;
 use serde::{Deserialize, Serialize};
 
 /// The `[wanderers]` settings. Distances are in pixels.

@@ -3,6 +3,7 @@
 use krait_proto::Steering;
 use krait_proto::game::SKINS;
 use krait_proto::random::mix;
+use krait_proto::rules::RulesExt;
 
 use crate::profile::Phase;
 use crate::settings::Settings;

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use krait_proto::client::{Options, Status};
 use krait_proto::geometry::IVec2;
-use krait_proto::testnet::Conditions;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
 use krait_server::internals::{Credentials, TickClock};

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Options, Session};
+use krait_proto::link_emulator::{Conditions, Pipe};
 use krait_proto::random::Random;
 use krait_proto::snapshot::View;
-use krait_proto::testnet::{Conditions, Pipe};
 use krait_proto::{Heading, Steering};
 
 use super::Truth;

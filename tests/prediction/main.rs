@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use common::{Sim, ms, named, room_of};
 use krait_proto::SteeringMode;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::random::Random;
-use krait_proto::testnet::Conditions;
 use player::{Findings, History, Player};
 
 const PLAYERS: usize = 8;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use krait_proto::client::{Point, Scene, Session, Snake};
-use krait_proto::geometry::{FINE, IVec2, Vec2};
+use krait_proto::client::{Point, Scene, Session, SessionExt, Snake};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use krait_proto::motion::Motion;
 use krait_proto::random::Random;
 use krait_proto::{Heading, Rules, SnakeId, Steering, SteeringMode};

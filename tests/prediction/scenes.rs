@@ -1,7 +1,7 @@
 //! Single moments of a game, as a client shows them.
 
 use krait_proto::client::{Event, Scene};
-use krait_proto::testnet::Conditions;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::{Cause, Heading, Steering};
 
 use crate::common::{Sim, empty_room, ms, named, room_of};

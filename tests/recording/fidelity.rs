@@ -6,6 +6,7 @@ use std::time::Duration;
 use krait_proto::client::Point;
 use krait_proto::geometry::{Area, IVec2, to_pixel};
 use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
 use krait_proto::transport::ServerKey;
 use krait_proto::{Cause, Heading, SnakeId, SteeringMode};
 use krait_server::internals::Credentials;

@@ -3,8 +3,8 @@
 use std::net::SocketAddr;
 
 use krait_proto::client::{DialError, Disconnect, Event, Options, Session, Status};
+use krait_proto::link_emulator::Conditions;
 use krait_proto::message::{Join, ToClient};
-use krait_proto::testnet::Conditions;
 use krait_proto::token::{SigningKey, Token};
 use krait_proto::transport::{QueueError, Reason, ServerKey};
 use krait_proto::{Cause, Heading, Role};

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use krait_proto::client::{self, DialError, Disconnect, Options, Session, Status};
+use krait_proto::link_emulator::{Bandwidth, Conditions};
 use krait_proto::random::Random;
-use krait_proto::testnet::{Bandwidth, Conditions};
 use krait_proto::transport::{Reason, ServerKey};
 use krait_proto::{PlayerId, Role, SteeringMode};
 use krait_server::Event;

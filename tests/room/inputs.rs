@@ -1,6 +1,6 @@
 //! What inputs and claims can and cannot do.
 
-use krait_proto::geometry::{FINE, IVec2};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2};
 use krait_proto::input::Input;
 use krait_proto::motion::Motion;
 use krait_proto::random::Random;

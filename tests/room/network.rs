@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use krait_proto::client::{Event, Session, Status};
+use krait_proto::link_emulator::Conditions;
 use krait_proto::message::{Join, ToServer};
 use krait_proto::random::Random;
-use krait_proto::testnet::Conditions;
 use krait_proto::transport::{MAX_DATAGRAM_BYTES, Reason, Rejected, Route, ServerKey};
 use krait_proto::{Heading, Steering};
 use krait_server::ControlError;
@@ -92,7 +92,7 @@ fn a_player_whose_address_changes_keeps_their_snake() {
 #[test]
 fn every_reply_leaves_from_the_address_that_the_client_used() {
     let mut sim = Sim::new(empty_room(), 1);
-    let route = Route { peer: sim.new_address(), local: Some(sim.new_address().ip()) };
+    let route = Route::udp(sim.new_address(), Some(sim.new_address().ip()));
     let (mut session, mut out) = (Session::new(named("Ada"), sim.now), [0; MAX_DATAGRAM_BYTES]);
     sim.run_with(ms(500), |sim| {
         for (to, mut datagram) in std::mem::take(&mut sim.strays) {

@@ -2,7 +2,7 @@
 
 use krait_proto::client::{Event, Status};
 use krait_proto::geometry::IVec2;
-use krait_proto::testnet::Conditions;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::{Heading, SteeringMode};
 use krait_server::Settings;
 

@@ -2,8 +2,8 @@
 
 use krait_proto::client::Standings;
 use krait_proto::geometry::IVec2;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::message::ToClient;
-use krait_proto::testnet::Conditions;
 use krait_proto::{Heading, Role, SnakeId, Steering};
 
 use crate::common::{Sim, empty_room, ms, named};

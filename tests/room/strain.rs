@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use krait_proto::client::{Event, Status};
-use krait_proto::testnet::{Bandwidth, Conditions};
+use krait_proto::link_emulator::{Bandwidth, Conditions};
 use krait_proto::transport::Reason;
 use krait_proto::{Heading, Role};
 use krait_server::Strain;

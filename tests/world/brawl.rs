@@ -1,6 +1,6 @@
 //! Seeded, crowded games of reckless snakes, each tick held against the model and the ledger.
 
-use krait_proto::geometry::{Area, IVec2};
+use krait_proto::geometry::{Area, HeadingExt, IVec2};
 use krait_proto::random::Random;
 use krait_proto::{Cause, Heading, PelletId, SnakeId, Steering, SteeringMode};
 use krait_server::Settings;

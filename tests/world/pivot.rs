@@ -1,6 +1,6 @@
 //! Pivot steering: four directions, on whole pixels.
 
-use krait_proto::geometry::{FINE, IVec2};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2};
 use krait_proto::random::Random;
 use krait_proto::{Cause, Heading, SteeringMode};
 use krait_server::Settings;

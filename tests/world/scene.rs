@@ -1,6 +1,6 @@
 //! What the tests share: a stage to put snakes on by hand, and plain copies of the world's state.
 
-use krait_proto::geometry::{FINE, IVec2, Vec2};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use krait_proto::motion::Motion;
 use krait_proto::{Cause, Heading, SnakeId, Steering};
 use krait_server::Settings;

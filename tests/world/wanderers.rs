@@ -1,6 +1,6 @@
 //! What wanderer bots do, seen from outside.
 
-use krait_proto::geometry::IVec2;
+use krait_proto::geometry::{HeadingExt, IVec2};
 use krait_proto::{Heading, Steering, SteeringMode};
 use krait_server::Settings;
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::bits::BitWriter;
+use crate::geometry::HeadingExt;
 use crate::input::{self, Input};
 use crate::snapshot::Header;
 use crate::{Heading, Steering};

@@ -28,23 +28,25 @@
 mod clock;
 mod event;
 mod inputs;
-mod meals;
+mod joined_room;
+mod name_cache;
 mod options;
 mod path;
+mod pellet_predictor;
 mod predictor;
 mod replica;
-mod roster;
 mod scene;
-mod seat;
+#[doc(hidden)]
+pub mod scene_builder;
 mod session;
 mod socket;
-#[doc(hidden)]
-pub mod stage;
 
 pub use event::{Death, Disconnect, Event, Identity, SendError, Stats, Status};
 pub use options::Options;
 pub use scene::{Leader, Minimap, Pellet, Point, Scene, Snake, Standings, Swallow};
 pub use session::Session;
+#[doc(hidden)]
+pub use session::SessionExt;
 pub use socket::Client;
 
 pub use crate::message::{MAX_CUSTOM_BYTES, SKINS};

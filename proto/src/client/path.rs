@@ -13,14 +13,14 @@ const TAPER_PX: f32 = 120.0;
 const MAX_BENDS: usize = 4000;
 
 #[derive(Clone, Copy, Debug)]
-struct Mark {
+struct PathPoint {
     point: Vec2,
     along_px: f32,
 }
 
 #[derive(Debug)]
 pub(super) struct Path {
-    marks: Vec<Mark>,
+    points: Vec<PathPoint>,
     spacing_px: f32,
     pivots: bool,
     /// The longest body that the rules allow.
@@ -31,7 +31,7 @@ impl Path {
     pub fn new(rules: &Rules) -> Self {
         let spacing_px = f32::from(rules.segment_spacing);
         Self {
-            marks: Vec::new(),
+            points: Vec::new(),
             spacing_px,
             pivots: rules.steering == SteeringMode::Pivot,
             longest_px: f32::from(rules.max_segments) * spacing_px,
@@ -40,8 +40,8 @@ impl Path {
 
     /// Starts again with at least one node, oldest first.
     pub fn reset(&mut self, nodes: &[IVec2]) {
-        self.marks.clear();
-        self.marks.push(Mark { point: nodes[0].as_vec2(), along_px: 0.0 });
+        self.points.clear();
+        self.points.push(PathPoint { point: nodes[0].as_vec2(), along_px: 0.0 });
         self.lay(&nodes[1..]);
     }
 
@@ -57,7 +57,7 @@ impl Path {
     }
 
     pub fn extend(&mut self, point: Vec2, by_px: f32) {
-        self.marks.push(Mark { point, along_px: self.length_px() + by_px });
+        self.points.push(PathPoint { point, along_px: self.length_px() + by_px });
     }
 
     /// How far a head is past the newest node.
@@ -70,8 +70,8 @@ impl Path {
         self.extend(self.end().point + self.direction(self.length_px()) * px, px);
     }
 
-    fn end(&self) -> Mark {
-        self.marks[self.marks.len() - 1]
+    fn end(&self) -> PathPoint {
+        self.points[self.points.len() - 1]
     }
 
     pub fn length_px(&self) -> f32 {
@@ -85,23 +85,23 @@ impl Path {
     }
 
     pub fn point(&self, along_px: f32) -> Vec2 {
-        let next = self.marks.partition_point(|mark| mark.along_px < along_px);
-        match (next.checked_sub(1).map(|index| self.marks[index]), self.marks.get(next)) {
+        let next = self.points.partition_point(|mark| mark.along_px < along_px);
+        match (next.checked_sub(1).map(|index| self.points[index]), self.points.get(next)) {
             (Some(from), Some(to)) => {
                 // Not `lerp`, which can stray from a pivot's row or column by a rounding error.
                 from.point
                     + (to.point - from.point) * ((along_px - from.along_px) / (to.along_px - from.along_px))
             }
             (Some(last), None) => last.point,
-            (None, _) => self.marks[0].point,
+            (None, _) => self.points[0].point,
         }
     }
 
     fn direction(&self, along_px: f32) -> Vec2 {
         if self.pivots {
-            let next = self.marks.partition_point(|mark| mark.along_px < along_px);
-            let next = next.clamp(1, self.marks.len() - 1);
-            (self.marks[next].point - self.marks[next - 1].point).normalize_or_zero()
+            let next = self.points.partition_point(|mark| mark.along_px < along_px);
+            let next = next.clamp(1, self.points.len() - 1);
+            (self.points[next].point - self.points[next - 1].point).normalize_or_zero()
         } else {
             (self.point(along_px) - self.point(along_px - CHORD_PX)).normalize_or_zero()
         }
@@ -119,7 +119,7 @@ impl Path {
         snake.heading = Heading::toward(direction.x, direction.y);
 
         let between =
-            self.marks.iter().rev().filter(|mark| mark.along_px > tail_px && mark.along_px < head_px);
+            self.points.iter().rev().filter(|mark| mark.along_px > tail_px && mark.along_px < head_px);
         snake.body.clear();
         snake.body.push(snake.head);
         snake.body.extend(between.take(MAX_BENDS).map(|mark| place(mark.point, mark.along_px)));
@@ -136,6 +136,7 @@ impl Path {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::HeadingExt;
 
     #[test]
     fn a_heap_of_nodes_on_one_pixel_makes_a_bounded_body() {

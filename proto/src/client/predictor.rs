@@ -2,9 +2,9 @@
 
 use super::Snake;
 use super::inputs::Inputs;
-use super::meals::{Meals, Mouth};
 use super::path::Path;
-use crate::geometry::{FINE, IVec2, Vec2};
+use super::pellet_predictor::{PelletPredictor, PredictedHead};
+use crate::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use crate::input::Input;
 use crate::motion::{Motion, Physics};
 use crate::snapshot::{SeenSnake, View};
@@ -29,7 +29,7 @@ pub(super) struct Predictor {
     pub score: u32,
     /// The snapshot's nodes, then the predicted ones.
     nodes: Vec<IVec2>,
-    pub meals: Meals,
+    pub pellets: PelletPredictor,
     /// From the predicted head to where it is drawn, in pixels.
     correction: Vec2,
     pub last_correction_px: f32,
@@ -52,7 +52,7 @@ impl Predictor {
             motion: Motion::default(),
             score: 0,
             nodes: Vec::new(),
-            meals: Meals::default(),
+            pellets: PelletPredictor::default(),
             correction: Vec2::ZERO,
             last_correction_px: 0.0,
             body_px: 0.0,
@@ -66,7 +66,7 @@ impl Predictor {
         let seen = view.header.focus.and_then(|id| view.snake(id));
         let (Some(own), Some(seen)) = (view.header.own, seen) else {
             self.seen = None;
-            return self.meals.abandon();
+            return self.pellets.abandon();
         };
         let same_life = self.seen.replace(seen.clone()).is_some_and(|before| before.id == seen.id);
         let (old_tick, old_head) = (self.tick, head_px(&self.motion));
@@ -75,7 +75,7 @@ impl Predictor {
             (view.header.tick, own.motion, own.motion, own.score);
         self.nodes.clear();
         self.nodes.extend_from_slice(view.nodes(seen));
-        self.meals.rebase(view, &self.rules);
+        self.pellets.rebase(view, &self.rules);
         for input in inputs.pending() {
             self.step(input.steering, false);
         }
@@ -116,9 +116,9 @@ impl Predictor {
         if ghost {
             return None;
         }
-        let mouth = Mouth { tick: self.tick, position: head_px(&self.motion), radius: radius.into() };
-        let claim = if may_claim { self.meals.claim(mouth, &self.rules) } else { None };
-        self.score = self.score.saturating_add(self.meals.feed(mouth, &self.rules));
+        let head = PredictedHead { tick: self.tick, position: head_px(&self.motion), radius: radius.into() };
+        let claim = if may_claim { self.pellets.claim(head, &self.rules) } else { None };
+        self.score = self.score.saturating_add(self.pellets.feed(head, &self.rules));
         claim
     }
 

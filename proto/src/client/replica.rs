@@ -5,19 +5,20 @@ use std::borrow::Borrow;
 use crate::Rules;
 use crate::bits::Malformed;
 use crate::prefetch::prefetch_all;
+use crate::rules::RulesExt;
 use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, View};
 
 /// Twice what 3 s of baselines take at 20 snapshots a second.
 const MAX_VIEWS: usize = 128;
 
 #[derive(Debug)]
-pub(super) struct Kept {
+pub(super) struct ReceivedView {
     /// The number of the datagram that it came in.
     sequence: u64,
     view: View,
 }
 
-impl Borrow<View> for Kept {
+impl Borrow<View> for ReceivedView {
     fn borrow(&self) -> &View {
         &self.view
     }
@@ -26,7 +27,7 @@ impl Borrow<View> for Kept {
 #[derive(Debug)]
 pub(super) struct Replica {
     /// Oldest first. The first `unused` are only buffers, to decode into.
-    kept: Vec<Kept>,
+    kept: Vec<ReceivedView>,
     unused: usize,
     /// Baselines never go back, so no datagram before this one will be built on.
     last_baseline: u64,
@@ -46,7 +47,7 @@ impl Replica {
     }
 
     /// Oldest first.
-    pub fn views(&self) -> &[Kept] {
+    pub fn views(&self) -> &[ReceivedView] {
         &self.kept[self.unused..]
     }
 
@@ -88,7 +89,7 @@ impl Replica {
         if view.header.tick < newest_tick {
             return Err(Malformed("the server's tick went backward"));
         }
-        Ok(&self.kept.push_mut(Kept { sequence, view }).view)
+        Ok(&self.kept.push_mut(ReceivedView { sequence, view }).view)
     }
 
     fn retire(&mut self, newest_tick: u64, drawn_tick: u64) {

@@ -156,7 +156,7 @@ pub struct Leader {
 
 /// The whole world as a coarse grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Minimap(#[doc(hidden)] pub message::Minimap);
+pub struct Minimap(pub(super) message::Minimap);
 
 impl Minimap {
     /// Squares along each side.

@@ -5,10 +5,9 @@ use std::fmt;
 use std::time::Duration;
 
 use super::event::Events;
-use super::seat::Seat;
+use super::joined_room::JoinedRoom;
 use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
 use crate::bits::BitWriter;
-use crate::geometry::IVec2;
 use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
 use crate::prefetch::prefetch_all;
 use crate::snapshot::View;
@@ -49,7 +48,7 @@ pub struct Session {
     totals: Stats,
     link: Option<Link>,
     /// It outlives its link, so that the last scene can still be drawn.
-    seat: Option<Seat>,
+    room: Option<JoinedRoom>,
     join_by: Duration,
     following: Option<SnakeId>,
     server_key: Option<ServerPublicKey>,
@@ -58,24 +57,6 @@ pub struct Session {
 }
 
 impl Session {
-    /// The first step in loading what the next snapshot needs, for a program with thousands of sessions.
-    #[doc(hidden)]
-    pub fn prefetch_state(&self) {
-        if let (Some(link), Some(seat)) = (&self.link, &self.seat) {
-            link.prefetch(false);
-            link.prefetch(true);
-            link.prefetch_records();
-            prefetch_all(seat);
-            seat.replica.prefetch_views();
-        }
-    }
-
-    /// The second step.
-    #[doc(hidden)]
-    pub fn prefetch_views(&self) {
-        self.seat.iter().for_each(|seat| seat.replica.prefetch_lists());
-    }
-
     /// Starts to join.
     pub fn new(options: Options, now: Duration) -> Self {
         Self {
@@ -90,7 +71,7 @@ impl Session {
             dialer: Some(Box::new(Dialer::new(now, options.server_key, options.timeout))),
             totals: Stats::default(),
             link: None,
-            seat: None,
+            room: None,
             join_by: Duration::MAX,
             following: None,
             server_key: options.server_key,
@@ -115,7 +96,7 @@ impl Session {
         let Some(dialer) = &mut self.dialer else { return Ok(()) };
         let Some(mut link) = dialer.receive(now, datagram)? else { return Ok(()) };
         self.server_key = dialer.server_key();
-        let join = ToServer::Join(self.options.join(self.seat.as_ref().map(|seat| seat.resume)));
+        let join = ToServer::Join(self.options.join(self.room.as_ref().map(|room| room.resume)));
         // Only a token can make the request too long, and no real one does.
         if !queue(&mut link, &join) {
             return Err(Disconnect::Ended(Reason::TokenForged));
@@ -132,12 +113,12 @@ impl Session {
                 CODEC.with_borrow_mut(|codec| ToClient::decode(bytes, codec)).map_err(bad_server)?;
             message.map_or(Ok(()), |message| self.read(now, message))?;
         }
-        if let Some(seat) = &mut self.seat
+        if let Some(room) = &mut self.room
             && self.status == Status::Joined
             && opened.is_newest
             && !opened.payload.is_empty()
         {
-            let verified = seat.take_snapshot(now, (opened.sequence, opened.payload), &mut self.events);
+            let verified = room.take_snapshot(now, (opened.sequence, opened.payload), &mut self.events);
             self.totals.snapshots += u64::from(verified.is_ok());
             self.totals.verified_snapshots += u64::from(verified == Ok(Some(true)));
             self.totals.desyncs += u64::from(matches!(verified, Ok(Some(false)) | Err(_)));
@@ -151,14 +132,14 @@ impl Session {
     }
 
     fn read(&mut self, now: Duration, message: ToClient) -> Result<(), Disconnect> {
-        match (message, self.seat.as_mut().filter(|_| self.status == Status::Joined)) {
-            (ToClient::Welcome(welcome), None) => return self.take_seat(now, welcome),
+        match (message, self.room.as_mut().filter(|_| self.status == Status::Joined)) {
+            (ToClient::Welcome(welcome), None) => return self.enter_room(now, welcome),
             (ToClient::Welcome(_), Some(_)) => return Err(bad_server("a second welcome")),
             (_, None) => return Err(bad_server("a message before the welcome")),
-            (ToClient::Obituary(obituary), Some(seat)) => self.events.push(seat.announce(obituary)),
-            (ToClient::Introduction(who), Some(seat)) => seat.roster.introduce(who.player, &who.name),
-            (ToClient::Standings(standings), Some(seat)) => seat.standings = standings,
-            (ToClient::Minimap(minimap), Some(seat)) => seat.minimap = Minimap(minimap),
+            (ToClient::Obituary(obituary), Some(room)) => self.events.push(room.announce(obituary)),
+            (ToClient::PlayerName(who), Some(room)) => room.names.learn(who.player, &who.name),
+            (ToClient::Standings(standings), Some(room)) => room.standings = standings,
+            (ToClient::Minimap(minimap), Some(room)) => room.minimap = Minimap(minimap),
             (ToClient::Custom(bytes), _) if bytes.len() > MAX_CUSTOM_BYTES => {
                 return Err(bad_server("a message that is too long"));
             }
@@ -167,15 +148,15 @@ impl Session {
         Ok(())
     }
 
-    fn take_seat(&mut self, now: Duration, welcome: Welcome) -> Result<(), Disconnect> {
+    fn enter_room(&mut self, now: Duration, welcome: Welcome) -> Result<(), Disconnect> {
         let rules = &welcome.rules;
         rules.check().map_err(|error| bad_server(format_args!("its rule {error}")))?;
         let interval = Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into();
         self.interval = interval.clamp(INTERVAL_LIMITS.0, INTERVAL_LIMITS.1);
-        let resumed = self.seat.take().filter(|seat| seat.player == welcome.player);
+        let resumed = self.room.take().filter(|room| room.player == welcome.player);
         self.events.push(if resumed.is_some() { Event::Resumed } else { Event::Joined });
         self.wants_follow = self.following.is_some();
-        self.seat = Some(Seat::new(welcome, resumed.and_then(|seat| seat.snake())));
+        self.room = Some(JoinedRoom::new(welcome, resumed.and_then(|room| room.snake())));
         (self.status, self.send_at) = (Status::Joined, now);
         Ok(())
     }
@@ -234,20 +215,20 @@ impl Session {
         let Some(link) = &mut self.link else { return Ok(None) };
         // The next snapshot normally brings the next datagram forward, so this leaves it time to arrive.
         (self.last_sent_at, self.send_at) = (now, now + self.interval + self.interval / 4);
-        let Some(seat) = self.seat.as_mut().filter(|_| self.status == Status::Joined) else {
+        let Some(room) = self.room.as_mut().filter(|_| self.status == Status::Joined) else {
             return Ok(Some(link.seal(now, out, |_, _| 0)));
         };
 
         self.wants_respawn = self.wants_respawn && !queue(link, &ToServer::Respawn(()));
         self.wants_follow = self.wants_follow && !queue(link, &ToServer::Follow(self.following));
-        seat.roster.ask(|player| queue(link, &ToServer::WhoIs(player)));
-        seat.advance(now, &link.stats());
-        Ok(Some(link.seal(now, out, |_, room| {
+        room.names.ask(|player| queue(link, &ToServer::WhoIs(player)));
+        room.advance(now, &link.stats());
+        Ok(Some(link.seal(now, out, |_, space| {
             INPUT_BITS.with_borrow_mut(|bits| {
                 bits.clear();
-                seat.inputs.write_unacked(bits);
+                room.inputs.write_unacked(bits);
                 let payload = bits.finish();
-                room[..payload.len()].copy_from_slice(payload);
+                space[..payload.len()].copy_from_slice(payload);
                 payload.len()
             })
         })))
@@ -266,8 +247,8 @@ impl Session {
     /// Sets the steering from the next tick on. A new snake goes straight until it is steered.
     #[inline]
     pub fn steer(&mut self, steering: Steering) {
-        if let Some(seat) = &mut self.seat {
-            seat.steer(steering);
+        if let Some(room) = &mut self.room {
+            room.steer(steering);
         }
     }
 
@@ -309,8 +290,8 @@ impl Session {
     /// The first call turns on prediction, claims and names. A client that never draws pays for none of them.
     pub fn scene(&mut self, now: Duration) -> &Scene {
         let link = self.link_stats();
-        if let Some(seat) = &mut self.seat {
-            seat.compose(now, &link, &mut self.scene);
+        if let Some(room) = &mut self.room {
+            room.build(now, &link, &mut self.scene);
         }
         &self.scene
     }
@@ -323,17 +304,17 @@ impl Session {
 
     /// The room's rules, once joined.
     pub fn rules(&self) -> Option<&Rules> {
-        self.seat.as_ref().map(|seat| &seat.rules)
+        self.room.as_ref().map(|room| &room.rules)
     }
 
     /// Who the client is in the room, once joined.
     pub fn player(&self) -> Option<PlayerId> {
-        self.seat.as_ref().map(|seat| seat.player)
+        self.room.as_ref().map(|room| room.player)
     }
 
     /// The role in force once joined, which a token may have fixed.
     pub fn role(&self) -> Option<Role> {
-        self.seat.as_ref().map(|seat| seat.role)
+        self.room.as_ref().map(|room| room.role)
     }
 
     /// The key that the server proved or must prove. Pin it to recognise the server next time.
@@ -352,43 +333,77 @@ impl Session {
             received_bytes: self.totals.received_bytes + link.received_bytes,
             ..self.totals
         };
-        if let Some(seat) = &self.seat {
-            seat.report(&mut stats);
+        if let Some(room) = &self.room {
+            room.report(&mut stats);
         }
         stats
     }
 
-    /// The present link's own figures.
-    #[doc(hidden)]
-    #[inline]
-    pub fn link_stats(&self) -> LinkStats {
-        self.link.as_ref().map(Link::stats).unwrap_or_default()
-    }
-
     /// The newest snapshot.
+    // Not in `SessionExt`, because the first release's `load` example calls it with no such import.
     #[doc(hidden)]
     #[inline]
     pub fn view(&self) -> Option<&View> {
-        self.seat.as_ref()?.view()
+        self.room.as_ref()?.view()
     }
+}
+
+/// What krait's own tools and tests read from a [`Session`], kept apart from its public interface.
+pub trait SessionExt {
+    /// The first step in loading what the next snapshot needs, for a program with thousands of sessions.
+    fn prefetch_state(&self);
+
+    /// The second step, which follows the pointers that the first one loaded.
+    fn prefetch_views(&self);
+
+    /// The present link's own figures.
+    fn link_stats(&self) -> LinkStats;
 
     /// The first tick that new steering will apply to.
-    #[doc(hidden)]
-    #[inline]
-    pub fn next_input_tick(&self) -> Option<u64> {
-        self.seat.as_ref().map(|seat| seat.inputs.next_tick())
-    }
+    fn next_input_tick(&self) -> Option<u64>;
 
     /// The moment in the server's time at which other snakes were last drawn.
-    #[doc(hidden)]
-    pub fn drawn_tick(&self) -> Option<f64> {
-        self.seat.as_ref().map(Seat::drawn_tick)
-    }
+    #[cfg(feature = "test-hooks")]
+    fn drawn_tick(&self) -> Option<f64>;
 
     /// The newest predicted tick, and the head after it in fine units.
-    #[doc(hidden)]
-    pub fn predicted_head(&self) -> Option<(u64, IVec2)> {
-        let predictor = self.seat.as_ref()?.predictor().filter(|predictor| predictor.seen.is_some())?;
+    #[cfg(feature = "test-hooks")]
+    fn predicted_head(&self) -> Option<(u64, crate::geometry::IVec2)>;
+}
+
+impl SessionExt for Session {
+    fn prefetch_state(&self) {
+        if let (Some(link), Some(room)) = (&self.link, &self.room) {
+            link.prefetch(false);
+            link.prefetch(true);
+            link.prefetch_records();
+            prefetch_all(room);
+            room.replica.prefetch_views();
+        }
+    }
+
+    fn prefetch_views(&self) {
+        self.room.iter().for_each(|room| room.replica.prefetch_lists());
+    }
+
+    #[inline]
+    fn link_stats(&self) -> LinkStats {
+        self.link.as_ref().map(Link::stats).unwrap_or_default()
+    }
+
+    #[inline]
+    fn next_input_tick(&self) -> Option<u64> {
+        self.room.as_ref().map(|room| room.inputs.next_tick())
+    }
+
+    #[cfg(feature = "test-hooks")]
+    fn drawn_tick(&self) -> Option<f64> {
+        self.room.as_ref().map(JoinedRoom::drawn_tick)
+    }
+
+    #[cfg(feature = "test-hooks")]
+    fn predicted_head(&self) -> Option<(u64, crate::geometry::IVec2)> {
+        let predictor = self.room.as_ref()?.predictor().filter(|predictor| predictor.seen.is_some())?;
         Some((predictor.tick, predictor.motion.position))
     }
 }
@@ -417,7 +432,7 @@ mod tests {
         let (now, player, role) = (Duration::ZERO, PlayerId(0), Role::Player);
         let mut session = Session::new(Options::default(), now);
         let welcome = Welcome { player, name: String::new(), role, rules: Rules::default(), resume: [0; _] };
-        session.take_seat(now, welcome).unwrap();
+        session.enter_room(now, welcome).unwrap();
         let mut read = |length| session.read(now, ToClient::Custom(vec![0; length]));
         assert_eq!(read(MAX_CUSTOM_BYTES), Ok(()));
         assert!(matches!(read(MAX_CUSTOM_BYTES + 1), Err(Disconnect::BadServer(_))));

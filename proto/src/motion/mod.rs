@@ -8,7 +8,7 @@ mod trail;
 
 pub use trail::Trail;
 
-use crate::geometry::{FINE, IVec2, to_pixel};
+use crate::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use crate::{Heading, Rules, Steering, SteeringMode};
 
 /// All that decides where a head goes next.

@@ -2,6 +2,7 @@
 
 use super::Motion;
 use crate::Heading;
+use crate::geometry::HeadingExt;
 
 const QUARTER_TURN: i32 = 0x4000;
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::geometry::to_fine;
+use crate::geometry::{HeadingExt, to_fine};
 use crate::random::Random;
 
 fn pivot_rules(speed: u16, tick_rate: u16) -> Rules {

@@ -1,9 +1,9 @@
 //! From the world and a baseline to a snapshot.
 
-use super::ration::Ration;
-use super::snakes::{self, Held};
+use super::priority_budget::PriorityBudget;
+use super::snakes::{self, BaselineSnake};
 use super::view::Checksum;
-use super::{Format, Header, Pellet, Subject, pellets};
+use super::{Format, Header, Pellet, SnakeSource, pellets};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
 use crate::message::SKINS;
@@ -14,7 +14,7 @@ use crate::prefetch::prefetch_all;
 pub struct Baseline {
     pub(super) header: Header,
     /// In order of slot.
-    pub(super) snakes: Vec<Held>,
+    pub(super) snakes: Vec<BaselineSnake>,
     pub(super) pellets: Vec<Pellet>,
     /// Baselines in a row, this one included, that left something out.
     pub(super) backlog: u8,
@@ -70,13 +70,13 @@ pub struct Encoder {
     out: BitWriter,
     /// Slots that are in sight and not in the baseline.
     arrivals: Vec<u32>,
-    ration: Ration,
+    budget: PriorityBudget,
     tally: Tally,
 }
 
 /// The slots and pellets that go into one attempt at a snapshot.
 #[derive(Clone, Copy)]
-pub(super) struct Share<'a> {
+pub(super) struct Selection<'a> {
     /// Snakes in sight that must wait, in rising order.
     pub waiting: &'a [u32],
     pub pellets: &'a [Pellet],
@@ -87,11 +87,11 @@ impl Encoder {
     pub fn encode(
         &mut self,
         request: &Request,
-        world: &impl Subject,
+        world: &impl SnakeSource,
         format: &Format,
         sent: &mut Baseline,
     ) -> &[u8] {
-        let everything = Share { waiting: &[], pellets: request.pellets };
+        let everything = Selection { waiting: &[], pellets: request.pellets };
         if !self.attempt(request, everything, world, format, sent) {
             self.encode_by_priority(request, world, format, sent);
         }
@@ -107,33 +107,33 @@ impl Encoder {
     fn encode_by_priority(
         &mut self,
         request: &Request,
-        world: &impl Subject,
+        world: &impl SnakeSource,
         format: &Format,
         sent: &mut Baseline,
     ) {
-        let mut ration = std::mem::take(&mut self.ration);
-        ration.rank(request, world, format);
+        let mut budget = std::mem::take(&mut self.budget);
+        budget.rank(request, world, format);
         // Removals cannot wait, so they come off the budget first.
-        let removals_fit = self.attempt(request, ration.share(0, request, format), world, format, sent);
+        let removals_fit = self.attempt(request, budget.select(0, request, format), world, format, sent);
         if removals_fit {
             let mut spare_bits = request.budget_bytes * 8 - self.out.len_bits();
             // The ranking's costs are estimates. With no bits to spend, the attempt above is repeated, and fits.
-            while !self.attempt(request, ration.share(spare_bits, request, format), world, format, sent) {
+            while !self.attempt(request, budget.select(spare_bits, request, format), world, format, sent) {
                 spare_bits = spare_bits * 7 / 8;
             }
         }
-        self.ration = ration;
+        self.budget = budget;
         if !removals_fit && request.baseline.is_some() {
             self.encode_by_priority(&Request { baseline: None, ..*request }, world, format, sent);
         }
     }
 
-    /// Writes a snapshot with `share` in it, and tells whether that is within the budget and the limits.
+    /// Writes a snapshot with `selection` in it, and tells whether that is within the budget and the limits.
     fn attempt(
         &mut self,
         request: &Request,
-        share: Share,
-        world: &impl Subject,
+        selection: Selection,
+        world: &impl SnakeSource,
         format: &Format,
         sent: &mut Baseline,
     ) -> bool {
@@ -147,16 +147,17 @@ impl Encoder {
 
         sent.header = *header;
         sent.snakes.clear();
-        let all_current = self.write_known(request, baseline, share, world, format, &mut sent.snakes);
-        self.write_arrivals(request, share, world, format, &mut sent.snakes);
+        let all_current = self.write_known(request, baseline, selection, world, format, &mut sent.snakes);
+        self.write_arrivals(request, selection, world, format, &mut sent.snakes);
 
         let start = self.out.len_bits();
-        pellets::write(&baseline.pellets, share.pellets, header.centre, &mut self.out);
+        pellets::write(&baseline.pellets, selection.pellets, header.centre, &mut self.out);
         self.tally.pellets = (self.out.len_bits() - start) as u64;
         sent.pellets.clear();
-        sent.pellets.extend_from_slice(share.pellets);
+        sent.pellets.extend_from_slice(selection.pellets);
 
-        let whole = all_current && share.waiting.is_empty() && share.pellets.len() == request.pellets.len();
+        let whole =
+            all_current && selection.waiting.is_empty() && selection.pellets.len() == request.pellets.len();
         sent.backlog = if whole { 0 } else { baseline.backlog.saturating_add(1) };
         self.out.flag(whole);
         self.out.flag(request.checksum);
@@ -175,10 +176,10 @@ impl Encoder {
         &mut self,
         request: &Request,
         baseline: &Baseline,
-        share: Share,
-        world: &impl Subject,
+        selection: Selection,
+        world: &impl SnakeSource,
         format: &Format,
-        sent: &mut Vec<Held>,
+        sent: &mut Vec<BaselineSnake>,
     ) -> bool {
         let Self { out, arrivals, tally, .. } = self;
         let header = &request.header;
@@ -199,7 +200,9 @@ impl Encoder {
             };
             in_sight = &in_sight[1..];
             let far = |px: i32| length_squared(snake.head - header.centre) > i64::from(px).pow(2);
-            if request.skip_beyond_px.is_some_and(far) || share.waiting.binary_search(&held.id.slot).is_ok() {
+            if request.skip_beyond_px.is_some_and(far)
+                || selection.waiting.binary_search(&held.id.slot).is_ok()
+            {
                 out.field(0b10, 2);
                 let mut waiting = *held;
                 waiting.waited = held.waited.saturating_add(1);
@@ -210,7 +213,7 @@ impl Encoder {
             let before = out.len_bits();
             out.flag(true);
             snakes::write_update(held, &snake, likely_nodes, format, out);
-            sent.push(Held::of(&snake));
+            sent.push(BaselineSnake::of(&snake));
             if own == Some(snake.id) {
                 tally.own_snake = (out.len_bits() - before) as u64;
             }
@@ -223,17 +226,17 @@ impl Encoder {
     fn write_arrivals(
         &mut self,
         request: &Request,
-        share: Share,
-        world: &impl Subject,
+        selection: Selection,
+        world: &impl SnakeSource,
         format: &Format,
-        sent: &mut Vec<Held>,
+        sent: &mut Vec<BaselineSnake>,
     ) {
         let (start, known) = (self.out.len_bits(), sent.len());
-        for &slot in self.arrivals.iter().filter(|slot| share.waiting.binary_search(slot).is_err()) {
+        for &slot in self.arrivals.iter().filter(|slot| selection.waiting.binary_search(slot).is_err()) {
             let snake = world.snake(slot);
             self.out.flag(true);
             snakes::write_arrival(&snake, world.owner(slot), request.header.centre, format, &mut self.out);
-            sent.push(Held::of(&snake));
+            sent.push(BaselineSnake::of(&snake));
         }
         self.out.flag(false);
         self.tally.arrivals = (self.out.len_bits() - start) as u64;
@@ -244,7 +247,7 @@ impl Encoder {
 }
 
 /// From the world's own state and not from what was written, so that it catches a wrong encoder too.
-fn checksum(sent: &Baseline, world: &impl Subject) -> u32 {
+fn checksum(sent: &Baseline, world: &impl SnakeSource) -> u32 {
     let mut sum = Checksum::new(&sent.header);
     for held in sent.snakes.iter().filter(|held| held.waited == 0) {
         let (snake, (player, skin)) = (world.snake(held.id.slot), world.owner(held.id.slot));

@@ -15,9 +15,9 @@ mod decode;
 mod encode;
 mod header;
 mod pellets;
-mod ration;
+mod priority_budget;
+mod snake_source;
 mod snakes;
-mod subject;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -26,7 +26,7 @@ pub use decode::{baseline_age, decode};
 pub use encode::{Baseline, Encoder, Request, Tally};
 pub use header::{Header, OwnSnake};
 pub use pellets::PELLET_CELL_BITS;
-pub use subject::{Sighting, Subject};
+pub use snake_source::{SnakeRef, SnakeSource};
 pub use view::{Pellet, SeenSnake, View};
 
 use crate::Rules;

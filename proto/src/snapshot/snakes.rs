@@ -2,7 +2,7 @@
 //!
 //! A node is sent as its *bend*: how far it lies from where the last two point, at about 4 bits.
 
-use super::{Format, SeenSnake, Sighting, View, plausible};
+use super::{Format, SeenSnake, SnakeRef, View, plausible};
 use crate::bits::{BitReader, BitWriter, Malformed};
 use crate::geometry::IVec2;
 use crate::message::SKINS;
@@ -12,7 +12,7 @@ const SKIN_BITS: u32 = SKINS.ilog2();
 
 /// What the server remembers of a snake that a client holds.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Held {
+pub(super) struct BaselineSnake {
     pub id: SnakeId,
     next_number: u32,
     pub nodes: u16,
@@ -22,10 +22,10 @@ pub(super) struct Held {
     pub waited: u8,
 }
 
-impl Held {
+impl BaselineSnake {
     #[inline]
-    pub fn of(snake: &Sighting) -> Self {
-        let Sighting { id, radius, ghost, trail, .. } = *snake;
+    pub fn of(snake: &SnakeRef) -> Self {
+        let SnakeRef { id, radius, ghost, trail, .. } = *snake;
         Self {
             id,
             next_number: trail.next_number(),
@@ -38,7 +38,7 @@ impl Held {
 
     /// Whether an update can turn this into `snake`. It needs two nodes in common to bend from.
     #[inline]
-    pub fn leads_to(&self, snake: &Sighting) -> bool {
+    pub fn leads_to(&self, snake: &SnakeRef) -> bool {
         let laid = snake.trail.next_number().wrapping_sub(self.next_number) as usize;
         self.id == snake.id && laid <= snake.trail.nodes().len() - 2
     }
@@ -46,8 +46,8 @@ impl Held {
 
 #[inline]
 pub(super) fn write_update(
-    held: &Held,
-    snake: &Sighting,
+    held: &BaselineSnake,
+    snake: &SnakeRef,
     likely_nodes: i32,
     format: &Format,
     out: &mut BitWriter,
@@ -96,7 +96,7 @@ pub(super) fn read_update(
 
 /// `centre` is the middle of the view.
 pub(super) fn write_arrival(
-    snake: &Sighting,
+    snake: &SnakeRef,
     (player, skin): (Option<PlayerId>, u8),
     centre: IVec2,
     format: &Format,
@@ -129,7 +129,7 @@ pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut Vie
     read_body(snake, &[tail, next], bends, format, bits, view)
 }
 
-fn write_style(snake: &Sighting, format: &Format, out: &mut BitWriter) {
+fn write_style(snake: &SnakeRef, format: &Format, out: &mut BitWriter) {
     out.number((snake.radius - format.min_radius).into(), 0);
     out.flag(snake.ghost);
 }
@@ -140,7 +140,7 @@ fn read_style(format: &Format, bits: &mut BitReader) -> Result<(u8, bool), Malfo
 
 /// Writes the nodes after the first `known`, which is at least two, and then the head.
 #[inline]
-fn write_body(snake: &Sighting, known: usize, format: &Format, out: &mut BitWriter) {
+fn write_body(snake: &SnakeRef, known: usize, format: &Format, out: &mut BitWriter) {
     let nodes = snake.trail.nodes();
     let mut last = nodes[known - 1];
     let mut step = last - nodes[known - 2];

@@ -7,7 +7,7 @@ use crate::{Heading, PelletId, PlayerId, SnakeId, Steering, SteeringMode};
 const CENTRE: IVec2 = IVec2::splat(8000);
 
 /// Snakes that wriggle and pellets that drift, with no game between them.
-struct Pond {
+struct TestWorld {
     rules: Rules,
     format: Format,
     random: Random,
@@ -16,11 +16,11 @@ struct Pond {
     pellets: Vec<Pellet>,
 }
 
-impl Subject for Pond {
-    fn snake(&self, slot: u32) -> Sighting<'_> {
+impl SnakeSource for TestWorld {
+    fn snake(&self, slot: u32) -> SnakeRef<'_> {
         let (motion, trail, segments) = &self.snakes[slot as usize];
         let (id, radius) = (SnakeId { slot, generation: 3 }, self.rules.radius(*segments));
-        Sighting {
+        SnakeRef {
             id,
             head: to_pixel(motion.position),
             radius,
@@ -35,7 +35,7 @@ impl Subject for Pond {
     }
 }
 
-impl Pond {
+impl TestWorld {
     fn new(seed: u64, steering: SteeringMode, snakes: usize, pellets: usize) -> Self {
         println!("seed {seed}");
         let rules = Rules { steering, ..Rules::default() };
@@ -114,69 +114,70 @@ impl Pond {
 #[test]
 fn a_view_follows_the_world_exactly_through_any_budget_and_gap() {
     for seed in 0..40 {
-        let mut pond = Pond::new(seed, [SteeringMode::Free, SteeringMode::Pivot][seed as usize % 2], 40, 300);
+        let mut world =
+            TestWorld::new(seed, [SteeringMode::Free, SteeringMode::Pivot][seed as usize % 2], 40, 300);
         let mut ends = Default::default();
         for _ in 0..60 {
-            let gap = if pond.random.chance(0.1) { 30 } else { 1 };
-            (0..gap).for_each(|_| pond.advance());
-            let slots: Vec<u32> = (0..40).filter(|&slot| slot == 0 || pond.random.chance(0.9)).collect();
-            let budget = pond.random.between(64, 1200) as usize;
-            pond.send(&slots, budget, &mut ends);
+            let gap = if world.random.chance(0.1) { 30 } else { 1 };
+            (0..gap).for_each(|_| world.advance());
+            let slots: Vec<u32> = (0..40).filter(|&slot| slot == 0 || world.random.chance(0.9)).collect();
+            let budget = world.random.between(64, 1200) as usize;
+            world.send(&slots, budget, &mut ends);
         }
     }
 }
 
 #[test]
 fn a_crowd_fills_nearest_first_within_a_second() {
-    let mut pond = Pond::new(1, SteeringMode::Free, 100, 600);
+    let mut world = TestWorld::new(1, SteeringMode::Free, 100, 600);
     let (slots, mut ends): (Vec<u32>, (Baseline, View)) = ((0..100).collect(), Default::default());
-    pond.advance();
-    pond.send(&slots, 1150, &mut ends);
+    world.advance();
+    world.send(&slots, 1150, &mut ends);
     assert!(!ends.1.whole);
     for slot in
-        slots.iter().filter(|&&slot| pond.snake(slot).head.distance_squared(pond.snake(0).head) < 250 * 250)
+        slots.iter().filter(|&&slot| world.snake(slot).head.distance_squared(world.snake(0).head) < 250 * 250)
     {
-        assert!(ends.1.snake(pond.snake(*slot).id).is_some(), "near snake {slot} came late");
+        assert!(ends.1.snake(world.snake(*slot).id).is_some(), "near snake {slot} came late");
     }
     for _ in 1..20 {
-        pond.advance();
-        pond.send(&slots, 1150, &mut ends);
+        world.advance();
+        world.send(&slots, 1150, &mut ends);
     }
     assert!(ends.1.whole);
 }
 
 #[test]
 fn far_snakes_get_their_turn_when_updates_never_all_fit() {
-    let mut pond = Pond::new(2, SteeringMode::Free, 100, 0);
+    let mut world = TestWorld::new(2, SteeringMode::Free, 100, 0);
     let (slots, mut ends): (Vec<u32>, (Baseline, View)) = ((0..100).collect(), Default::default());
     for round in 0..40 {
-        pond.advance();
-        pond.send(&slots, if round < 10 { 1150 } else { 220 }, &mut ends);
+        world.advance();
+        world.send(&slots, if round < 10 { 1150 } else { 220 }, &mut ends);
     }
     assert!(!ends.1.whole && ends.1.snakes.len() == 100);
-    assert!(ends.1.snakes.iter().all(|snake| pond.tick - snake.tick <= 30));
+    assert!(ends.1.snakes.iter().all(|snake| world.tick - snake.tick <= 30));
 }
 
 #[test]
 fn damaged_snapshots_never_panic_and_the_checksum_notices() {
-    let mut pond = Pond::new(3, SteeringMode::Free, 12, 50);
+    let mut world = TestWorld::new(3, SteeringMode::Free, 12, 50);
     let (slots, mut ends): (Vec<u32>, (Baseline, View)) = ((0..12).collect(), Default::default());
     let (mut view, mut noticed) = (View::default(), 0);
     for _ in 0..20 {
-        pond.advance();
+        world.advance();
         let baseline = ends.1.clone();
-        let bytes = pond.send(&slots, 1150, &mut ends);
+        let bytes = world.send(&slots, 1150, &mut ends);
         for bit in 0..bytes.len() * 8 {
             let mut damaged = bytes.clone();
             damaged[bit / 8] ^= 1 << (bit % 8);
-            if decode(&damaged, &baseline, &pond.format, &mut view).is_ok() {
+            if decode(&damaged, &baseline, &world.format, &mut view).is_ok() {
                 assert!(
                     view.verified != Some(true)
                         || (view.snakes == ends.1.snakes && view.pellets == ends.1.pellets)
                 );
                 noticed += usize::from(view.verified == Some(false));
             }
-            assert!(decode(&bytes[..bit / 8], &baseline, &pond.format, &mut view).is_err());
+            assert!(decode(&bytes[..bit / 8], &baseline, &world.format, &mut view).is_err());
         }
     }
     assert!(noticed > 1000);

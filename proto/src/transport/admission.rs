@@ -10,6 +10,7 @@ use ahash::AHashMap;
 
 use super::cookie::COOKIE_LIFETIME;
 use super::handshake::Ephemeral;
+use super::route::Endpoint;
 use super::{ConnectionId, Rejected, Route};
 
 /// Handshakes from untrusted addresses that may wait for a key exchange: about a second's work.
@@ -20,7 +21,7 @@ const MAX_WAITING_PER_SOURCE: usize = 8;
 /// Key exchanges remembered against replays, which also bounds the half-open connections.
 const MAX_REMEMBERED: usize = 16_384;
 
-/// Who limits apply to. A subscriber usually has a whole /64 of IPv6.
+/// What the per-address limits count by, over all transports. A subscriber usually has a whole /64 of IPv6.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Trusted,
@@ -47,8 +48,8 @@ pub struct Request {
 }
 
 impl Request {
-    fn key(&self) -> (SocketAddr, Ephemeral) {
-        (self.route.peer, self.ephemeral)
+    fn key(&self) -> (Endpoint, Ephemeral) {
+        (self.route.endpoint(), self.ephemeral)
     }
 }
 
@@ -71,7 +72,7 @@ struct Usage {
 pub struct Admission {
     max_links_per_source: usize,
     usage: AHashMap<Source, Usage>,
-    progress: AHashMap<(SocketAddr, Ephemeral), Progress>,
+    progress: AHashMap<(Endpoint, Ephemeral), Progress>,
     /// The sources that have requests waiting, in the order of their turns.
     turns: VecDeque<Source>,
     waiting_untrusted: usize,

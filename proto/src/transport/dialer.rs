@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::cookie::Cookie;
-use super::handshake::{self, HELLO_BYTES, Initiator, Reply};
+use super::handshake::{self, HELLO_BYTES, Initiator, KeySource, Reply};
 use super::{Link, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
@@ -51,7 +51,8 @@ impl Dialer {
     /// Starts to dial. `timeout` limits the handshake, and then the link's silence.
     pub fn new(now: Duration, pinned: Option<ServerPublicKey>, timeout: Duration) -> Self {
         Self {
-            initiator: Initiator::new(None).expect("the operating system provides random bytes"),
+            initiator: Initiator::new(&KeySource::Random)
+                .expect("the operating system provides random bytes"),
             pinned,
             server_key: None,
             cookie: None,
@@ -64,9 +65,9 @@ impl Dialer {
     }
 
     /// Replaces the random ephemeral key, for golden bytes in tests. It voids all secrecy.
-    #[doc(hidden)]
-    pub fn with_fixed_secret(self, secret: [u8; 32]) -> Self {
-        Self { initiator: Initiator::new(Some(&secret)).expect("any 32 bytes are a key"), ..self }
+    #[cfg(test)]
+    pub(super) fn with_fixed_secret(self, secret: [u8; 32]) -> Self {
+        Self { initiator: Initiator::new(&KeySource::Fixed(secret)).expect("any 32 bytes are a key"), ..self }
     }
 
     /// The key that the server proved, once there is a link. Pin it to recognise the server next time.

@@ -130,13 +130,21 @@ impl<'a> Reply<'a> {
     }
 }
 
-/// `fixed_secret` replaces the random ephemeral key, for golden bytes in tests.
-fn builder(fixed_secret: Option<&[u8; 32]>) -> Result<Builder<'_>, snow::Error> {
+/// Where an end's ephemeral key comes from.
+pub enum KeySource {
+    Random,
+    /// The same secret every time, for golden bytes. It voids all secrecy.
+    #[cfg(test)]
+    Fixed([u8; 32]),
+}
+
+fn builder(key_source: &KeySource) -> Result<Builder<'_>, snow::Error> {
     let resolver = FallbackResolver::new(Box::new(RingResolver), Box::new(DefaultResolver));
     let builder = Builder::with_resolver(PATTERN.parse()?, Box::new(resolver)).prologue(&PROLOGUE)?;
-    Ok(match fixed_secret {
-        Some(secret) => builder.fixed_ephemeral_key_for_testing_only(secret),
-        None => builder,
+    Ok(match key_source {
+        KeySource::Random => builder,
+        #[cfg(test)]
+        KeySource::Fixed(secret) => builder.fixed_ephemeral_key_for_testing_only(secret),
     })
 }
 
@@ -152,8 +160,8 @@ pub struct Initiator {
 }
 
 impl Initiator {
-    pub fn new(fixed_secret: Option<&[u8; 32]>) -> Result<Self, snow::Error> {
-        let mut noise = Box::new(builder(fixed_secret)?.build_initiator()?);
+    pub fn new(key_source: &KeySource) -> Result<Self, snow::Error> {
+        let mut noise = Box::new(builder(key_source)?.build_initiator()?);
         // snow asks for room for a tag even where it writes none.
         let mut message = [0; 48];
         noise.write_message(&[], &mut message)?;
@@ -172,11 +180,11 @@ impl Initiator {
 /// The server's half: the costly step, of four multiplications on the curve.
 pub fn respond(
     key: &ServerKey,
-    fixed_secret: Option<&[u8; 32]>,
+    key_source: &KeySource,
     ephemeral: &Ephemeral,
     id: ConnectionId,
 ) -> Result<([u8; WELCOME_BYTES], SessionKeys), snow::Error> {
-    let mut noise = builder(fixed_secret)?.local_private_key(key.as_bytes())?.build_responder()?;
+    let mut noise = builder(key_source)?.local_private_key(key.as_bytes())?.build_responder()?;
     noise.read_message(ephemeral, &mut [])?;
     let mut message = [0; NOISE_REPLY_BYTES];
     noise.write_message(&id.0.to_be_bytes(), &mut message)?;

@@ -14,7 +14,7 @@ use super::frame::{
 use super::handshake::SessionKeys;
 use super::migration::Candidate;
 use super::reliable::{self, Inbox, Outbox, QueueError};
-use super::{ConnectionId, DEFAULT_TIMEOUT, MAX_DATAGRAM_BYTES, Reason, Rejected, Route, keys, micros};
+use super::{ConnectionId, MAX_DATAGRAM_BYTES, Reason, Rejected, Route, micros};
 use crate::prefetch::{prefetch_address, prefetch_all};
 
 /// The server takes 100 datagrams a second from a client, five times what an honest one sends...
@@ -121,16 +121,16 @@ impl Link {
     }
 
     /// A client's end and a server's, joined without a handshake. For tests and benchmarks.
-    #[doc(hidden)]
+    #[cfg(any(test, feature = "test-hooks"))]
     pub fn pair(now: Duration) -> (Self, Self) {
-        let keys = SessionKeys { up: keys::random_bytes(), down: keys::random_bytes() };
-        let end = |route| Self::new(now, ConnectionId(0), &keys, route, DEFAULT_TIMEOUT);
+        let keys = SessionKeys { up: super::random_bytes(), down: super::random_bytes() };
+        let end = |route| Self::new(now, ConnectionId(0), &keys, route, super::DEFAULT_TIMEOUT);
         (end(None), end(Some(SocketAddr::from((Ipv4Addr::LOCALHOST, 1)).into())))
     }
 
     /// Starts datagram and message numbers after `last`, to test their wraps. Both ends must do the same.
-    #[doc(hidden)]
-    pub fn start_counters_after(&mut self, last: u64) {
+    #[cfg(test)]
+    pub(super) fn start_counters_after(&mut self, last: u64) {
         assert_eq!(self.sent.next, 1, "a sequence number must never be used twice");
         self.received = Received::new(self.received.newest_at_us, last);
         self.sent = Sent::new(last);
@@ -144,7 +144,6 @@ impl Link {
     }
 
     /// Starts loading what sealing reads or else what opening does, from a link that is not yet in the cache.
-    #[doc(hidden)]
     #[inline]
     pub fn prefetch(&self, to_seal: bool) {
         let start = std::ptr::from_ref(self).cast::<u8>();
@@ -154,7 +153,6 @@ impl Link {
     }
 
     /// The step after [`Self::prefetch`]: the records of the newest datagrams.
-    #[doc(hidden)]
     #[inline]
     pub fn prefetch_records(&self) {
         self.sent.prefetch_records();
@@ -249,7 +247,7 @@ impl Link {
     }
 
     /// Seals `plain` in place of the acks, frames and payload, cut to fit. For fuzzing the other end.
-    #[doc(hidden)]
+    #[cfg(feature = "test-hooks")]
     pub fn seal_plain(&mut self, now: Duration, out: &mut [u8; MAX_DATAGRAM_BYTES], plain: &[u8]) -> usize {
         let room = &mut out[clear_bytes(self.is_server)..MAX_DATAGRAM_BYTES - TAG_BYTES];
         let len = plain.len().min(room.len());

@@ -1,17 +1,18 @@
 //! The server's side of everything outside a link: routing, handshakes, moves and goodbyes.
 
 use std::collections::VecDeque;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use ahash::AHashMap;
 
 use super::admission::{Admission, Progress, ReplyBudget, Request, Source};
+use super::connection_table::ConnectionTable;
 use super::cookie::CookieKey;
 use super::frame::{self, SEQUENCE_BYTES};
-use super::handshake::{self, Hello, SessionKeys, WELCOME_BYTES};
+use super::handshake::{self, Hello, KeySource, SessionKeys, WELCOME_BYTES};
 use super::keys::random_bytes;
-use super::slots::Slots;
+use super::route::Endpoint;
 use super::{
     ConnectionId, DEFAULT_TIMEOUT, Ended, Link, MAX_DATAGRAM_BYTES, Opened, PROTOCOL_VERSION, Reason,
     Rejected, Route, ServerKey,
@@ -70,7 +71,7 @@ pub struct Accepted {
     /// It has opened the datagram, so the client's first messages can be read from it. The datagram's
     /// unreliable payload is dropped, as nobody had joined to use it.
     pub link: Box<Link>,
-    /// The seat of a link at the same address and port, whose client has restarted. Close that one.
+    /// The seat of a link at the same transport, address and port, whose client has restarted. Close that one.
     pub replaces: Option<usize>,
 }
 
@@ -105,10 +106,10 @@ pub struct Listener {
     config: ListenerConfig,
     key: ServerKey,
     cookie_key: CookieKey,
-    fixed_secret: Option<[u8; 32]>,
-    connections: Slots<Connection>,
-    /// The open link at each address and port, and when its keys were agreed or it moved there.
-    by_peer: AHashMap<SocketAddr, (ConnectionId, Duration)>,
+    ephemeral_keys: KeySource,
+    connections: ConnectionTable<Connection>,
+    /// The open link at each endpoint, and when its keys were agreed or it moved there.
+    by_endpoint: AHashMap<Endpoint, (ConnectionId, Duration)>,
     /// Closed connections, oldest first, with the time to forget each.
     lingering: VecDeque<(Duration, ConnectionId)>,
     admission: Admission,
@@ -127,9 +128,9 @@ impl Listener {
         Self {
             key,
             cookie_key: CookieKey::new(&random_bytes()),
-            fixed_secret: None,
-            connections: Slots::new(),
-            by_peer: AHashMap::new(),
+            ephemeral_keys: KeySource::Random,
+            connections: ConnectionTable::new(),
+            by_endpoint: AHashMap::new(),
             lingering: VecDeque::new(),
             admission: Admission::new(config.max_links_per_address),
             replies: ReplyBudget::new(),
@@ -139,9 +140,9 @@ impl Listener {
     }
 
     /// Replaces the cookie secret and every ephemeral key, for golden bytes in tests. It voids all secrecy.
-    #[doc(hidden)]
-    pub fn with_fixed_secret(self, secret: [u8; 32]) -> Self {
-        Self { cookie_key: CookieKey::new(&secret), fixed_secret: Some(secret), ..self }
+    #[cfg(test)]
+    pub(super) fn with_fixed_secret(self, secret: [u8; 32]) -> Self {
+        Self { cookie_key: CookieKey::new(&secret), ephemeral_keys: KeySource::Fixed(secret), ..self }
     }
 
     /// How many handshakes the listener holds state for: those waiting, and those of the last 10 s.
@@ -182,8 +183,8 @@ impl Listener {
         let opened = link.open_from(now, Some(from), datagram);
         let mut probe = [0; MAX_DATAGRAM_BYTES];
         if link.route() == from {
-            self.vacate(before.peer, link.id());
-            self.by_peer.insert(from.peer, (link.id(), now));
+            self.vacate(before.endpoint(), link.id());
+            self.by_endpoint.insert(from.endpoint(), (link.id(), now));
         } else if opened.is_ok()
             && let Some(len) = link.seal_probe(now, from, len, &mut probe)
         {
@@ -193,7 +194,6 @@ impl Listener {
     }
 
     /// The seat that a datagram claims to be for, unchecked: good only for prefetching.
-    #[doc(hidden)]
     #[inline]
     pub fn likely_seat(&self, datagram: &[u8]) -> Option<usize> {
         match self.connections.get(connection_id(datagram)?)? {
@@ -232,7 +232,7 @@ impl Listener {
             self.lingering.push_back((now + LINGER, id));
         }
         self.admission.remove_link(source);
-        self.vacate(route.peer, id);
+        self.vacate(route.endpoint(), id);
     }
 
     /// Does this tick's key exchanges, an address at a time, and forgets what has expired.
@@ -247,7 +247,7 @@ impl Listener {
             exchanges += 1;
             let id = self.connections.insert_with(|id| {
                 let (welcome, keys) =
-                    handshake::respond(&self.key, self.fixed_secret.as_ref(), &request.ephemeral, id).ok()?;
+                    handshake::respond(&self.key, &self.ephemeral_keys, &request.ephemeral, id).ok()?;
                 send(request.route, &welcome);
                 Some(Connection::HalfOpen(Box::new(HalfOpen { request, keys, welcome, answered_at: now })))
             });
@@ -278,7 +278,11 @@ impl Listener {
             Connection::HalfOpen(half) => {
                 let HalfOpen { request, answered_at, .. } = **half;
                 // A client's last datagram can arrive after its successor has joined from the same port.
-                if self.by_peer.get(&request.route.peer).is_some_and(|&(_, since)| since > answered_at) {
+                if self
+                    .by_endpoint
+                    .get(&request.route.endpoint())
+                    .is_some_and(|&(_, since)| since > answered_at)
+                {
                     return Err(Rejected::Closed);
                 }
                 // The link starts on the route that the cookie proved, wherever this datagram came from.
@@ -306,7 +310,7 @@ impl Listener {
     ) -> Result<Accepted, Rejected> {
         // Checked again, since an address can have many handshakes under way at once.
         let over_cap = self.is_over_cap(&request);
-        let replaces = self.link_at(request.route.peer).map(|(seat, _)| seat);
+        let replaces = self.link_at(request.route.endpoint()).map(|(seat, _)| seat);
         if let Some(connection) = self.connections.get_mut(link.id()) {
             *connection = Connection::Open { seat: link.id().index(), source: request.source };
             self.admission.add_link(request.source);
@@ -315,7 +319,7 @@ impl Listener {
             self.close(now, &mut link, Reason::TooManyFromAddress, send);
             return Err(Rejected::TooManyFromAddress);
         }
-        self.by_peer.insert(request.route.peer, (link.id(), answered_at));
+        self.by_endpoint.insert(request.route.endpoint(), (link.id(), answered_at));
         Ok(Accepted { link: Box::new(link), replaces })
     }
 
@@ -340,10 +344,10 @@ impl Listener {
         let echo = handshake::echo(&ephemeral);
         let Some(cookie) = cookie else {
             self.replies.spend(source, self.ticks)?;
-            send(route, &handshake::retry(echo, &self.cookie_key.issue(now, route.peer, &ephemeral)));
+            send(route, &handshake::retry(echo, &self.cookie_key.issue(now, route.endpoint(), &ephemeral)));
             return Ok(());
         };
-        if !self.cookie_key.accepts(now, route.peer, &ephemeral, &cookie) {
+        if !self.cookie_key.accepts(now, route.endpoint(), &ephemeral, &cookie) {
             return Err(Rejected::BadCookie);
         }
 
@@ -370,20 +374,20 @@ impl Listener {
     /// A client that replaces its own stale link adds nothing to its address's count.
     fn is_over_cap(&self, request: &Request) -> bool {
         self.admission.is_at_cap(request.source)
-            && self.link_at(request.route.peer).is_none_or(|(_, source)| source != request.source)
+            && self.link_at(request.route.endpoint()).is_none_or(|(_, source)| source != request.source)
     }
 
-    /// The seat and source of the open link at `peer`.
-    fn link_at(&self, peer: SocketAddr) -> Option<(usize, Source)> {
-        match *self.connections.get(self.by_peer.get(&peer)?.0)? {
+    /// The seat and source of the open link at `endpoint`.
+    fn link_at(&self, endpoint: Endpoint) -> Option<(usize, Source)> {
+        match *self.connections.get(self.by_endpoint.get(&endpoint)?.0)? {
             Connection::Open { seat, source } => Some((seat, source)),
             _ => None,
         }
     }
 
-    fn vacate(&mut self, peer: SocketAddr, id: ConnectionId) {
-        if self.by_peer.get(&peer).is_some_and(|&(holder, _)| holder == id) {
-            self.by_peer.remove(&peer);
+    fn vacate(&mut self, endpoint: Endpoint, id: ConnectionId) {
+        if self.by_endpoint.get(&endpoint).is_some_and(|&(holder, _)| holder == id) {
+            self.by_endpoint.remove(&endpoint);
         }
     }
 }

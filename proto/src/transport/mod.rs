@@ -7,6 +7,7 @@
 mod acks;
 mod admission;
 mod congestion;
+mod connection_table;
 mod cookie;
 mod dialer;
 mod frame;
@@ -18,15 +19,15 @@ mod migration;
 mod reason;
 mod rejected;
 mod reliable;
-mod slots;
+mod route;
 #[cfg(test)]
 mod tests;
 
-use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 pub use acks::LinkStats;
 pub use congestion::Congestion;
+pub use connection_table::ConnectionId;
 pub use dialer::{DialError, Dialer};
 pub use keys::{KeyError, ServerKey, ServerPublicKey, random_bytes};
 pub use link::{Ended, Link, Opened};
@@ -34,7 +35,7 @@ pub use listener::{Accepted, Incoming, Listener, ListenerConfig};
 pub use reason::Reason;
 pub use rejected::Rejected;
 pub use reliable::QueueError;
-pub use slots::ConnectionId;
+pub use route::{Route, Transport};
 
 /// The version of the whole protocol, payloads included. Both ends must have the same.
 pub const PROTOCOL_VERSION: u16 = 1;
@@ -48,21 +49,6 @@ pub const MIN_PAYLOAD_ROOM_BYTES: usize = 560;
 pub const DOWNSTREAM_OVERHEAD_BYTES: usize = frame::SEQUENCE_BYTES + frame::ACK_BYTES + frame::TAG_BYTES;
 /// How long a peer may stay silent, unless set otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The two ends of a datagram's way, as the server sees them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Route {
-    /// The client's address.
-    pub peer: SocketAddr,
-    /// Which of the server's addresses the client used, where the socket has several.
-    pub local: Option<IpAddr>,
-}
-
-impl From<SocketAddr> for Route {
-    fn from(peer: SocketAddr) -> Self {
-        Self { peer, local: None }
-    }
-}
 
 /// Times are kept as microseconds, which take half the room of a `Duration`.
 fn micros(time: Duration) -> u64 {

@@ -49,6 +49,7 @@ pub struct Outbox {
 }
 
 impl Outbox {
+    #[cfg(test)]
     pub fn starting_at(first: u64) -> Self {
         Self { first, ..Self::default() }
     }
@@ -118,7 +119,7 @@ impl Outbox {
 }
 
 /// A message that has arrived and has not been read.
-struct Held {
+struct Unread {
     number: u64,
     len: usize,
 }
@@ -126,7 +127,7 @@ struct Held {
 #[derive(Default)]
 pub struct Inbox {
     /// Sorted by number. Those before `missing` can be read; the rest came early.
-    messages: VecDeque<Held>,
+    messages: VecDeque<Unread>,
     /// Their bodies in the same order, from `read_bytes` on.
     bodies: Vec<u8>,
     read_bytes: usize,
@@ -137,6 +138,7 @@ pub struct Inbox {
 }
 
 impl Inbox {
+    #[cfg(test)]
     pub fn starting_at(missing: u64) -> Self {
         Self { missing, ..Self::default() }
     }
@@ -154,7 +156,7 @@ impl Inbox {
             return (ahead >= MESSAGE_NUMBER_SPAN / 2).then_some(());
         }
         let number = self.missing + ahead;
-        let Err(place) = self.messages.binary_search_by_key(&number, |held| held.number) else {
+        let Err(place) = self.messages.binary_search_by_key(&number, |unread| unread.number) else {
             return Some(());
         };
         if self.early_bytes + FRAME_HEADER_BYTES + body.len() > MAX_QUEUED_BYTES {
@@ -163,25 +165,25 @@ impl Inbox {
         self.early_bytes += FRAME_HEADER_BYTES + body.len();
 
         self.bodies.drain(..std::mem::take(&mut self.read_bytes));
-        let at = self.bodies.len() - self.messages.range(place..).map(|held| held.len).sum::<usize>();
+        let at = self.bodies.len() - self.messages.range(place..).map(|unread| unread.len).sum::<usize>();
         self.bodies.extend_from_slice(body);
         self.bodies[at..].rotate_right(body.len());
-        self.messages.insert(place, Held { number, len: body.len() });
+        self.messages.insert(place, Unread { number, len: body.len() });
 
-        for held in self.messages.range(place..) {
-            if held.number != self.missing {
+        for unread in self.messages.range(place..) {
+            if unread.number != self.missing {
                 break;
             }
             self.missing += 1;
-            self.early_bytes -= FRAME_HEADER_BYTES + held.len;
+            self.early_bytes -= FRAME_HEADER_BYTES + unread.len;
         }
         Some(())
     }
 
     pub fn pop(&mut self) -> Option<&[u8]> {
-        let held = self.messages.pop_front_if(|held| held.number < self.missing)?;
-        self.read_bytes += held.len;
-        Some(&self.bodies[self.read_bytes - held.len..self.read_bytes])
+        let unread = self.messages.pop_front_if(|unread| unread.number < self.missing)?;
+        self.read_bytes += unread.len;
+        Some(&self.bodies[self.read_bytes - unread.len..self.read_bytes])
     }
 }
 

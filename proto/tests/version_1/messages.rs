@@ -54,7 +54,7 @@ fn messages_to_a_client_keep_their_bytes() {
         death(Cause::HeadOn, Some(BOT)),
         death(Cause::OwnBody, None),
         death(Cause::Left, None),
-        ToClient::Introduction(Introduction { player, name: "Åse".into() }),
+        ToClient::PlayerName(PlayerName { player, name: "Åse".into() }),
         ToClient::Standings(standings),
         ToClient::Minimap(Minimap(std::array::from_fn(|index| index as u8))),
         ToClient::Custom(vec![0, 1, 255]),

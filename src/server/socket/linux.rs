@@ -80,7 +80,7 @@ impl Parts {
             }
             _ => None,
         };
-        Route { peer, local }
+        Route::udp(peer, local)
     }
 
     fn set_route(&mut self, route: Route) {

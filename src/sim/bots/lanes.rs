@@ -1,7 +1,8 @@
 //! Choosing among the three ways open to a snake under pivot steering.
 
 use krait_proto::Heading;
-use krait_proto::geometry::{Area, IVec2};
+use krait_proto::geometry::{Area, HeadingExt, IVec2};
+use krait_proto::rules::RulesExt;
 
 use crate::sim::world::World;
 

@@ -2,8 +2,9 @@
 
 use std::hint::select_unpredictable;
 
-use krait_proto::geometry::{Area, FINE, IVec2, length_squared};
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, length_squared};
 use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Steering, SteeringMode};
 
 use super::{BotRules, lanes};

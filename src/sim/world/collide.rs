@@ -1,6 +1,7 @@
 //! The collide phase: every head is judged against the same state, and nothing changes until all are.
 
-use krait_proto::geometry::{Area, FINE, IVec2, length_squared, to_fine, to_pixel};
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, length_squared, to_fine, to_pixel};
+use krait_proto::rules::RulesExt;
 use krait_proto::{Cause, Heading, SteeringMode};
 use rayon::prelude::*;
 

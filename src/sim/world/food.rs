@@ -7,6 +7,7 @@ use krait_proto::PelletId;
 use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
 use krait_proto::prefetch::{prefetch, prefetch_address, prefetch_all};
 use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
 use rayon::prelude::*;
 
 use super::grid::{Grid, QUAD_RANGE_PX};

@@ -1,8 +1,9 @@
 //! New snakes: finding a safe place, and the time that they spend there as ghosts.
 
-use krait_proto::geometry::{Area, FINE, IVec2, to_fine};
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, to_fine};
 use krait_proto::motion::Motion;
 use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, SnakeId, SteeringMode};
 
 use super::{Life, Owner, Status, World};

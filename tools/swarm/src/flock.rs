@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use krait_proto::client::Session;
+use krait_proto::client::{Session, SessionExt};
+use krait_proto::link_emulator::Pipe;
 use krait_proto::prefetch::prefetch_all;
-use krait_proto::testnet::Pipe;
 
 use crate::member::Member;
 use crate::plan::Plan;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Reason, Session, Status};
+use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Reason, Session, SessionExt, Status};
 use krait_proto::random::Random;
 
 use crate::pilot::Pilot;

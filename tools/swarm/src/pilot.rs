@@ -1,7 +1,8 @@
 //! Cheap steering from one view: toward a goal, by the lane that best trades room against detour.
 
-use krait_proto::geometry::{FINE, IVec2, Vec2, length_squared};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2, length_squared};
 use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{SeenSnake, View};
 use krait_proto::{Heading, Rules, Steering, SteeringMode};
 

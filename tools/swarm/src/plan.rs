@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use clap::{Args, ValueEnum, value_parser};
 use krait_proto::client::{Options, SKINS, ServerPublicKey};
-use krait_proto::testnet::Conditions;
+use krait_proto::link_emulator::Conditions;
 use krait_proto::token::{BootId, SigningKey, Token};
 use krait_proto::{Name, Role};
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::testnet::Bandwidth;
+use crate::link_emulator::Bandwidth;
 
 /// A server that wants to send snapshots of one size.
 struct Sender {

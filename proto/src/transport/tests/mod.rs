@@ -5,10 +5,11 @@ mod link;
 mod listener;
 mod wire;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::*;
-use crate::testnet::{Conditions, Pipe};
+use crate::link_emulator::{Conditions, Pipe};
 
 const TICK: Duration = Duration::from_nanos(16_666_667);
 

@@ -4,7 +4,7 @@
 //! or a way to take a rival's room, well beyond the second that a rehearsal covers.
 
 use krait_proto::Heading;
-use krait_proto::geometry::{IVec2, to_pixel};
+use krait_proto::geometry::{HeadingExt, IVec2, to_pixel};
 
 use super::survey::Survey;
 use krait_tactics::{Budget, Direction, MAX_HEALTH, Outlook, Point, Position, Searcher};

@@ -1,6 +1,6 @@
 //! The ways that a hunter may spend its next second.
 
-use krait_proto::geometry::{FINE, IVec2, to_pixel};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use krait_proto::motion::Motion;
 use krait_proto::{Heading, Steering};
 

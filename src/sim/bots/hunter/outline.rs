@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use bytemuck::cast;
 use krait_proto::Heading;
-use krait_proto::geometry::{FINE, IVec2};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2};
 use wide::{i16x8, i32x4, i32x8};
 
 /// Anything further counts as this far.

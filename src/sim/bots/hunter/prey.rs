@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use krait_proto::geometry::{FINE, IVec2, to_pixel};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use krait_proto::motion::{Motion, Physics};
 use krait_proto::{Heading, Steering};
 

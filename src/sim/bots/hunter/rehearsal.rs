@@ -2,8 +2,9 @@
 //!
 //! Bodies stay where they are and other heads go straight on. Only the [`Prey`] reacts.
 
-use krait_proto::geometry::{FINE, IVec2, to_pixel};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use krait_proto::motion::{Motion, Physics};
+use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Rules};
 
 use super::QUARTER_TURN;

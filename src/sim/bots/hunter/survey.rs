@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use krait_proto::geometry::{Area, FINE, IVec2, to_fine, to_pixel};
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, to_fine, to_pixel};
 use krait_proto::motion::{Motion, Physics};
+use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Rules, SteeringMode};
 
 use super::outline::LaneMemory;

@@ -6,7 +6,7 @@ use crate::{PlayerId, SnakeId};
 
 /// A living snake, as it is now.
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting<'a> {
+pub struct SnakeRef<'a> {
     pub id: SnakeId,
     /// In pixels.
     pub head: IVec2,
@@ -18,8 +18,8 @@ pub struct Sighting<'a> {
 }
 
 /// The snakes that snapshots are taken of.
-pub trait Subject {
-    fn snake(&self, slot: u32) -> Sighting<'_>;
+pub trait SnakeSource {
+    fn snake(&self, slot: u32) -> SnakeRef<'_>;
 
     /// The player, or `None` for a bot, and the skin. Neither changes in a snake's life.
     fn owner(&self, slot: u32) -> (Option<PlayerId>, u8);

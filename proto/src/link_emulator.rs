@@ -1,4 +1,6 @@
-//! One direction of a bad network, in memory. A seed fixes all that it does.
+//! One direction of a bad network, in memory: loss, delay, jitter and a bottleneck.
+//!
+//! `krait-swarm` puts it in front of real sockets, and tests use it in place of them. A seed fixes all that it does.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

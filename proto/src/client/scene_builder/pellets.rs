@@ -2,8 +2,8 @@
 
 use std::borrow::Borrow;
 
-use super::Moment;
-use crate::client::meals::{Food, is_near};
+use super::SceneInput;
+use crate::client::pellet_predictor::{PredictedPellet, is_near};
 use crate::client::predictor::Predictor;
 use crate::client::{Pellet, Point, Scene, Snake, Swallow};
 use crate::geometry::Vec2;
@@ -25,7 +25,7 @@ struct Flight {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Pellets {
+pub(super) struct PelletInterpolator {
     /// The ticks of the two views that `tracks` was made from.
     span: Option<(u64, u64)>,
     /// Each pellet of the first, and what it is in the second.
@@ -33,30 +33,35 @@ pub(super) struct Pellets {
     flights: Vec<Flight>,
     /// One view's pellets in order of id.
     index: Vec<snapshot::Pellet>,
-    predicted: Vec<Food>,
+    predicted: Vec<PredictedPellet>,
 }
 
-impl Pellets {
-    pub fn draw(&mut self, moment: &Moment<impl Borrow<View>>, own: Option<&Predictor>, scene: &mut Scene) {
-        let (rules, (next, share)) = (moment.rules, moment.next());
+impl PelletInterpolator {
+    pub fn draw(
+        &mut self,
+        input: &SceneInput<impl Borrow<View>>,
+        own: Option<&Predictor>,
+        scene: &mut Scene,
+    ) {
+        let (rules, (next, share)) = (input.rules, input.next());
         self.predicted.clear();
-        self.predicted.extend(own.iter().flat_map(|own| own.meals.touched()));
-        self.predicted.sort_unstable_by_key(|food| food.id);
-        if moment.last_tick.is_none() {
+        self.predicted.extend(own.iter().flat_map(|own| own.pellets.touched()));
+        self.predicted.sort_unstable_by_key(|predicted| predicted.id);
+        if input.last_tick.is_none() {
             self.tracks.clear();
             self.flights.clear();
             self.span = None;
         }
         self.flights.retain_mut(|flight| {
-            flight.age_s += moment.elapsed_s;
+            flight.age_s += input.elapsed_s;
             flight.age_s < SWALLOW_S
         });
-        if self.span.replace((moment.past().header.tick, next.header.tick)) != self.span {
-            self.launch_vanished(moment.past(), rules, &scene.snakes);
+        if self.span.replace((input.past().header.tick, next.header.tick)) != self.span {
+            self.launch_vanished(input.past(), rules, &scene.snakes);
             self.sort(next);
             self.tracks.clear();
             self.tracks
-                .extend(moment.past().pellets.iter().map(|pellet| (*pellet, find(&self.index, pellet))));
+                .extend(input.past().pellets.iter().map(|pellet| (*pellet, find(&self.index, pellet))));
         }
 
         scene.pellets.clear();
@@ -70,11 +75,16 @@ impl Pellets {
             scene.pellets.extend(flying);
         }
         let Some(own) = own else { return };
-        for food in &self.predicted {
-            let pellet = at_rest(food.id, food.worth, food.before.lerp(food.position, own.progress), rules);
-            let drawn = food.eaten_at.map_or(Some(pellet), |tick| {
+        for predicted in &self.predicted {
+            let pellet = at_rest(
+                predicted.id,
+                predicted.worth,
+                predicted.before.lerp(predicted.position, own.progress),
+                rules,
+            );
+            let drawn = predicted.eaten_at.map_or(Some(pellet), |tick| {
                 let age_ticks = own.tick.saturating_sub(tick) as f32 + own.progress;
-                let pellet = Pellet { position: Point::at(food.position), ..pellet };
+                let pellet = Pellet { position: Point::at(predicted.position), ..pellet };
                 in_flight(pellet, scene.own()?, age_ticks / f32::from(rules.tick_rate))
             });
             scene.pellets.extend(drawn);
@@ -107,7 +117,7 @@ impl Pellets {
     }
 
     fn is_predicted(&self, pellet: &snapshot::Pellet) -> bool {
-        with_id(&self.predicted, pellet.id, |food| food.id).any(|food| food.is(pellet))
+        with_id(&self.predicted, pellet.id, |predicted| predicted.id).any(|predicted| predicted.is(pellet))
     }
 }
 

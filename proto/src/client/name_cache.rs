@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::Identity;
-use crate::message::Who;
+use crate::message::{Who, bot_name};
 use crate::{Name, PlayerId};
 
 /// Four times the most snakes in a view. Past this, the half that was needed longest ago is forgotten.
@@ -20,15 +20,15 @@ struct Entry {
 
 /// The names that a client knows.
 #[derive(Debug, Default)]
-pub struct Roster {
+pub struct NameCache {
     players: AHashMap<PlayerId, Entry>,
     questions: Vec<PlayerId>,
     uses: u64,
 }
 
-impl Roster {
+impl NameCache {
     /// Learns a name. One that breaks the rules for names becomes the default.
-    pub fn introduce(&mut self, player: PlayerId, name: &str) {
+    pub fn learn(&mut self, player: PlayerId, name: &str) {
         self.insert(player, Some(name.parse().unwrap_or_default()));
     }
 
@@ -40,7 +40,7 @@ impl Roster {
         (identity.id, identity.player) = (who.snake, who.player);
         identity.name.clear();
         let Some(player) = who.player else {
-            return identity.name.push_str(Name::of_bot(who.snake.slot).as_str());
+            return identity.name.push_str(bot_name(who.snake.slot).as_str());
         };
         if let Some(entry) = self.players.get_mut(&player) {
             self.uses += 1;
@@ -72,32 +72,32 @@ impl Roster {
 mod tests {
     use super::*;
 
-    fn name(roster: &mut Roster, player: u32) -> String {
+    fn name(names: &mut NameCache, player: u32) -> String {
         let mut identity = Identity::default();
-        roster.identify(Who { player: Some(PlayerId(player)), ..Who::default() }, &mut identity);
+        names.identify(Who { player: Some(PlayerId(player)), ..Who::default() }, &mut identity);
         identity.name
     }
 
     #[test]
     fn a_stranger_is_asked_about_once() {
-        let (mut roster, mut asked) = (Roster::default(), Vec::new());
+        let (mut names, mut asked) = (NameCache::default(), Vec::new());
         for _ in 0..3 {
-            assert_eq!(name(&mut roster, 7), "");
-            roster.ask(|player| {
+            assert_eq!(name(&mut names, 7), "");
+            names.ask(|player| {
                 asked.push(player);
                 true
             });
         }
         assert_eq!(asked, [PlayerId(7)]);
-        roster.introduce(PlayerId(7), "Ζωή");
-        assert_eq!(name(&mut roster, 7), "Ζωή");
+        names.learn(PlayerId(7), "Ζωή");
+        assert_eq!(name(&mut names, 7), "Ζωή");
     }
 
     #[test]
     fn a_server_can_neither_fill_memory_with_names_nor_smuggle_escapes() {
-        let mut roster = Roster::default();
-        (0..100_000).for_each(|player| roster.introduce(PlayerId(player), "\u{1b}[2J"));
-        assert!(roster.players.len() <= MAX_PLAYERS);
-        assert_eq!(name(&mut roster, 99_999), Name::default().as_str());
+        let mut names = NameCache::default();
+        (0..100_000).for_each(|player| names.learn(PlayerId(player), "\u{1b}[2J"));
+        assert!(names.players.len() <= MAX_PLAYERS);
+        assert_eq!(name(&mut names, 99_999), Name::default().as_str());
     }
 }

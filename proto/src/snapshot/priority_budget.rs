@@ -1,9 +1,9 @@
 //! Chooses what goes first when a view does not fit one datagram: the snake in focus, then near threats, then
 //! the rest by distance. What waits draws nearer in rank, so everything gets its turn.
 
-use super::encode::{Baseline, Share};
+use super::encode::{Baseline, Selection};
 use super::pellets::{self, Edit};
-use super::{Format, Pellet, Request, Subject, snakes};
+use super::{Format, Pellet, Request, SnakeSource, snakes};
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
 
@@ -26,7 +26,7 @@ struct Candidate {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Ration {
+pub(super) struct PriorityBudget {
     candidates: Vec<Candidate>,
     /// What the view holds even if every candidate waits.
     held_snakes: usize,
@@ -38,9 +38,9 @@ pub(super) struct Ration {
     pellets: Vec<Pellet>,
 }
 
-impl Ration {
+impl PriorityBudget {
     /// Prices and ranks all that the client lacks.
-    pub fn rank(&mut self, request: &Request, world: &impl Subject, format: &Format) {
+    pub fn rank(&mut self, request: &Request, world: &impl SnakeSource, format: &Format) {
         let nothing = Baseline::default();
         let baseline = request.baseline.map_or(&nothing, |(_, baseline)| baseline);
         let centre = request.header.centre;
@@ -93,7 +93,7 @@ impl Ration {
     }
 
     /// Spends `bits` in order of rank. What is too large is passed over for smaller things.
-    pub fn share(&mut self, mut bits: usize, request: &Request, format: &Format) -> Share<'_> {
+    pub fn select(&mut self, mut bits: usize, request: &Request, format: &Format) -> Selection<'_> {
         let mut snakes_left = format.limits.snakes.saturating_sub(self.held_snakes);
         let mut nodes_left = format.limits.nodes.saturating_sub(self.held_nodes);
         let mut pellets_left = format.limits.pellets.saturating_sub(self.held_pellets);
@@ -122,6 +122,6 @@ impl Ration {
         self.pellets.clear();
         let sent = request.pellets.iter().zip(&self.pellet_waits).filter(|(_, waits)| !**waits);
         self.pellets.extend(sent.map(|(pellet, _)| *pellet));
-        Share { waiting: &self.waiting, pellets: &self.pellets }
+        Selection { waiting: &self.waiting, pellets: &self.pellets }
     }
 }

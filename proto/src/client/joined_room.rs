@@ -7,7 +7,7 @@ use super::event::Events;
 use super::inputs::Inputs;
 use super::predictor::Predictor;
 use super::replica::Replica;
-use super::stage::{self, Roster, Stage};
+use super::scene_builder::{self, NameCache, SceneBuilder};
 use super::{Death, Event, Identity, Minimap, Scene, Stats};
 use crate::bits::Malformed;
 use crate::input::Input;
@@ -17,15 +17,15 @@ use crate::transport::LinkStats;
 use crate::{PlayerId, Role, Rules, SnakeId, Steering, SteeringMode};
 
 /// What only a client that draws needs. It is made when the first scene is asked for.
-struct Display {
+struct DrawState {
     predictor: Predictor,
-    stage: Stage,
+    scene_builder: SceneBuilder,
     /// Whether the predictor has yet to see the newest snapshot.
     stale: bool,
 }
 
 #[repr(C)] // What each snapshot touches comes first, to share cache lines.
-pub(super) struct Seat {
+pub(super) struct JoinedRoom {
     clock: Clock,
     pub inputs: Inputs,
     /// When the newest snapshot arrived, until the clock has been told.
@@ -34,11 +34,11 @@ pub(super) struct Seat {
     snake: Option<SnakeId>,
     /// Since when the player has been seen without a snake.
     dead_since: Option<Duration>,
-    display: Option<Box<Display>>,
+    display: Option<Box<DrawState>>,
     pivots: bool,
     pub player: PlayerId,
     pub role: Role,
-    pub roster: Roster,
+    pub names: NameCache,
     pub replica: Replica,
     pub rules: Rules,
     pub resume: ResumeKey,
@@ -46,12 +46,12 @@ pub(super) struct Seat {
     pub minimap: Minimap,
 }
 
-impl Seat {
+impl JoinedRoom {
     /// The welcome's rules must have passed [`Rules::check`]. `snake` is the one that a resumed player had.
     pub fn new(welcome: Welcome, snake: Option<SnakeId>) -> Self {
         let Welcome { player, name, role, rules, resume } = welcome;
-        let mut roster = Roster::default();
-        roster.introduce(player, &name);
+        let mut names = NameCache::default();
+        names.learn(player, &name);
         Self {
             clock: Clock::new(&rules),
             inputs: Inputs::default(),
@@ -63,7 +63,7 @@ impl Seat {
             pivots: rules.steering == SteeringMode::Pivot,
             player,
             role,
-            roster,
+            names,
             replica: Replica::new(&rules),
             rules,
             resume,
@@ -81,10 +81,12 @@ impl Seat {
         self.snake
     }
 
+    #[cfg(feature = "test-hooks")]
     pub fn drawn_tick(&self) -> f64 {
         self.clock.playout()
     }
 
+    #[cfg(feature = "test-hooks")]
     pub fn predictor(&self) -> Option<&Predictor> {
         self.display.as_ref().map(|display| &display.predictor)
     }
@@ -132,7 +134,7 @@ impl Seat {
         };
         let mut identify = |who| {
             let mut identity = Identity::default();
-            self.roster.identify(who, &mut identity);
+            self.names.identify(who, &mut identity);
             identity
         };
         event(Death { victim: identify(victim), killer: killer.map(identify), cause, score })
@@ -160,25 +162,25 @@ impl Seat {
         }
     }
 
-    pub fn compose(&mut self, now: Duration, link: &LinkStats, scene: &mut Scene) {
+    pub fn build(&mut self, now: Duration, link: &LinkStats, scene: &mut Scene) {
         self.display.get_or_insert_with(|| {
             let predictor = Predictor::new(&self.rules, self.player);
-            Box::new(Display { predictor, stage: Stage::new(&self.rules), stale: true })
+            Box::new(DrawState { predictor, scene_builder: SceneBuilder::new(&self.rules), stale: true })
         });
         self.advance(now, link);
-        let Some(Display { predictor, stage, .. }) = self.display.as_deref_mut() else { return };
+        let Some(DrawState { predictor, scene_builder, .. }) = self.display.as_deref_mut() else { return };
         let (input_tick, progress) = self.clock.input();
         predictor.progress = if predictor.tick == input_tick { progress } else { 1.0 };
         predictor.upcoming = self.inputs.upcoming();
-        stage.compose_around(
+        scene_builder.build_with_prediction(
             Some(predictor),
             self.replica.views(),
             self.clock.playout(),
-            &mut self.roster,
+            &mut self.names,
             scene,
         );
 
-        stage::post_standings(&self.standings, Some(self.player), &mut self.roster, scene);
+        scene_builder::fill_standings(&self.standings, Some(self.player), &mut self.names, scene);
         scene.minimap = self.minimap;
         scene.score = predictor.score;
         let delay = Duration::from_millis(self.rules.respawn_delay_ms.into());

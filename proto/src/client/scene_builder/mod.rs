@@ -7,13 +7,13 @@ mod snakes;
 use std::borrow::Borrow;
 
 use camera::Camera;
-use pellets::Pellets;
-use snakes::Snakes;
+use pellets::PelletInterpolator;
+use snakes::SnakeInterpolator;
 
 use super::Scene;
+pub use super::name_cache::NameCache;
 use super::predictor::Predictor;
-pub use super::roster::Roster;
-use super::scene::Leader;
+use super::scene::{Leader, Minimap};
 use crate::snapshot::View;
 use crate::{PlayerId, Rules, message};
 
@@ -21,7 +21,7 @@ use crate::{PlayerId, Rules, message};
 const CUT_S: f32 = 1.0;
 
 /// What one scene is made from.
-struct Moment<'a, V> {
+struct SceneInput<'a, V> {
     /// In order of tick, starting with the last one that is not after `tick`, if there is one.
     views: &'a [V],
     tick: f64,
@@ -31,7 +31,7 @@ struct Moment<'a, V> {
     rules: &'a Rules,
 }
 
-impl<'a, V: Borrow<View>> Moment<'a, V> {
+impl<'a, V: Borrow<View>> SceneInput<'a, V> {
     fn views(&self) -> impl DoubleEndedIterator<Item = &'a View> + use<'a, V> {
         self.views.iter().map(V::borrow)
     }
@@ -56,47 +56,47 @@ fn share(tick: f64, from: u64, to: u64) -> f32 {
     ((tick - from as f64) / to.saturating_sub(from).max(1) as f64).clamp(0.0, 1.0) as f32
 }
 
-/// Composes one scene after another, and remembers what it takes to keep them smooth.
+/// Builds one scene after another, and remembers what it takes to keep them smooth.
 #[derive(Debug)]
-pub struct Stage {
+pub struct SceneBuilder {
     rules: Rules,
     last_tick: Option<f64>,
-    snakes: Snakes,
-    pellets: Pellets,
+    snakes: SnakeInterpolator,
+    pellets: PelletInterpolator,
     camera: Camera,
 }
 
-impl Stage {
+impl SceneBuilder {
     /// `rules` must have passed [`Rules::check`].
     pub fn new(rules: &Rules) -> Self {
         Self {
             rules: rules.clone(),
             last_tick: None,
-            snakes: Snakes::new(rules),
-            pellets: Pellets::default(),
+            snakes: SnakeInterpolator::new(rules),
+            pellets: PelletInterpolator::default(),
             camera: Camera::default(),
         }
     }
 
     /// Fills the snakes, pellets and camera of `scene` as of `tick`, from `views` in order of tick.
     /// The two views around `tick` are enough. The camera follows the last view's focus, or else its centre.
-    pub fn compose(
+    pub fn build(
         &mut self,
         views: &[impl Borrow<View>],
         tick: f64,
-        roster: &mut Roster,
+        names: &mut NameCache,
         scene: &mut Scene,
     ) {
-        self.compose_around(None, views, tick, roster, scene);
+        self.build_with_prediction(None, views, tick, names, scene);
     }
 
     /// The same, with the player's snake and the pellets that it touches taken from a prediction.
-    pub(super) fn compose_around<V: Borrow<View>>(
+    pub(super) fn build_with_prediction<V: Borrow<View>>(
         &mut self,
         mut own: Option<&mut Predictor>,
         views: &[V],
         tick: f64,
-        roster: &mut Roster,
+        names: &mut NameCache,
         scene: &mut Scene,
     ) {
         if views.is_empty() {
@@ -107,28 +107,33 @@ impl Stage {
         let last_tick =
             self.last_tick.replace(tick).filter(|&last| (0.0..CUT_S).contains(&seconds_since(last)));
         let elapsed_s = last_tick.map_or(CUT_S, seconds_since);
-        let moment = Moment { views: &views[past..], tick, last_tick, elapsed_s, rules: &self.rules };
+        let input = SceneInput { views: &views[past..], tick, last_tick, elapsed_s, rules: &self.rules };
 
-        self.snakes.draw(&moment, own.as_deref_mut(), roster, &mut scene.snakes);
-        self.pellets.draw(&moment, own.as_deref(), scene);
-        self.camera.aim(&moment, scene);
+        self.snakes.draw(&input, own.as_deref_mut(), names, &mut scene.snakes);
+        self.pellets.draw(&input, own.as_deref(), scene);
+        self.camera.aim(&input, scene);
     }
 }
 
+/// The minimap that a scene shows, from the one in a message.
+pub fn minimap(squares: message::Minimap) -> Minimap {
+    Minimap(squares)
+}
+
 /// Puts names to a leaderboard, for the eyes of `viewer`.
-pub fn post_standings(
+pub fn fill_standings(
     standings: &message::Standings,
     viewer: Option<PlayerId>,
-    roster: &mut Roster,
+    names: &mut NameCache,
     scene: &mut Scene,
 ) {
-    let posted = &mut scene.standings;
-    posted.leaders.resize_with(standings.leaders.iter().flatten().count(), Leader::default);
-    for (place, leader) in posted.leaders.iter_mut().zip(standings.leaders.iter().flatten()) {
-        roster.identify(leader.who, &mut place.who);
+    let shown = &mut scene.standings;
+    shown.leaders.resize_with(standings.leaders.iter().flatten().count(), Leader::default);
+    for (place, leader) in shown.leaders.iter_mut().zip(standings.leaders.iter().flatten()) {
+        names.identify(leader.who, &mut place.who);
         place.score = leader.score;
         place.own = viewer.is_some() && leader.who.player == viewer;
     }
-    (posted.rank, posted.kills) = (standings.rank, standings.kills);
-    (posted.players, posted.snakes) = (standings.players, standings.snakes);
+    (shown.rank, shown.kills) = (standings.rank, standings.kills);
+    (shown.players, shown.snakes) = (standings.players, standings.snakes);
 }

@@ -17,13 +17,13 @@ impl ConnectionId {
 }
 
 /// An id is an index below a generation, so a look-up is one load and stale ids miss.
-pub struct Slots<T> {
+pub struct ConnectionTable<T> {
     slots: Vec<(ConnectionId, Option<T>)>,
     /// Oldest first, so that an id comes back as late as possible.
     free: VecDeque<usize>,
 }
 
-impl<T> Slots<T> {
+impl<T> ConnectionTable<T> {
     pub fn new() -> Self {
         Self { slots: Vec::new(), free: VecDeque::new() }
     }

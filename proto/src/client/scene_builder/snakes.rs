@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::{Moment, Roster, share};
+use super::{NameCache, SceneInput, share};
 use crate::client::Snake;
 use crate::client::path::Path;
 use crate::client::predictor::Predictor;
@@ -40,73 +40,73 @@ struct Drawn {
 }
 
 #[derive(Debug)]
-pub(super) struct Snakes {
+pub(super) struct SnakeInterpolator {
     path: Path,
     /// In order of id.
     drawn: Vec<Drawn>,
     last_drawn: Vec<Drawn>,
-    cast: Vec<SnakeId>,
+    ids: Vec<SnakeId>,
 }
 
-impl Snakes {
+impl SnakeInterpolator {
     pub fn new(rules: &Rules) -> Self {
-        Self { path: Path::new(rules), drawn: Vec::new(), last_drawn: Vec::new(), cast: Vec::new() }
+        Self { path: Path::new(rules), drawn: Vec::new(), last_drawn: Vec::new(), ids: Vec::new() }
     }
 
     pub fn draw<V: Borrow<View>>(
         &mut self,
-        moment: &Moment<V>,
+        input: &SceneInput<V>,
         own: Option<&mut Predictor>,
-        roster: &mut Roster,
+        names: &mut NameCache,
         snakes: &mut Vec<Snake>,
     ) {
         // The predicted camera runs ahead, so snakes that are about to come into view are drawn already.
         // Those about to spawn are not.
-        let coming = moment.newest().snakes.iter().filter(|snake| !snake.ghost);
+        let coming = input.newest().snakes.iter().filter(|snake| !snake.ghost);
         let is_other = |snake: &&SeenSnake| own.as_ref().is_none_or(|own| snake.player != Some(own.player));
-        self.cast.clear();
-        self.cast.extend(moment.past().snakes.iter().chain(coming).filter(is_other).map(|snake| snake.id));
-        self.cast.sort_unstable();
-        self.cast.dedup();
+        self.ids.clear();
+        self.ids.extend(input.past().snakes.iter().chain(coming).filter(is_other).map(|snake| snake.id));
+        self.ids.sort_unstable();
+        self.ids.dedup();
         std::mem::swap(&mut self.drawn, &mut self.last_drawn);
         self.drawn.clear();
 
         let own = own.and_then(|own| Some((own.seen.clone()?, own)));
-        snakes.resize_with(self.cast.len() + usize::from(own.is_some()), Snake::default);
-        for (index, snake) in snakes.iter_mut().enumerate().take(self.cast.len()) {
-            self.draw_other(moment, self.cast[index], roster, snake);
+        snakes.resize_with(self.ids.len() + usize::from(own.is_some()), Snake::default);
+        for (index, snake) in snakes.iter_mut().enumerate().take(self.ids.len()) {
+            self.draw_other(input, self.ids[index], names, snake);
         }
         if let (Some((seen, own)), Some(snake)) = (own, snakes.last_mut()) {
-            dress(&seen, true, roster, snake);
-            own.draw(moment.elapsed_s, &mut self.path, snake);
+            fill_details(&seen, true, names, snake);
+            own.draw(input.elapsed_s, &mut self.path, snake);
         }
     }
 
     fn draw_other<V: Borrow<View>>(
         &mut self,
-        moment: &Moment<V>,
+        input: &SceneInput<V>,
         id: SnakeId,
-        roster: &mut Roster,
+        names: &mut NameCache,
         snake: &mut Snake,
     ) {
-        let Some((mut stretch, seen, guessed)) = self.trace(moment, id, moment.tick) else { return };
+        let Some((mut stretch, seen, guessed)) = self.trace(input, id, input.tick) else { return };
         let mut correction = Vec2::ZERO;
         let last = self.last_drawn.binary_search_by_key(&id, |drawn| drawn.id).map(|at| self.last_drawn[at]);
-        if let (Ok(last), Some(last_tick)) = (last, moment.last_tick) {
+        if let (Ok(last), Some(last_tick)) = (last, input.last_tick) {
             correction = last.correction;
             // Around a guess, what is known now may put the last frame's head somewhere else.
             if (last.guessed || guessed)
-                && let Some((earlier, ..)) = self.trace(moment, id, last_tick)
+                && let Some((earlier, ..)) = self.trace(input, id, last_tick)
             {
                 correction += last.head - self.path.point(earlier.head_px);
-                stretch = self.trace(moment, id, moment.tick).map_or(stretch, |(stretch, ..)| stretch);
+                stretch = self.trace(input, id, input.tick).map_or(stretch, |(stretch, ..)| stretch);
             }
-            let made_up_px = CORRECTION_SPEED * f32::from(moment.rules.speed) * moment.elapsed_s;
+            let made_up_px = CORRECTION_SPEED * f32::from(input.rules.speed) * input.elapsed_s;
             let too_far = correction.length() > MAX_CORRECTION_PX;
             correction = if too_far { Vec2::ZERO } else { correction.move_towards(Vec2::ZERO, made_up_px) };
         }
 
-        dress(seen, false, roster, snake);
+        fill_details(seen, false, names, snake);
         self.path.shape(stretch.tail_px, stretch.head_px, correction, snake);
         self.drawn.push(Drawn { id, head: self.path.point(stretch.head_px), guessed, correction });
     }
@@ -114,12 +114,12 @@ impl Snakes {
     /// Lays a snake's path and finds it there at `tick`. Also gives its looks, and whether its place is a guess.
     fn trace<'a, V: Borrow<View>>(
         &mut self,
-        moment: &Moment<'a, V>,
+        input: &SceneInput<'a, V>,
         id: SnakeId,
         tick: f64,
     ) -> Option<(Stretch, &'a SeenSnake, bool)> {
         let (mut from, mut to) = (None, None);
-        for view in moment.views() {
+        for view in input.views() {
             let Some(state) = view.snake(id).map(|snake| (snake, view.nodes(snake))) else { continue };
             if state.0.tick as f64 > tick {
                 to = Some(state);
@@ -133,7 +133,7 @@ impl Snakes {
             return Some((stretch, from.0, false));
         }
         let state = from.or(to)?;
-        Some((self.beyond(state, tick, moment.rules), state.0, true))
+        Some((self.beyond(state, tick, input.rules), state.0, true))
     }
 
     /// `None` if the two trails do not join.
@@ -168,8 +168,8 @@ impl Snakes {
     }
 }
 
-fn dress(seen: &SeenSnake, own: bool, roster: &mut Roster, snake: &mut Snake) {
-    roster.identify(Who { snake: seen.id, player: seen.player }, &mut snake.who);
+fn fill_details(seen: &SeenSnake, own: bool, names: &mut NameCache, snake: &mut Snake) {
+    names.identify(Who { snake: seen.id, player: seen.player }, &mut snake.who);
     (snake.skin, snake.radius, snake.own) = (seen.skin, seen.radius.into(), own);
     (snake.boosting, snake.ghost) = (seen.boosting, seen.ghost);
 }
