@@ -3,8 +3,8 @@
 //! It needs Linux, where all of 127.0.0.0/8 is loopback.
 
 mod flood;
-mod programs;
-mod witness;
+mod probe_client;
+mod processes;
 
 use std::net::Ipv4Addr;
 use std::process::ExitCode;
@@ -15,8 +15,8 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum, value_parser};
 use serde_json::Value;
 
-use programs::{Server, Swarm};
-use witness::Witness;
+use probe_client::ProbeClient;
+use processes::{Server, Swarm};
 
 /// Neither is among the server's trusted addresses.
 const FLOODER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
@@ -141,18 +141,18 @@ fn run(scenario: Scenario, seconds: Option<u32>) -> Result<Vec<Figure>> {
 /// The flood lasts as long as the honest clients are measured, and a newcomer joins every second of it.
 fn flood(server: &Server, seconds: u32) -> Result<Vec<Figure>> {
     let address = server.address;
-    let flood = thread::spawn(move || flood::pour(FLOODER, address, FLOOD_PER_S, SECOND * seconds));
+    let flood = thread::spawn(move || flood::send(FLOODER, address, FLOOD_PER_S, SECOND * seconds));
     let mut slowest = Duration::ZERO;
     thread::sleep(SECOND);
     while !flood.is_finished() {
-        slowest = slowest.max(Witness::new(NEWCOMER, address)?.join()?);
+        slowest = slowest.max(ProbeClient::new(NEWCOMER, address)?.join()?);
         thread::sleep(SECOND);
     }
-    let poured = flood.join().expect("the flood does not panic")?;
-    let per_s = |count: u64| count as f64 / poured.elapsed.as_secs_f64();
+    let totals = flood.join().expect("the flood does not panic")?;
+    let per_s = |count: u64| count as f64 / totals.elapsed.as_secs_f64();
     Ok(vec![
-        Figure("datagrams a second", per_s(poured.datagrams), Target::AtLeast(0.99 * f64::from(FLOOD_PER_S))),
-        Figure("of them with a valid cookie", per_s(poured.with_cookies), Target::Any),
+        Figure("datagrams a second", per_s(totals.datagrams), Target::AtLeast(0.99 * f64::from(FLOOD_PER_S))),
+        Figure("of them with a valid cookie", per_s(totals.with_cookies), Target::Any),
         Figure("slowest newcomer's join, s", slowest.as_secs_f64(), Target::AtMost(2.0)),
     ])
 }
@@ -167,17 +167,17 @@ fn storm(server: &Server, seconds: u32) -> Result<Vec<Figure>> {
 }
 
 fn stall(server: &Server) -> Result<Vec<Figure>> {
-    let mut witness = Witness::new(NEWCOMER, server.address)?;
-    witness.join()?;
-    witness.watch(SECOND)?;
+    let mut probe = ProbeClient::new(NEWCOMER, server.address)?;
+    probe.join()?;
+    probe.watch(SECOND)?;
     server.signal("STOP")?;
-    let watched = witness.watch(STALL);
+    let watched = probe.watch(STALL);
     server.signal("CONT")?;
     watched?;
-    witness.watch(SECOND)?;
+    probe.watch(SECOND)?;
     Ok(vec![
-        Figure("longest gap between snapshots, s", witness.longest_gap.as_secs_f64(), Target::AtLeast(2.0)),
-        // Three ticks at 380 px/s, and rounding.
-        Figure("longest move between snapshots, px", witness.longest_move_px.into(), Target::AtMost(21.0)),
+        Figure("longest gap between snapshots, s", probe.longest_gap.as_secs_f64(), Target::AtLeast(2.0)),
+        // The most that a head moves between snapshots: three ticks at the boost speed of 380 px/s, plus rounding.
+        Figure("longest move between snapshots, px", probe.longest_move_px.into(), Target::AtMost(21.0)),
     ])
 }

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{client, sow};
+use krait_fuzz::{client, write_seeds};
 
-libfuzzer_sys::fuzz_target!(init: sow(client::seeds), |input: &[u8]| client::run(input));
+libfuzzer_sys::fuzz_target!(init: write_seeds(client::seeds), |input: &[u8]| client::run(input));

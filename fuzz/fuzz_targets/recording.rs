@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{recording, sow};
+use krait_fuzz::{recording, write_seeds};
 
-libfuzzer_sys::fuzz_target!(init: sow(recording::seeds), |input: &[u8]| recording::run(input));
+libfuzzer_sys::fuzz_target!(init: write_seeds(recording::seeds), |input: &[u8]| recording::run(input));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{room, sow};
+use krait_fuzz::{room, write_seeds};
 
-libfuzzer_sys::fuzz_target!(init: sow(room::seeds), |input: &[u8]| room::run(input));
+libfuzzer_sys::fuzz_target!(init: write_seeds(room::seeds), |input: &[u8]| room::run(input));

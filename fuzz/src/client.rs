@@ -14,7 +14,7 @@ use crate::room::{Game, NEAR_WRAP, PIVOT};
 use crate::script::{self, Step};
 use crate::{check_scene, peer};
 
-/// Work in one input, in frames and in key exchanges.
+/// The most frames and key exchanges that one input may cause.
 const MAX_FRAMES: u32 = 400;
 const MAX_EXCHANGES: usize = 4;
 
@@ -25,10 +25,10 @@ struct Pair {
     now: Duration,
     frames: u32,
     exchanges: usize,
-    /// For the server's next replies in a handshake, the last first. A changed copy goes ahead of each.
+    /// A stack of masks for the server's next handshake replies. Each reply is preceded by a copy that its mask changed.
     masks: Vec<Vec<u8>>,
     /// What the client has said, as steps.
-    heard: Vec<u8>,
+    recorded: Vec<u8>,
 }
 
 impl Pair {
@@ -47,7 +47,7 @@ impl Pair {
                     }
                 }
                 let link = self.link.as_mut();
-                if let Some(mut datagram) = link.and_then(|link| peer::speak(link, self.now, step)) {
+                if let Some(mut datagram) = link.and_then(|link| peer::play_step(link, self.now, step)) {
                     self.session.receive(self.now, &mut datagram);
                     // An argument of 0 keeps the honest pace, and one of 50 lets snapshots pile up.
                     if argument != 50 {
@@ -83,15 +83,17 @@ impl Pair {
         let (now, from) = (self.now, SocketAddr::from(([127, 0, 0, 1], 1)).into());
         let (mut out, mut replies) = ([0; MAX_DATAGRAM_BYTES], Vec::new());
         while let Some(length) = self.session.transmit(now, &mut out) {
-            let mut hear = |step: Step| self.heard.extend(script::write(&[step]));
+            let mut record = |step: Step| self.recorded.extend(script::write(&[step]));
             let datagram = &mut out[..length];
             match self.listener.receive(now, from, datagram, |_, reply| replies.push(reply.to_vec())) {
                 Incoming::Accepted(accepted) => {
                     let link = self.link.insert(accepted.link);
-                    hear((b'm', 0, link.next_message().unwrap()));
-                    hear((b'p', 0, &[]));
+                    record((b'm', 0, link.next_message().unwrap()));
+                    record((b'p', 0, &[]));
                 }
-                Incoming::Sealed { .. } => peer::listen(self.link.as_mut().unwrap(), now, datagram, hear),
+                Incoming::Sealed { .. } => {
+                    peer::record_steps(self.link.as_mut().unwrap(), now, datagram, record)
+                }
                 _ => {}
             }
         }
@@ -121,13 +123,13 @@ pub(crate) fn replies(input: &[u8]) -> Vec<u8> {
         frames: 0,
         exchanges: 0,
         masks: Vec::new(),
-        heard: Vec::new(),
+        recorded: Vec::new(),
     };
     script::steps(input).for_each(|step| pair.play(step));
     pair.play((b'w', 3, &[]));
     pair.session.leave();
     pair.exchange();
-    pair.heard
+    pair.recorded
 }
 
 pub fn run(input: &[u8]) {
@@ -158,11 +160,11 @@ pub(crate) fn record(setup: u8, role: Role, late: u8, datagrams: u16) -> Vec<u8>
         game.play((b'p', 0, bits.finish()));
         game.play((b'w', 2, &[]));
         if round % 8 == 4 {
-            game.heard.extend(script::write(&[(b's', (round * 9) as u8, &[]), (b'c', 0, b"hi")]));
+            game.recorded.extend(script::write(&[(b's', (round * 9) as u8, &[]), (b'c', 0, b"hi")]));
             game.play((b'm', 0, &[1]));
         }
     }
-    game.heard
+    game.recorded
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {

@@ -16,7 +16,7 @@ use krait_proto::client::Scene;
 const MAX_SCENE_POINTS: usize = 1 << 23;
 
 /// If `KRAIT_SEED_INTO` names a directory, fills it with seeds. A target does so before libFuzzer reads its corpus.
-pub fn sow(seeds: fn() -> Vec<Vec<u8>>) {
+pub fn write_seeds(seeds: fn() -> Vec<Vec<u8>>) {
     let Some(corpus) = std::env::var_os("KRAIT_SEED_INTO").map(PathBuf::from) else { return };
     std::fs::create_dir_all(&corpus).unwrap();
     for (number, seed) in seeds().iter().enumerate() {

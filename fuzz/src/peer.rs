@@ -10,7 +10,7 @@ use crate::script::{self, Step};
 ///
 /// `m` queues a reliable message, `p` seals a payload, `x` does so and tampers with the result, and `f` seals
 /// bytes in place of the acks and frames too.
-pub fn speak(link: &mut Link, now: Duration, (letter, _, bytes): Step) -> Option<Vec<u8>> {
+pub fn play_step(link: &mut Link, now: Duration, (letter, _, bytes): Step) -> Option<Vec<u8>> {
     let mut out = [0; MAX_DATAGRAM_BYTES];
     let fill = |_, room: &mut [u8]| {
         let length = bytes.len().min(room.len());
@@ -29,11 +29,11 @@ pub fn speak(link: &mut Link, now: Duration, (letter, _, bytes): Step) -> Option
     Some(datagram)
 }
 
-/// Opens a datagram from the honest end, and hands `hear` the steps that would say the same.
-pub fn listen(link: &mut Link, now: Duration, datagram: &mut [u8], mut hear: impl FnMut(Step)) {
+/// Opens a datagram from the honest end, and hands `record` the steps that would say the same.
+pub fn record_steps(link: &mut Link, now: Duration, datagram: &mut [u8], mut record: impl FnMut(Step)) {
     let Ok(opened) = link.open(now, datagram) else { return };
     while let Some(message) = link.next_message() {
-        hear((b'm', 0, message));
+        record((b'm', 0, message));
     }
-    hear((b'p', 0, opened.payload));
+    record((b'p', 0, opened.payload));
 }

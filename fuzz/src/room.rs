@@ -1,4 +1,4 @@
-//! A real room, with four hostile clients and an honest witness who must never notice them.
+//! A real room, with four hostile clients and an honest one that must never notice them.
 
 use std::net::SocketAddr;
 use std::sync::Once;
@@ -16,7 +16,7 @@ use crate::script::{self, Step};
 use crate::{client, peer};
 
 const TICK: Duration = Duration::from_micros(16_667);
-/// Work in one input, in ticks and in key exchanges.
+/// The most ticks and key exchanges that one input may cause.
 const MAX_TICKS: u32 = 400;
 const MAX_DIALS: u32 = 8;
 
@@ -24,16 +24,16 @@ const MAX_DIALS: u32 = 8;
 pub(crate) const PIVOT: u8 = 1;
 pub(crate) const NEAR_WRAP: u8 = 2;
 const TOKENS: u8 = 4;
-const WITNESS: u8 = 8;
+const HONEST_CLIENT: u8 = 8;
 
-/// A port for each client, in one of four places. Nothing is ever sent there.
+/// Each client has its own port, at one of four addresses. Nothing is ever sent there.
 fn route(client: usize, place: u8) -> Route {
     let places = ["127.0.0.1", "127.0.0.2", "::1", "::ffff:127.0.0.2"];
     SocketAddr::new(places[usize::from(place % 4)].parse().unwrap(), client as u16).into()
 }
 
 #[derive(Default)]
-struct Hostile {
+struct HostileClient {
     dialer: Option<Dialer>,
     link: Option<Link>,
     place: u8,
@@ -46,12 +46,12 @@ pub(crate) struct Game {
     ticks: u32,
     dials: u32,
     signing_key: SigningKey,
-    hostiles: [Hostile; 4],
+    hostiles: [HostileClient; 4],
     /// Its port is the one after the hostile clients'.
-    witness: Option<Session>,
+    honest: Option<Session>,
     codec: Codec,
     /// What the room has told the first hostile client, as steps.
-    pub heard: Vec<u8>,
+    pub recorded: Vec<u8>,
 }
 
 impl Game {
@@ -79,14 +79,14 @@ impl Game {
             dials: 0,
             signing_key,
             hostiles: Default::default(),
-            witness: None,
+            honest: None,
             codec: Codec::default(),
-            heard: Vec::new(),
+            recorded: Vec::new(),
         };
-        if setup & WITNESS != 0 {
+        if setup & HONEST_CLIENT != 0 {
             let mut options = Options::default();
             (options.verify, options.token) = (true, Some(game.token(Role::Player, u8::MAX)));
-            game.witness = Some(Session::new(options, game.now));
+            game.honest = Some(Session::new(options, game.now));
             (0..8).for_each(|_| game.tick(TICK));
         }
         game
@@ -118,7 +118,7 @@ impl Game {
             }
             _ => {
                 let link = self.hostiles[client].link.as_mut();
-                if let Some(mut datagram) = link.and_then(|link| peer::speak(link, self.now, step)) {
+                if let Some(mut datagram) = link.and_then(|link| peer::play_step(link, self.now, step)) {
                     // It comes twice, as a replay would.
                     self.send(client, &mut datagram.clone());
                     self.send(client, &mut datagram);
@@ -160,9 +160,7 @@ impl Game {
         }
         self.now += lasting;
         let mut out = [0; MAX_DATAGRAM_BYTES];
-        while let Some(length) =
-            self.witness.as_mut().and_then(|witness| witness.transmit(self.now, &mut out))
-        {
+        while let Some(length) = self.honest.as_mut().and_then(|honest| honest.transmit(self.now, &mut out)) {
             self.room.receive(self.now, route(self.hostiles.len(), 0), &mut out[..length]);
         }
         self.room.set_unix_time(self.now.as_secs());
@@ -185,21 +183,21 @@ impl Game {
 
     fn deliver(&mut self, client: usize, datagram: &mut [u8]) {
         let Some(hostile) = self.hostiles.get_mut(client) else {
-            return self.witness.as_mut().unwrap().receive(self.now, datagram);
+            return self.honest.as_mut().unwrap().receive(self.now, datagram);
         };
         if let Some(Ok(Some(link))) = hostile.dialer.as_mut().map(|dialer| dialer.receive(self.now, datagram))
         {
             (hostile.dialer, hostile.link) = (None, Some(link));
         }
         let Some(link) = &mut hostile.link else { return };
-        peer::listen(link, self.now, datagram, |step @ (letter, _, bytes)| {
+        peer::record_steps(link, self.now, datagram, |step @ (letter, _, bytes)| {
             if letter == b'm'
                 && let Some(ToClient::Welcome(welcome)) = ToClient::decode(bytes, &mut self.codec).unwrap()
             {
                 hostile.resume = Some(welcome.resume);
             }
             if client == 0 {
-                self.heard.extend(script::write(&[step]));
+                self.recorded.extend(script::write(&[step]));
             }
         });
     }
@@ -210,9 +208,9 @@ pub fn run(input: &[u8]) {
     let mut game = Game::new(setup);
     script::steps(input).for_each(|step| game.play(step));
     game.play((b'w', 3, &[]));
-    if let Some(witness) = &game.witness {
-        assert_eq!((witness.status(), witness.player()), (Status::Joined, Some(PlayerId(0))));
-        assert_eq!(witness.stats().desyncs, 0);
+    if let Some(honest) = &game.honest {
+        assert_eq!((honest.status(), honest.player()), (Status::Joined, Some(PlayerId(0))));
+        assert_eq!(honest.stats().desyncs, 0);
     }
 }
 
@@ -240,7 +238,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         &[(b'f', 0, b"\x80\x08\0\0\x80\x20\x01\x01\x7f\xa0\0abcd"), wait],
         &[(b'f', 0, b"\x80\x08\0\0\x7f\xe0\x02"), wait],
     ];
-    for setup in [0, WITNESS | TOKENS | PIVOT] {
+    for setup in [0, HONEST_CLIENT | TOKENS | PIVOT] {
         let start = [&[setup][..], &join(0, 40), &script::write(&[inputs, wait, inputs, wait])].concat();
         seeds.extend(endings.map(|ending| [&start[..], &script::write(ending)].concat()));
     }

@@ -82,7 +82,8 @@ impl TokenError {
     }
 }
 
-/// Names one run of one server, which publishes it. A restart forgets spent tokens, so it voids them all.
+/// Names one run of one server, which publishes it. A server forgets which tokens were spent when it restarts,
+/// so each token names a run and is void in any other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BootId([u8; 16]);
 text_form!(BootId, 16, "krait-boot-1.", public: true);
@@ -108,7 +109,7 @@ pub struct Token {
     pub boot_id: BootId,
     /// The first second, by the server's wall clock, in which it is void.
     pub expires_unix_s: u64,
-    /// Tells it from every other token.
+    /// Random bytes that tell it from every other token.
     pub nonce: [u8; 16],
 }
 
@@ -221,7 +222,8 @@ pub struct Ledger {
     capacity: usize,
     spent: AHashSet<[u8; 16]>,
     by_expiry: BinaryHeap<Reverse<(u64, [u8; 16])>>,
-    /// The latest expiry among forgotten tokens, so that setting the clock back revives none.
+    /// The latest expiry among spent tokens that were dropped. No token that expires by then is accepted, so
+    /// setting the clock back cannot make a spent one valid again.
     forgotten_unix_s: u64,
 }
 

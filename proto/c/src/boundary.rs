@@ -34,7 +34,7 @@ pub enum KraitResult {
     Panic = -9,
 }
 
-/// A code, and the words for it.
+/// An error code, and the message that `krait_last_error` gives for it.
 pub(crate) struct Failure(KraitResult, String);
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
@@ -59,11 +59,11 @@ pub extern "C" fn krait_last_error() -> *const c_char {
 /// Runs the body of a call.
 pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> KraitResult {
     let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(KraitResult::Panic.because(format_args!("a bug in krait: {}", words.unwrap_or("unknown"))))
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(KraitResult::Panic.because(format_args!("a bug in krait: {}", message.unwrap_or("unknown"))))
     });
-    let Err(Failure(code, words)) = outcome else { return KraitResult::Ok };
-    LAST_ERROR.set(c_text(&words));
+    let Err(Failure(code, message)) = outcome else { return KraitResult::Ok };
+    LAST_ERROR.set(c_text(&message));
     code
 }
 
@@ -99,8 +99,9 @@ unsafe fn check_size<T>(pointer: *const T, what: &str) -> Outcome {
     let given = *unsafe { pointer.cast::<u32>().as_ref() }.ok_or_else(|| null(what))?;
     // Every struct still has its first size. When one grows, its earlier sizes must pass here too.
     if given != size::<T>() {
-        let words = format!("`{what}->size` is {given}, but this library's struct has {} bytes", size::<T>());
-        return Err(KraitResult::StructSize.because(words));
+        let message =
+            format!("`{what}->size` is {given}, but this library's struct has {} bytes", size::<T>());
+        return Err(KraitResult::StructSize.because(message));
     }
     Ok(())
 }
@@ -125,8 +126,8 @@ pub(crate) unsafe fn write_struct<T>(out: *mut T, what: &str, make: impl FnOnce(
 /// Fills the caller's array, which must be null or have room for `capacity` items.
 pub(crate) unsafe fn write_items<T: Copy>(items: &[T], out: *mut T, capacity: usize, what: &str) -> Outcome {
     if capacity < items.len() {
-        let words = format!("`{what}` has room for {capacity}, but needs room for {}", items.len());
-        return Err(KraitResult::ShortBuffer.because(words));
+        let message = format!("`{what}` has room for {capacity}, but needs room for {}", items.len());
+        return Err(KraitResult::ShortBuffer.because(message));
     }
     let out = NonNull::new(out).ok_or_else(|| null(what))?;
     // SAFETY: it has the room, and cannot overlap `items`, whose address the caller never learns.

@@ -8,13 +8,13 @@ use krait_proto::client::{Client, Options, SendError};
 use krait_proto::{Heading, Role, Steering};
 
 use crate::boundary::{KraitResult, Outcome, guard, null, read_struct, read_text};
-use crate::scene::{KraitSnakeId, Picture, snake_from_c};
+use crate::scene::{KraitSnakeId, SceneCopy, snake_from_c};
 use crate::{KRAIT_MAX_MESSAGE_BYTES, KRAIT_SKINS};
 
 /// A connection to a room.
 pub struct KraitClient {
     pub(crate) inner: Client,
-    pub(crate) picture: Picture,
+    pub(crate) scene_copy: SceneCopy,
     /// Set during each call, so that it stays set after one that panicked.
     broken: bool,
 }
@@ -112,7 +112,8 @@ pub unsafe extern "C" fn krait_connect(
         let address = address.ok_or_else(|| null("address"))?;
         let inner = Client::connect(address, options)
             .map_err(|why| KraitResult::Network.because(format_args!("cannot reach {address:?}: {why}")))?;
-        *client = Box::into_raw(Box::new(KraitClient { inner, picture: Picture::default(), broken: false }));
+        *client =
+            Box::into_raw(Box::new(KraitClient { inner, scene_copy: SceneCopy::default(), broken: false }));
         Ok(())
     })
 }

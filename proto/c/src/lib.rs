@@ -12,7 +12,7 @@ mod boundary;
 mod client;
 mod event;
 mod reason;
-mod report;
+mod room_status;
 mod scene;
 #[cfg(test)]
 mod tests;

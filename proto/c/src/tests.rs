@@ -12,7 +12,7 @@ use crate::boundary::{KraitResult as Code, c_text, krait_last_error, size};
 use crate::client::*;
 use crate::event::*;
 use crate::reason::KraitReason;
-use crate::report::*;
+use crate::room_status::*;
 use crate::scene::*;
 
 const OPTIONS: KraitOptions = KraitOptions {
@@ -80,7 +80,7 @@ fn every_null_pointer_is_an_error() {
 
 #[test]
 fn bad_options_are_named() {
-    for (options, code, words) in [
+    for (options, code, message) in [
         (KraitOptions { size: 0, ..OPTIONS }, Code::StructSize, "`options->size` is 0"),
         (KraitOptions { skin: 64, ..OPTIONS }, Code::BadArgument, "`skin`"),
         (KraitOptions { name: c"a\x1b[2J".as_ptr(), ..OPTIONS }, Code::BadArgument, "U+001B"),
@@ -89,7 +89,7 @@ fn bad_options_are_named() {
         (KraitOptions { server_key: c"".as_ptr(), ..OPTIONS }, Code::BadArgument, "krait-server-public"),
     ] {
         assert_eq!(connect(options).err(), Some(code));
-        assert!(last_error().contains(words), "{}", last_error());
+        assert!(last_error().contains(message), "{}", last_error());
     }
 }
 
@@ -128,7 +128,7 @@ fn a_short_buffer_is_left_untouched() {
     let (mut scene, mut snake) = (Scene::default(), Snake::default());
     (snake.segments, snake.body) = (vec![Point { x: 1.0, y: 1.0 }; 3], vec![Point { x: 2.0, y: 2.0 }; 2]);
     scene.snakes = vec![snake; 2];
-    client.picture.take(&scene);
+    client.scene_copy.take(&scene);
     let mut points = [KraitPoint { x: 0.0, y: 0.0 }; 4];
     let out = points.as_mut_ptr();
     // SAFETY: no capacity overstates the array.

@@ -1,4 +1,4 @@
-//! Sequence numbers in both directions: the replay window, acks, and what acks tell of the path.
+//! Sequence numbers in both directions: the replay window, acks, and the round trip and loss that acks show.
 //!
 //! Numbers start at 1. Number 0 stands for the handshake, which both ends hold as acknowledged.
 
@@ -30,7 +30,7 @@ impl Window {
         Self { newest, bits: u64::MAX }
     }
 
-    /// The bits as seen from `newest`, which is no older than our own.
+    /// The same set, with bit 0 standing for `newest`. That must not be before `self.newest`.
     fn bits_at(self, newest: u64) -> u64 {
         shifted(self.bits, newest - self.newest)
     }
@@ -124,17 +124,17 @@ struct Record {
     has_payload: bool,
 }
 
-/// The datagrams that have left, and their fate.
+/// The datagrams that were sent, and which of them were acknowledged.
 #[repr(C)] // Keeps the counters together, ahead of the records.
 pub struct Sent {
     pub next: u64,
     pub acked: Window,
     /// The newest acknowledged datagram whose payload the caller wrote, or 0.
     pub newest_acked_payload: u64,
-    /// Since when an ack has been owed without one coming.
+    /// When the wait for an ack began: at the last new ack, or at the first send after all were acknowledged.
     owed_since_us: u64,
     /// The last number before this link's first.
-    origin: u64,
+    before_first: u64,
     lost: u64,
     bytes: u64,
     acked_bytes: u64,
@@ -160,7 +160,7 @@ impl Sent {
             acked: Window::full(last),
             newest_acked_payload: 0,
             owed_since_us: 0,
-            origin: last,
+            before_first: last,
             lost: 0,
             bytes: 0,
             acked_bytes: 0,
@@ -178,16 +178,16 @@ impl Sent {
     }
 
     pub fn is_ever_acked(&self) -> bool {
-        self.acked.newest > self.origin
+        self.acked.newest > self.before_first
     }
 
-    /// Whether an ack has been owed for too long, or for so many datagrams that it would be ambiguous.
-    pub fn is_ignored(&self, now_us: u64, patience_us: u64) -> bool {
+    /// Whether no ack has come for too long, or for so many datagrams that an ack's 12 bits would be ambiguous.
+    pub fn is_ignored(&self, now_us: u64, limit_us: u64) -> bool {
         let unacked = self.unacked();
-        unacked >= ACK_SPAN || unacked > 0 && now_us.saturating_sub(self.owed_since_us) > patience_us
+        unacked >= ACK_SPAN || unacked > 0 && now_us.saturating_sub(self.owed_since_us) > limit_us
     }
 
-    /// Notes that datagram `next` left.
+    /// Records that datagram number `next` was sent.
     pub fn push(&mut self, now_us: u64, bytes: usize, has_payload: bool) {
         if self.unacked() == 0 {
             self.owed_since_us = now_us;
@@ -211,11 +211,12 @@ impl Sent {
             return None;
         }
         let newest = before.newest + advance;
-        let mut news = (u64::from(ack.history) << 1 | 1) & !before.bits_at(newest);
-        self.acked = Window { newest, bits: before.bits_at(newest) | news };
-        while news != 0 {
-            self.acked_bytes += u64::from(self.record(newest - u64::from(news.trailing_zeros())).bytes);
-            news &= news - 1;
+        let mut newly_acked = (u64::from(ack.history) << 1 | 1) & !before.bits_at(newest);
+        self.acked = Window { newest, bits: before.bits_at(newest) | newly_acked };
+        while newly_acked != 0 {
+            self.acked_bytes +=
+                u64::from(self.record(newest - u64::from(newly_acked.trailing_zeros())).bytes);
+            newly_acked &= newly_acked - 1;
         }
         if advance == 0 {
             return Some(());
@@ -230,8 +231,8 @@ impl Sent {
             let elapsed_us = (now_us as u32).wrapping_sub(record.at_us);
             self.sample(elapsed_us.saturating_sub(u32::from(ack.delay_ms) * 1000));
         }
-        let judged = before.newest.saturating_sub(REORDER_MARGIN).max(self.origin);
-        for sequence in judged + 1..=newest.saturating_sub(REORDER_MARGIN) {
+        let counted_up_to = before.newest.saturating_sub(REORDER_MARGIN).max(self.before_first);
+        for sequence in counted_up_to + 1..=newest.saturating_sub(REORDER_MARGIN) {
             let lost = !self.acked.contains(sequence) && !before.contains(sequence);
             self.lost += u64::from(lost);
             self.loss += (f32::from(lost) - self.loss) / 32.0;
@@ -274,7 +275,7 @@ impl Sent {
             jitter: Duration::from_micros(self.jitter_us.into()),
             rtt_samples: self.rtt_samples,
             loss: self.loss,
-            sent_datagrams: self.next - 1 - self.origin,
+            sent_datagrams: self.next - 1 - self.before_first,
             lost_datagrams: self.lost,
             sent_bytes: self.bytes,
             acked_bytes: self.acked_bytes,

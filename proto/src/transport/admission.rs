@@ -60,7 +60,7 @@ pub enum Progress {
     Answered(ConnectionId),
 }
 
-/// It exists only for sources that returned a cookie, and only while some part of it is in use.
+/// What one source has in use. It exists only for a source that returned a cookie, and only while it is not empty.
 #[derive(Default)]
 struct Usage {
     links: usize,
@@ -69,6 +69,7 @@ struct Usage {
     waiting: VecDeque<Request>,
 }
 
+/// The queue for key exchanges, which takes sources in turn, and the count of links from each source.
 pub struct Admission {
     max_links_per_source: usize,
     usage: AHashMap<Source, Usage>,
@@ -122,7 +123,7 @@ impl Admission {
             waiting < MAX_WAITING_TRUSTED
         } else {
             let share = if self.waiting_untrusted < MAX_WAITING / 2 { MAX_WAITING_PER_SOURCE } else { 1 };
-            // Within a cookie's lifetime, everyone at an address can connect twice.
+            // Enough for every connection that an address may have to be made twice in a cookie's lifetime.
             let allowance = self.max_links_per_source.saturating_mul(2).max(MAX_WAITING_PER_SOURCE);
             self.waiting_untrusted < MAX_WAITING && waiting < share && requests < allowance
         };
@@ -185,7 +186,7 @@ pub struct ReplyBudget {
 }
 
 impl ReplyBudget {
-    /// Replies that anyone may have, so that below this rate forged sources shut nobody out.
+    /// Replies in a tick that go to any source. Below this rate, forged sources cannot shut a real client out.
     const FREE: usize = 128;
     /// Beyond those, replies for each bucket of addresses.
     const PER_BUCKET: u8 = 2;
@@ -204,7 +205,7 @@ impl ReplyBudget {
         if self.total <= Self::FREE {
             return Ok(());
         }
-        // Another odd multiplier each tick, so that nobody shares a flooder's bucket for long.
+        // The hash's odd multiplier changes each tick, so that nobody shares a flooder's bucket for long.
         let multiplier = (tick << 1 | 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let spent = &mut self.by_bucket[(bits.wrapping_mul(multiplier) >> 56) as usize];
         if *spent == Self::PER_BUCKET {

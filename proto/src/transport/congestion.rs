@@ -1,9 +1,9 @@
 //! Keeps a sender within what its path can carry.
 //!
-//! A queue of our making shows as a round trip that is above the lowest one seen, and still growing. Then
+//! A queue that this sender causes shows as a round trip above the lowest one seen, and still growing. Then
 //! the rate drops below what was being delivered until the queue has drained, and climbs back. A delay
-//! that sending less does not shorten is the path's own, and becomes the new normal. Loss counts only when
-//! it is heavy and lasts, and is soon forgiven, because radio links lose a lot without being full.
+//! that sending less does not shorten is the path's own, and becomes the base round trip. Loss counts only when
+//! it is heavy and lasts, and its limit lifts quickly, because radio links lose a lot without being full.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ const MIN_DATAGRAM_BYTES: f32 = (Congestion::MIN_BUDGET_BYTES + DOWNSTREAM_OVERH
 const PERIOD: Duration = Duration::from_millis(400);
 /// Queueing that is put up with, besides an allowance for jitter.
 const TOLERATED_QUEUE_S: f32 = 0.1;
-/// Rises of the round trip in a row, more than jitter is likely to bring.
+/// Rises of the round trip in a row that show a queue. Jitter is unlikely to bring so many.
 const STEADY_RISES: u32 = 5;
 /// Periods in a row that must lose over half. One alone may be the end of an outage.
 const LOSSY_PERIODS: u8 = 4;
@@ -39,13 +39,13 @@ struct Period {
     acked_sequence: u64,
     lost_datagrams: u64,
     samples: u32,
-    /// The lowest is the one that jitter has touched least.
+    /// A period is judged by its lowest sample, since jitter only adds delay.
     lowest_rtt_s: f32,
 }
 
-/// The latest samples of the round trip, as far back as each is above the last.
+/// The present run of round-trip samples in which each is higher than the one before.
 #[derive(Clone, Debug, Default)]
-struct Climb {
+struct RttRise {
     start: Duration,
     acked_bytes: u64,
     first_rtt_s: f32,
@@ -55,7 +55,7 @@ struct Climb {
     largest_rise_s: f32,
 }
 
-impl Climb {
+impl RttRise {
     /// Takes a sample. If they show a queue filling fast, gives the bytes a second that are getting through.
     fn observe(&mut self, now: Duration, stats: &LinkStats) -> Option<f32> {
         let (rtt_s, acked_bytes) = (stats.latest_rtt.as_secs_f32(), stats.acked_bytes);
@@ -78,19 +78,12 @@ fn tolerated_queue_s(stats: &LinkStats) -> f32 {
 
 #[derive(Clone, Copy, Debug)]
 enum Phase {
-    /// No queue of our making is known. Any limit is for loss.
-    Open {
-        first_delayed_rtt_s: Option<f32>,
-    },
-    /// Feeling for the capacity of a path that was found to be narrow.
-    Rising {
-        steps: u8,
-    },
-    Draining {
-        capacity: f32,
-        lowest_rtt_s: Option<f32>,
-        futile_cuts: u8,
-    },
+    /// This sender is not known to cause a queue. If the rate is limited, that is because of loss.
+    Open { first_delayed_rtt_s: Option<f32> },
+    /// A queue has drained, and the rate rises in steps to find the capacity of the path.
+    Rising { steps: u8 },
+    /// A queue was found, and the rate is held below `capacity`, in bytes a second, until it is gone.
+    Draining { capacity: f32, lowest_rtt_s: Option<f32>, futile_cuts: u8 },
 }
 
 impl Phase {
@@ -108,12 +101,12 @@ pub struct Congestion {
     sent_bytes: u64,
     rtt_samples: u32,
     base_rtt_s: f32,
-    /// When the rate last changed. Only datagrams sent since then tell of the new rate.
+    /// When the rate last changed. Only datagrams sent since then show the effect of the new rate.
     changed_at: Duration,
     lossy_periods: u8,
     phase: Phase,
     period: Period,
-    climb: Climb,
+    rtt_rise: RttRise,
 }
 
 impl Default for Congestion {
@@ -129,13 +122,13 @@ impl Default for Congestion {
             lossy_periods: 0,
             phase: Phase::OPEN,
             period: Period::default(),
-            climb: Climb::default(),
+            rtt_rise: RttRise::default(),
         }
     }
 }
 
 impl Congestion {
-    /// No budget is smaller: snapshots thin out instead.
+    /// The smallest budget. At a lower rate, snapshots are skipped instead of shrunk.
     pub const MIN_BUDGET_BYTES: usize = 128;
 
     /// The limit in bytes a second, while there is one.
@@ -158,7 +151,7 @@ impl Congestion {
             self.credit_bytes = 0.0;
             return Some(most);
         }
-        // Savings are capped so that spending them at once does not itself look like a queue.
+        // Credit is capped, so that spending it all at once does not itself cause a queue.
         let earned = self.rate * elapsed.as_secs_f32() - spent as f32;
         self.credit_bytes = (self.credit_bytes + earned).min(MIN_DATAGRAM_BYTES + self.rate * 0.06);
         (self.credit_bytes >= MIN_DATAGRAM_BYTES)
@@ -171,8 +164,9 @@ impl Congestion {
         self.base_rtt_s = self.base_rtt_s.min(rtt_s);
         self.period.samples += 1;
         self.period.lowest_rtt_s = self.period.lowest_rtt_s.min(rtt_s);
-        // Late acks mean older baselines and so larger snapshots: a filling queue cannot wait for the period.
-        if let Some(delivered) = self.climb.observe(now, stats)
+        // A queue delays acks, which makes baselines older and snapshots larger, which fills it faster.
+        // So a steep rise is acted on at once, without waiting for the period to end.
+        if let Some(delivered) = self.rtt_rise.observe(now, stats)
             && matches!(self.phase, Phase::Open { .. })
         {
             self.drain(now, delivered);
@@ -180,7 +174,7 @@ impl Congestion {
             if self.period.samples < 2 || now < self.period.start + PERIOD {
                 return;
             }
-            self.judge(now, stats, acked_sequence);
+            self.end_period(now, stats, acked_sequence);
         }
         self.period = Period {
             start: now,
@@ -192,7 +186,7 @@ impl Congestion {
         };
     }
 
-    fn judge(&mut self, now: Duration, stats: &LinkStats, acked_sequence: u64) {
+    fn end_period(&mut self, now: Duration, stats: &LinkStats, acked_sequence: u64) {
         let Period { start, lowest_rtt_s: rtt_s, .. } = self.period;
         let acked_bytes = stats.acked_bytes.saturating_sub(self.period.acked_bytes);
         let delivered = (acked_bytes as f32 / (now - start).as_secs_f32()).min(self.rate);
@@ -200,16 +194,16 @@ impl Congestion {
         let is_lossy = 2 * lost > acked_sequence.saturating_sub(self.period.acked_sequence);
         self.lossy_periods = if is_lossy { self.lossy_periods.saturating_add(1) } else { 0 };
 
-        // A narrow path takes a while over each datagram, even with none waiting.
-        let passing_s = match self.phase {
+        // On a slow path each datagram takes time to transmit, which is no sign of a queue.
+        let transmission_s = match self.phase {
             Phase::Open { .. } => 0.0,
             Phase::Rising { .. } => MIN_DATAGRAM_BYTES / self.rate,
             Phase::Draining { capacity, .. } => MIN_DATAGRAM_BYTES / capacity.max(MIN_RATE),
         };
-        let queue_s = rtt_s - self.base_rtt_s - passing_s;
+        let queue_s = rtt_s - self.base_rtt_s - transmission_s;
         let tolerated_s = tolerated_queue_s(stats);
-        let is_news = now.saturating_sub(stats.latest_rtt) >= self.changed_at;
-        let loses_too_much = self.lossy_periods >= LOSSY_PERIODS && is_news;
+        let reflects_rate = now.saturating_sub(stats.latest_rtt) >= self.changed_at;
+        let loses_too_much = self.lossy_periods >= LOSSY_PERIODS && reflects_rate;
         match &mut self.phase {
             Phase::Open { first_delayed_rtt_s } => {
                 // A delay that jumps and then holds is a new route, a stall or someone else's download.
@@ -228,7 +222,7 @@ impl Congestion {
                 (*steps, self.lossy_periods) = (0, 0);
                 self.set_rate(now, delivered);
             }
-            Phase::Rising { .. } if !is_news || is_lossy => {}
+            Phase::Rising { .. } if !reflects_rate || is_lossy => {}
             Phase::Rising { steps } => {
                 // The first sign of a queue means that the limit is near again.
                 *steps = if queue_s > tolerated_s * 0.5 { 0 } else { steps.saturating_add(1) };
@@ -243,7 +237,7 @@ impl Congestion {
                 self.phase = Phase::Rising { steps: 0 };
                 self.set_rate(now, rate);
             }
-            Phase::Draining { .. } if !is_news => {}
+            Phase::Draining { .. } if !reflects_rate => {}
             Phase::Draining { lowest_rtt_s, .. }
                 if lowest_rtt_s.is_none_or(|lowest| rtt_s < lowest - 0.02) =>
             {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 const INDEX_BITS: u32 = 20;
 const MAX_SLOTS: usize = 1 << INDEX_BITS;
 
-/// Names a connection in each datagram from its client. It is no secret: the keys do the protecting.
+/// Names a connection in each datagram from its client. It is no secret: only the keys authenticate a datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConnectionId(pub(super) u32);
 
@@ -16,7 +16,8 @@ impl ConnectionId {
     }
 }
 
-/// An id is an index below a generation, so a look-up is one load and stale ids miss.
+/// Connections by id. An id's low 20 bits are an index and the rest count that index's reuses, so a look-up is
+/// one load and the id of a closed connection finds nothing.
 pub struct ConnectionTable<T> {
     slots: Vec<(ConnectionId, Option<T>)>,
     /// Oldest first, so that an id comes back as late as possible.

@@ -15,7 +15,7 @@ pub const COOKIE_LIFETIME: Duration = Duration::from_secs(10);
 /// The second of issue, then a MAC of that, the client's endpoint and the client's ephemeral key.
 pub type Cookie = [u8; COOKIE_BYTES];
 
-/// Its secret lasts for one boot, so a restart voids every recorded handshake.
+/// Issues and checks cookies. Its secret is new at each start, so no handshake can be replayed after a restart.
 pub struct CookieKey(hmac::Key);
 
 impl CookieKey {

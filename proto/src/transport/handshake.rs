@@ -19,7 +19,7 @@ use super::{ConnectionId, PROTOCOL_VERSION, Reason, Rejected, ServerKey, ServerP
 
 const PATTERN: &str = "Noise_NX_25519_AESGCM_SHA256";
 const MAGIC: &[u8; 5] = b"krait";
-/// Ties the keys to the version, so that nobody on the path can change what each end believes of it.
+/// The Noise prologue. It holds the version, so the exchange fails if anyone on the path changes that.
 const PROLOGUE: [u8; 8] = header(HELLO);
 
 const HELLO: u8 = 0x80;
@@ -27,7 +27,7 @@ const RETRY: u8 = 0x81;
 const WELCOME: u8 = 0x82;
 const REFUSAL: u8 = 0x83;
 
-/// Padded beyond every reply, so that a forged source gains an attacker nothing.
+/// A Hello is padded to be longer than any reply, so that a forged source address cannot amplify traffic.
 pub const HELLO_BYTES: usize = 128;
 pub const WELCOME_BYTES: usize = 16 + NOISE_REPLY_BYTES;
 const RETRY_BYTES: usize = 16 + COOKIE_BYTES;
@@ -119,7 +119,7 @@ impl<'a> Reply<'a> {
             (RETRY, PROTOCOL_VERSION, RETRY_BYTES) => Some(Self::Retry(*body.first_chunk()?)),
             (WELCOME, PROTOCOL_VERSION, WELCOME_BYTES) => Some(Self::Welcome(body)),
             (REFUSAL, _, REFUSAL_BYTES) => match Reason::decode(body[0], &body[1..]) {
-                // From a server of our own version, this answers a Hello that was damaged on its way.
+                // A server of our own version says this only if our Hello was damaged on its way, so it is ignored.
                 Reason::WrongVersion { client, server } if client != PROTOCOL_VERSION || server == client => {
                     None
                 }

@@ -26,11 +26,11 @@ const RECEIVE_BURST: u64 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Opened<'a> {
-    /// The number that the sender's [`Link::seal`] gave to its closure.
+    /// The datagram's number, which the sender's [`Link::seal`] passed to `fill`.
     pub sequence: u64,
     /// Whether no later datagram has arrived before it.
     pub is_newest: bool,
-    /// What that closure wrote. It is empty in the transport's own datagrams.
+    /// What `fill` wrote. It is empty in the transport's own datagrams.
     pub payload: &'a [u8],
 }
 
@@ -73,8 +73,8 @@ pub struct Link {
     received: Received,
     received_bytes: u64,
     timeout_us: u64,
-    /// When the receive budget will be whole again.
-    budget_whole_at_us: u64,
+    /// The receive budget is a token bucket, kept as the time at which it will be full again.
+    budget_full_at_us: u64,
     id: ConnectionId,
     is_server: bool,
     /// The challenge to echo in the next datagram.
@@ -105,7 +105,7 @@ impl Link {
             received: Received::new(micros(now), 0),
             received_bytes: 0,
             timeout_us: micros(timeout),
-            budget_whole_at_us: 0,
+            budget_full_at_us: 0,
             id,
             is_server: route.is_some(),
             response: None,
@@ -143,7 +143,7 @@ impl Link {
         self.id
     }
 
-    /// Starts loading what sealing reads or else what opening does, from a link that is not yet in the cache.
+    /// Starts loading into the cache what sealing reads if `to_seal`, or else what opening reads.
     #[inline]
     pub fn prefetch(&self, to_seal: bool) {
         let start = std::ptr::from_ref(self).cast::<u8>();
@@ -152,7 +152,7 @@ impl Link {
         prefetch_all(if to_seal { &self.sealing_key } else { &self.opening_key });
     }
 
-    /// The step after [`Self::prefetch`]: the records of the newest datagrams.
+    /// Starts loading the records of the newest sent datagrams. Call it a little after [`Self::prefetch`].
     #[inline]
     pub fn prefetch_records(&self) {
         self.sent.prefetch_records();
@@ -289,11 +289,11 @@ impl Link {
         self.open_from(now, None, datagram)
     }
 
-    /// `detour` is the route that the datagram came by, if that is not the link's own.
+    /// `new_route` is the route that the datagram came by, if that is not the link's own.
     pub(super) fn open_from<'a>(
         &mut self,
         now: Duration,
-        detour: Option<Route>,
+        new_route: Option<Route>,
         datagram: &'a mut [u8],
     ) -> Result<Opened<'a>, Rejected> {
         let (now_us, len) = (micros(now), datagram.len());
@@ -310,10 +310,10 @@ impl Link {
         let is_newest = sequence > self.received.seen.newest;
         self.received.insert(now_us, sequence);
         self.received_bytes += len as u64;
-        if is_newest && self.candidate.as_ref().map(|candidate| candidate.route) != detour {
-            self.candidate = detour.map(|route| Box::new(Candidate::new(route)));
+        if is_newest && self.candidate.as_ref().map(|candidate| candidate.route) != new_route {
+            self.candidate = new_route.map(|route| Box::new(Candidate::new(route)));
         }
-        if self.absorb(now_us, is_newest.then_some(ack), detour, &mut reader).is_none() {
+        if self.apply_frames(now_us, is_newest.then_some(ack), new_route, &mut reader).is_none() {
             self.ended = Some(Ended::ProtocolError);
             return Err(Rejected::ProtocolError);
         }
@@ -336,20 +336,20 @@ impl Link {
     }
 
     fn spend_budget(&mut self, now_us: u64) -> Result<(), Rejected> {
-        let whole_at_us = self.budget_whole_at_us.max(now_us) + RECEIVE_INTERVAL_US;
-        if whole_at_us - now_us > RECEIVE_BURST * RECEIVE_INTERVAL_US {
+        let full_at_us = self.budget_full_at_us.max(now_us) + RECEIVE_INTERVAL_US;
+        if full_at_us - now_us > RECEIVE_BURST * RECEIVE_INTERVAL_US {
             return Err(Rejected::Flood);
         }
-        self.budget_whole_at_us = whole_at_us;
+        self.budget_full_at_us = full_at_us;
         Ok(())
     }
 
     /// Acts on the ack and the frames. `None` if they break the protocol.
-    fn absorb(
+    fn apply_frames(
         &mut self,
         now_us: u64,
         ack: Option<Ack>,
-        detour: Option<Route>,
+        new_route: Option<Route>,
         reader: &mut Reader<'_>,
     ) -> Option<()> {
         if let Some(ack) = ack {
@@ -358,7 +358,8 @@ impl Link {
                 self.outbox.acknowledge(self.sent.acked);
             }
         }
-        // One frame more than the messages, and no more: a datagram must not hold hundreds of guesses.
+        // Room for the most messages and one other frame. The cap stops a peer from packing one datagram with
+        // hundreds of guesses at a challenge.
         for _ in 0..=reliable::MAX_PER_DATAGRAM {
             if !reader.more {
                 break;
@@ -368,7 +369,7 @@ impl Link {
                 Frame::Challenge(challenge) => self.response = Some(challenge),
                 Frame::Response(echo) => {
                     let proven =
-                        |new: &mut Box<Candidate>| Some(new.route) == detour && new.challenge == echo;
+                        |new: &mut Box<Candidate>| Some(new.route) == new_route && new.challenge == echo;
                     if let Some(candidate) = self.candidate.take_if(proven) {
                         self.route = candidate.route;
                     }
@@ -379,7 +380,7 @@ impl Link {
         (!reader.more).then_some(())
     }
 
-    /// Writes a challenge for an unproven route, if the datagram just opened from it has earned one.
+    /// Writes a challenge for an unproven route, if one is due and enough bytes have come from that route.
     pub(super) fn seal_probe(
         &mut self,
         now: Duration,

@@ -11,7 +11,8 @@ const PROBE_INTERVAL_US: u64 = 100_000;
 pub struct Candidate {
     pub route: Route,
     pub challenge: Challenge,
-    /// Received by this route and not yet spent on probes: nobody gets more bytes than were sent in their name.
+    /// Bytes received by this route, less those sent to it in probes. A probe needs this credit, so that a
+    /// forged source address cannot amplify traffic.
     credit_bytes: usize,
     next_probe_us: u64,
 }

@@ -10,7 +10,8 @@ use super::frame::{FRAME_HEADER_BYTES, Frame, MESSAGE_NUMBER_SPAN, Writer};
 pub const MAX_QUEUED_BYTES: usize = 16 * 1024;
 /// Messages in flight lie within this many of the oldest unacknowledged one.
 const WINDOW: usize = 256;
-/// With the replay window of 64 datagrams, this keeps a late message's short number unambiguous.
+/// A datagram up to 64 late is still accepted. At 32 messages in each, the 13 bits of a message's number cannot
+/// have wrapped in that time.
 pub const MAX_PER_DATAGRAM: usize = 32;
 /// The part of one datagram that messages may take.
 pub const MAX_BYTES_PER_DATAGRAM: usize = 600;
@@ -149,7 +150,7 @@ impl Inbox {
         held_bytes - self.early_bytes >= MAX_QUEUED_BYTES
     }
 
-    /// Files a message, unless it is a repeat. `None` if the sender is further ahead than its outbox allows.
+    /// Stores a message, unless it is a repeat. `None` if the sender is further ahead than its outbox allows.
     pub fn insert(&mut self, short_number: u16, body: &[u8]) -> Option<()> {
         let ahead = u64::from(short_number).wrapping_sub(self.missing) % MESSAGE_NUMBER_SPAN;
         if ahead >= WINDOW as u64 {

@@ -9,15 +9,15 @@ use krait_proto::Role;
 use krait_proto::client::{Client, DialError, Disconnect, Event, Options, Reason, Status};
 
 /// How long a server may take to answer before the window says that there is none.
-const PATIENCE: Duration = Duration::from_millis(1500);
-/// The pause after a refusal that may pass. It keeps a crowd at the door from being a flood.
+const NO_ANSWER_AFTER: Duration = Duration::from_millis(1500);
+/// The pause before trying again after a temporary refusal, so that waiting players do not flood the server.
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 enum State {
     /// Looking up a host name can block for seconds, so it has a thread of its own.
     Opening(Receiver<io::Result<Client>>),
     Open(Client),
-    /// Until then, or with `None` until the player asks.
+    /// Waiting to try again: until that time or, with `None`, until the player asks.
     Waiting(Option<Duration>),
 }
 
@@ -102,7 +102,7 @@ impl Connection {
     fn close(&mut self, now: Duration, why: &Disconnect) {
         match why {
             Disconnect::Dial(DialError::NoAnswer) => self.fail(None, Some(now)),
-            _ => self.fail(Some(why.to_string()), may_pass(why).then_some(now + RETRY_AFTER)),
+            _ => self.fail(Some(why.to_string()), is_worth_retrying(why).then_some(now + RETRY_AFTER)),
         }
     }
 
@@ -122,7 +122,7 @@ impl Connection {
                 ("Connection lost".into(), format!("Asking {address} for your seat back"))
             }
             (_, Some(why)) => (format!("Not connected to {address}"), sentence(why)),
-            _ if now < self.since + PATIENCE => (format!("Joining {address}"), String::new()),
+            _ if now < self.since + NO_ANSWER_AFTER => (format!("Joining {address}"), String::new()),
             _ => (
                 format!("No server answers at {address}"),
                 "Start one with “krait serve”, or check the address and that UDP can reach it".into(),
@@ -132,8 +132,8 @@ impl Connection {
     }
 }
 
-/// Whether trying again unchanged can end differently, and is welcome.
-fn may_pass(why: &Disconnect) -> bool {
+/// Whether the same request may succeed later, and the server would not mind being asked again.
+fn is_worth_retrying(why: &Disconnect) -> bool {
     use Reason::{Busy, Draining, Full, Shutdown, TimedOut, TooManyFromAddress, TooSlow};
     match why {
         Disconnect::Dial(DialError::NoAnswer | DialError::Unfinished) => true,

@@ -7,7 +7,7 @@ use macroquad::prelude::{KeyCode, Vec2};
 use crate::input::Input;
 use crate::viewport::{Viewport, vector};
 
-/// After a key, the pointer must move this far to steer again, so that a nudged desk kills nobody.
+/// After a key, the pointer must move this far to steer again, so that a bumped mouse does not turn the snake.
 const WAKE_PX: f32 = 24.0;
 /// A pointer this near the head points nowhere in particular.
 const DEAD_ZONE_PX: f32 = 8.0;

@@ -43,12 +43,12 @@ impl Input {
 
 /// Reads the window's events one by one. macroquad's own set of pressed keys loses their order, and with it
 /// the sense of a U-turn that is typed within one frame.
-pub struct Listener {
+pub struct InputReader {
     subscriber: usize,
     input: Input,
 }
 
-impl Listener {
+impl InputReader {
     pub fn new() -> Self {
         Self { subscriber: register_input_subscriber(), input: Input::default() }
     }
@@ -70,7 +70,7 @@ impl Listener {
     }
 }
 
-impl EventHandler for Listener {
+impl EventHandler for InputReader {
     fn update(&mut self) {}
 
     fn draw(&mut self) {}

@@ -8,13 +8,13 @@ use macroquad::prelude::KeyCode;
 
 use crate::connection::Connection;
 use crate::controls::{self, Controls};
-use crate::draw::{Arena, Canvas};
-use crate::feed::{Feed, Line};
-use crate::hud::{self, cards, network::Monitor};
+use crate::draw::{ArenaRenderer, Canvas};
+use crate::format;
+use crate::hud::{self, cards, network::NetworkMonitor};
 use crate::input::Input;
+use crate::kill_feed::{KillFeed, Line};
 use crate::viewport::{Viewport, vector};
 use crate::window::Screen;
-use crate::words;
 
 /// How long the main controls stay on show after joining.
 const HINT_TIME: Duration = Duration::from_secs(8);
@@ -30,34 +30,34 @@ const KEYS: &[(&str, &str)] = &[
 ];
 
 /// The end of the player's last snake.
-struct Ending {
+struct LastDeath {
     headline: String,
     score: u32,
     at: Duration,
     lived: Duration,
 }
 
-/// What lasts for one seat in one room.
+/// What is kept from joining a room until leaving it.
 #[derive(Default)]
-struct Stay {
+struct RoomState {
     scene: Scene,
-    feed: Feed,
+    feed: KillFeed,
     joined_at: Duration,
     spawned_at: Duration,
-    /// By the present snake, or the last.
+    /// Kills by the present snake, or by the last one while the player is dead.
     kills: u32,
-    ending: Option<Ending>,
+    last_death: Option<LastDeath>,
 }
 
 pub struct Game {
     connection: Connection,
     rules: Rules,
     role: Role,
-    stay: Stay,
+    room: RoomState,
     best_score: u32,
     controls: Controls,
-    arena: Arena,
-    monitor: Monitor,
+    arena: ArenaRenderer,
+    monitor: NetworkMonitor,
     show_network: bool,
     show_keys: bool,
 }
@@ -68,50 +68,50 @@ impl Game {
             role: options.role,
             connection: Connection::new(address, options),
             rules: Rules::default(),
-            stay: Stay::default(),
+            room: RoomState::default(),
             best_score: 0,
             controls: Controls::default(),
-            arena: Arena::default(),
-            monitor: Monitor::default(),
+            arena: ArenaRenderer::default(),
+            monitor: NetworkMonitor::default(),
             show_network: false,
             show_keys: false,
         }
     }
 
     fn viewport(&self, input: &Input) -> Viewport {
-        Viewport::new(input.window, self.stay.scene.camera, self.stay.scene.view_size)
+        Viewport::new(input.window, self.room.scene.camera, self.room.scene.view_size)
     }
 
     fn steer(&mut self, input: &Input) {
         let viewport = self.viewport(input);
-        let (Some(client), Some(own)) = (self.connection.client(), self.stay.scene.own()) else { return };
+        let (Some(client), Some(own)) = (self.connection.client(), self.room.scene.own()) else { return };
         let head = viewport.place(vector(own.head));
         for steering in self.controls.steer(input, self.rules.steering, head, own.heading) {
             client.steer(steering);
         }
     }
 
-    fn take(&mut self, event: Event, now: Duration) {
-        let stay = &mut self.stay;
+    fn handle_event(&mut self, event: Event, now: Duration) {
+        let room = &mut self.room;
         if let Event::Died(death) | Event::Killed(death) | Event::Witnessed(death) = &event {
             let own = !matches!(event, Event::Witnessed(_));
-            stay.feed.push(Line::new(&death.victim, death.cause, death.killer.as_ref(), own, now));
+            room.feed.push(Line::new(&death.victim, death.cause, death.killer.as_ref(), own, now));
         }
         match event {
             Event::Joined => self.take_seat(now),
             Event::Spawned(_) => {
-                (stay.spawned_at, stay.kills, stay.ending) = (now, 0, None);
+                (room.spawned_at, room.kills, room.last_death) = (now, 0, None);
                 self.controls.forget_heading();
             }
             Event::Died(death) => {
-                let headline = words::obituary("You", death.cause, death.killer.as_ref());
+                let headline = format::describe_death("You", death.cause, death.killer.as_ref());
                 eprintln!("died with {} points: {headline}", death.score);
                 self.best_score = self.best_score.max(death.score);
 
-                stay.ending =
-                    Some(Ending { headline, score: death.score, at: now, lived: now - stay.spawned_at });
+                room.last_death =
+                    Some(LastDeath { headline, score: death.score, at: now, lived: now - room.spawned_at });
             }
-            Event::Killed(_) => stay.kills += 1,
+            Event::Killed(_) => room.kills += 1,
 
             _ => {}
         }
@@ -121,15 +121,15 @@ impl Game {
         let Some(client) = self.connection.client() else { return };
         self.rules = client.rules().cloned().unwrap_or_default();
         self.role = client.role().unwrap_or_default();
-        self.stay = Stay { joined_at: now, ..Stay::default() };
+        self.room = RoomState { joined_at: now, ..RoomState::default() };
         (self.arena, self.monitor) = Default::default();
         let seat = format!("as a {:?}, with {:?} steering", self.role, self.rules.steering);
         eprintln!("joined {} {}", self.connection.address(), seat.to_lowercase());
     }
 
     /// Acts on all but steering. `leader` is the snake whose row on the leaderboard was clicked.
-    fn obey(&mut self, input: &Input, leader: Option<SnakeId>) {
-        let (viewport, scene) = (self.viewport(input), &self.stay.scene);
+    fn handle_input(&mut self, input: &Input, leader: Option<SnakeId>) {
+        let (viewport, scene) = (self.viewport(input), &self.room.scene);
         let spectating = self.role == Role::Spectator;
         if input.pressed(&[KeyCode::V]) && self.connection.can_change_role() && scene.own().is_none() {
             self.connection.rejoin(input.now, Some(if spectating { Role::Player } else { Role::Spectator }));
@@ -150,7 +150,7 @@ impl Game {
     }
 
     fn draw_room(&mut self, input: &Input, canvas: &mut Canvas) -> Option<SnakeId> {
-        let (viewport, Stay { scene, feed, .. }) = (self.viewport(input), &self.stay);
+        let (viewport, RoomState { scene, feed, .. }) = (self.viewport(input), &self.room);
         self.arena.draw(canvas, scene, &self.rules, &viewport, input.now);
         hud::minimap(canvas, scene, &self.rules, &viewport);
         let switch = self.connection.can_change_role();
@@ -163,14 +163,14 @@ impl Game {
                 1.0,
             );
         } else if let Some(respawn_in) = scene.respawn_in {
-            let ending = self.stay.ending.as_ref();
-            let summary = cards::Summary {
-                headline: ending.map_or("You died".into(), |ending| ending.headline.clone()),
-                score: ending.map_or(scene.score, |ending| ending.score),
+            let last_death = self.room.last_death.as_ref();
+            let summary = cards::LifeSummary {
+                headline: last_death.map_or("You died".into(), |last_death| last_death.headline.clone()),
+                score: last_death.map_or(scene.score, |last_death| last_death.score),
                 best_score: self.best_score,
-                lived: ending.map_or(Duration::ZERO, |ending| ending.lived),
-                kills: self.stay.kills,
-                shown_for: ending.map_or(Duration::MAX, |ending| input.now - ending.at),
+                lived: last_death.map_or(Duration::ZERO, |last_death| last_death.lived),
+                kills: self.room.kills,
+                shown_for: last_death.map_or(Duration::MAX, |last_death| input.now - last_death.at),
                 respawn_in,
                 may_spectate: switch,
             };
@@ -179,7 +179,7 @@ impl Game {
             hud::score(canvas, scene, &self.rules);
             let steer =
                 if self.rules.steering == SteeringMode::Pivot { "Arrow keys" } else { "Mouse or arrows" };
-            let opacity = (self.stay.joined_at + HINT_TIME).saturating_sub(input.now).as_secs_f32().min(1.0);
+            let opacity = (self.room.joined_at + HINT_TIME).saturating_sub(input.now).as_secs_f32().min(1.0);
             hud::hint(canvas, &format!("{steer} to steer  ·  hold Space to boost  ·  F1 for keys"), opacity);
         }
         hud::kill_feed(canvas, feed, input.now);
@@ -192,23 +192,23 @@ impl Screen for Game {
         // Steering goes in before the scene comes out, so that this very frame shows it.
         self.steer(input);
         for event in self.connection.update(input.now) {
-            self.take(event, input.now);
+            self.handle_event(event, input.now);
         }
         match self.connection.client() {
             Some(client) => {
-                self.stay.scene.clone_from(client.scene());
+                self.room.scene.clone_from(client.scene());
                 self.monitor.sample(input.now, client.stats());
             }
-            None => self.stay.scene = Scene::default(),
+            None => self.room.scene = Scene::default(),
         }
 
         let notice = self.connection.notice(input.now);
-        if self.stay.scene.view_size == [0.0; 2] {
+        if self.room.scene.view_size == [0.0; 2] {
             self.arena.draw_lobby(canvas, input.now);
             cards::title(canvas);
         } else {
             let leader = self.draw_room(input, canvas);
-            self.obey(input, leader);
+            self.handle_input(input, leader);
             if notice.is_none() && self.monitor.is_stalled() {
                 hud::warning(canvas, "The server has gone quiet");
             }
@@ -236,7 +236,7 @@ impl Screen for Game {
     }
 
     fn scene(&self) -> &Scene {
-        &self.stay.scene
+        &self.room.scene
     }
 }
 

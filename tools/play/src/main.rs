@@ -6,15 +6,15 @@
 mod connection;
 mod controls;
 mod draw;
-mod feed;
 mod flags;
+mod format;
 mod hud;
 mod input;
+mod kill_feed;
 mod live;
 mod replay;
 mod viewport;
 mod window;
-mod words;
 
 use clap::Parser;
 

@@ -12,8 +12,8 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Fills the window from within the view that the server grants. A window of another shape sees less one
-    /// way, never more the other.
+    /// Fills the window from within the view that the server grants. A window of another shape crops
+    /// that view, so that no shape lets a player see further.
     pub fn new(window: Vec2, camera: Point, view_size: [f32; 2]) -> Self {
         Self { window, camera: vector(camera), scale: (window / Vec2::from(view_size)).max_element() }
     }

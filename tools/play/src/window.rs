@@ -9,7 +9,7 @@ use krait_proto::client::Scene;
 use macroquad::prelude::*;
 
 use crate::draw::Canvas;
-use crate::input::{Input, Listener};
+use crate::input::{Input, InputReader};
 
 /// Where the display does not pace frames, this does.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
@@ -62,12 +62,12 @@ pub fn fail(error: &anyhow::Error) -> ! {
 async fn run(mut screen: impl Screen, screenshot: Option<Screenshot>) -> anyhow::Result<()> {
     // Closing the window must come through here, so that dropping the screen tells the server goodbye.
     prevent_quit();
-    let mut listener = Listener::new();
+    let mut input_reader = InputReader::new();
     let mut canvas = Canvas::new().context("cannot set up drawing")?;
     let (opened, mut fullscreen) = (Instant::now(), false);
     loop {
         let began = Instant::now();
-        let input = listener.next_frame(opened.elapsed());
+        let input = input_reader.next_frame(opened.elapsed());
         if is_quit_requested() || (input.pressed(&[KeyCode::Escape]) && !screen.dismiss()) {
             return Ok(());
         }

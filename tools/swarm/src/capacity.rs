@@ -30,7 +30,7 @@ pub struct Capacity {
 
 /// Makes a whole run of each step, so that each starts from an empty room.
 pub fn find(plan: &Plan, step: u32, interrupted: &AtomicBool) -> Result<Capacity> {
-    climb(step, plan.clients, |clients| {
+    step_up(step, plan.clients, |clients| {
         thread::sleep(if clients > step { REST } else { Duration::ZERO });
         eprintln!("trying {clients} clients");
         let report = run(&Plan { clients, ..plan.clone() }, interrupted)?;
@@ -39,7 +39,7 @@ pub fn find(plan: &Plan, step: u32, interrupted: &AtomicBool) -> Result<Capacity
 }
 
 /// `measure` gives nothing for a step that was cut short.
-fn climb(step: u32, most: u32, mut measure: impl FnMut(u32) -> Result<Option<Report>>) -> Result<Capacity> {
+fn step_up(step: u32, most: u32, mut measure: impl FnMut(u32) -> Result<Option<Report>>) -> Result<Capacity> {
     let mut found = Capacity::default();
     while found.capacity < most && found.limit.is_none() {
         let Some(report) = measure(found.capacity.saturating_add(step).min(most))? else {
@@ -104,7 +104,7 @@ mod tests {
     /// The loads tried, the capacity, and whether the search failed, on a server that slows past `limit`.
     fn search(step: u32, most: u32, limit: u32) -> (Vec<u32>, u32, bool) {
         let measure = |clients| Ok(Some(report(clients, if clients <= limit { 20 } else { 19 })));
-        let found = climb(step, most, measure).unwrap();
+        let found = step_up(step, most, measure).unwrap();
         (found.steps.iter().map(|step| step.clients).collect(), found.capacity, !found.faults().is_empty())
     }
 

@@ -3,10 +3,10 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::capacity::Capacity;
+use crate::counters::{Slice, TimeHistogram};
 use crate::plan::Plan;
 use crate::plot::{Axis, plot};
 use crate::report::{BOTTLENECK, Report};
-use crate::tally::{Slice, Times};
 
 pub fn of_run(plan: &Plan, report: &Report) -> Markup {
     let seconds = Axis::of("seconds");
@@ -72,8 +72,8 @@ fn quantile(nines: f64) -> f64 {
     1.0 - 0.1_f64.powf(nines)
 }
 
-/// A distribution on an axis that counts nines.
-fn by_nines(times: &Times) -> Vec<(f64, f64)> {
+/// A distribution as points whose x is the number of nines in the percentile.
+fn by_nines(times: &TimeHistogram) -> Vec<(f64, f64)> {
     let nines = (0..=80).map(|step| f64::from(step) / 20.0);
     nines.map(|nines| (nines, times.quantile_ms(quantile(nines)))).collect()
 }

@@ -1,16 +1,16 @@
 //! `krait-swarm`: drives thousands of real clients against a server, and reports what they saw.
 
+mod autopilot;
 mod capacity;
-mod flock;
+mod client;
+mod counters;
 mod html;
-mod member;
-mod pilot;
 mod plan;
 mod plot;
 mod report;
 mod run;
 mod sockets;
-mod tally;
+mod worker;
 
 use std::fmt::Display;
 use std::fs::File;

@@ -22,7 +22,7 @@ impl Axis {
     }
 }
 
-/// Without the dust that adding up steps leaves.
+/// An axis label, without the rounding error that adding up steps leaves.
 fn plain(value: &f64) -> String {
     (*value as f32).to_string()
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
+use crate::counters::{Counters, Slice, TimeHistogram};
 use crate::plan::Plan;
-use crate::tally::{Slice, Tally, Times};
 
 /// The swarm is the bottleneck when its threads are this busy, or behind for this share of the time.
 const SATURATED: f64 = 0.95;
@@ -16,7 +16,7 @@ const TOO_OFTEN_BEHIND: f64 = 0.1;
 pub const BOTTLENECK: &str = "the swarm could not keep up, so these figures understate the server; \
                               give it free cores and more --threads, or use fewer clients";
 
-/// What only the conductor of a run knows.
+/// What the main thread measures about a run, as opposed to the workers.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     pub ramp: Duration,
@@ -37,10 +37,10 @@ pub struct Report {
     pub up_bytes_per_client_s: f64,
     pub verified_snapshots: u64,
     pub desyncs: u64,
-    pub rtt_ms: Times,
-    pub snapshot_gap_ms: Times,
-    pub input_to_snapshot_ms: Times,
-    pub join_ms: Times,
+    pub rtt_ms: TimeHistogram,
+    pub snapshot_gap_ms: TimeHistogram,
+    pub input_to_snapshot_ms: TimeHistogram,
+    pub join_ms: TimeHistogram,
     pub ramp_s: f64,
     pub measured_s: f64,
     pub swarm_cpu_cores: f64,
@@ -55,15 +55,15 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(plan: &Plan, tally: Tally, timing: Timing) -> Self {
-        let (total, measures) = (tally.measures.total(), tally.measures);
+    pub fn new(plan: &Plan, counters: Counters, timing: Timing) -> Self {
+        let (total, measures) = (counters.measures.total(), counters.measures);
         let per_client_s = |count: u64| rounded(total.per_client_s(count));
         let slice_ends = (1..).map(|count| (plan.slice() * count).as_secs_f64());
         let saturated = timing.cpu_cores > SATURATED * f64::from(plan.threads);
         Self {
             clients: plan.clients,
-            connected: tally.connected,
-            disconnects: tally.disconnects.values().sum(),
+            connected: counters.connected,
+            disconnects: counters.disconnects.values().sum(),
             deaths: measures.deaths,
             respawns: measures.respawns,
             rejoins: measures.rejoins,
@@ -71,23 +71,23 @@ impl Report {
             down_bytes_per_client_s: per_client_s(total.down_bytes),
             up_bytes_per_client_s: per_client_s(total.up_bytes),
             verified_snapshots: measures.verified_snapshots,
-            desyncs: tally.desyncs,
+            desyncs: counters.desyncs,
             rtt_ms: measures.rtt,
             snapshot_gap_ms: measures.snapshot_gap,
             input_to_snapshot_ms: measures.input_to_snapshot,
-            join_ms: tally.join,
+            join_ms: counters.join,
             ramp_s: rounded(timing.ramp.as_secs_f64()),
             measured_s: rounded(measures.elapsed.as_secs_f64()),
             swarm_cpu_cores: rounded(timing.cpu_cores),
             swarm_was_bottleneck: saturated || measures.behind > measures.elapsed.mul_f64(TOO_OFTEN_BEHIND),
-            failed_join_causes: tally.failed_joins,
-            disconnect_causes: tally.disconnects,
-            promised_snapshots_per_s: tally.snapshot_rate,
+            failed_join_causes: counters.failed_joins,
+            disconnect_causes: counters.disconnects,
+            promised_snapshots_per_s: counters.snapshot_rate,
             timeline: slice_ends.zip(measures.timeline).collect(),
         }
     }
 
-    pub fn times(&self) -> [(&'static str, &Times); 4] {
+    pub fn times(&self) -> [(&'static str, &TimeHistogram); 4] {
         [
             ("round trip", &self.rtt_ms),
             ("snapshot gap", &self.snapshot_gap_ms),
@@ -120,7 +120,7 @@ fn rounded(value: f64) -> f64 {
 
 const PERCENTILES: [(&str, f64); 4] = [("p50", 0.5), ("p99", 0.99), ("p999", 0.999), ("max", 1.0)];
 
-impl Times {
+impl TimeHistogram {
     pub fn quantile_ms(&self, quantile: f64) -> f64 {
         self.0.value_at_quantile(quantile) as f64 / 1000.0
     }
@@ -130,7 +130,7 @@ impl Times {
     }
 }
 
-impl Serialize for Times {
+impl Serialize for TimeHistogram {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.percentiles_ms())
     }
@@ -174,14 +174,14 @@ pub mod tests {
     /// Two seconds in which all `clients` were promised 20 snapshots a second and got `rate`, evenly spaced.
     pub fn report(clients: u32, rate: u32) -> Report {
         let (plan, gap) = (plan(&format!("--clients {clients}")).unwrap(), Duration::from_secs(1) / rate);
-        let mut tally = Tally { connected: clients, snapshot_rate: 20.0, ..Tally::default() };
+        let mut counters = Counters { connected: clients, snapshot_rate: 20.0, ..Counters::default() };
         for _ in 0..2 * rate {
-            tally.measures.slice.snapshots += u64::from(clients);
-            tally.measures.slice.down_bytes += 70 * u64::from(clients);
-            tally.measures.snapshot_gap.record(gap);
-            tally.measures.pass(gap, clients, plan.slice());
+            counters.measures.slice.snapshots += u64::from(clients);
+            counters.measures.slice.down_bytes += 70 * u64::from(clients);
+            counters.measures.snapshot_gap.record(gap);
+            counters.measures.add_time(gap, clients, plan.slice());
         }
-        Report::new(&plan, tally, Timing { ramp: Duration::ZERO, cpu_cores: 0.5 })
+        Report::new(&plan, counters, Timing { ramp: Duration::ZERO, cpu_cores: 0.5 })
     }
 
     #[test]

@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::flock::{Flock, Signals};
+use crate::counters::Counters;
 use crate::plan::{Pattern, Plan};
 use crate::report::{Report, Timing};
-use crate::tally::Tally;
+use crate::worker::{Signals, Worker};
 
-/// How often the conductor looks at the threads.
-const GLANCE: Duration = Duration::from_millis(20);
+/// How often the main thread reads the workers' progress.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Carries out a plan that passed [`Plan::check`]. `interrupted` ends it early, with a report of what there is.
 pub fn run(plan: &Plan, interrupted: &AtomicBool) -> Result<Report> {
@@ -27,18 +27,18 @@ pub fn run(plan: &Plan, interrupted: &AtomicBool) -> Result<Report> {
         plan.clients
     );
     let seed = RandomState::new().hash_one(());
-    let flocks: Result<Vec<_>, _> = (0..plan.threads).map(|first| Flock::new(plan, first, seed)).collect();
-    let flocks =
-        flocks.with_context(|| format!("cannot open {} sockets to {}", plan.clients, plan.server))?;
+    let workers: Result<Vec<_>, _> = (0..plan.threads).map(|first| Worker::new(plan, first, seed)).collect();
+    let workers =
+        workers.with_context(|| format!("cannot open {} sockets to {}", plan.clients, plan.server))?;
 
     let (signals, origin) = (&Signals::default(), Instant::now());
     thread::scope(|scope| {
         let threads: Vec<_> =
-            flocks.into_iter().map(|flock| scope.spawn(move || flock.fly(origin, signals))).collect();
+            workers.into_iter().map(|worker| scope.spawn(move || worker.run(origin, signals))).collect();
         let give_up = || interrupted.load(Relaxed) || threads.iter().any(|thread| thread.is_finished());
-        let timing = conduct(plan, origin, signals, give_up);
+        let timing = ramp_up_and_measure(plan, origin, signals, give_up);
         signals.stop.store(true, Relaxed);
-        let mut total = Tally::default();
+        let mut total = Counters::default();
         for thread in threads {
             total = total.merge(
                 thread.join().expect("a thread of the swarm panicked").context("cannot poll sockets")?,
@@ -48,18 +48,23 @@ pub fn run(plan: &Plan, interrupted: &AtomicBool) -> Result<Report> {
     })
 }
 
-fn conduct(plan: &Plan, origin: Instant, signals: &Signals, give_up: impl Fn() -> bool) -> Result<Timing> {
+fn ramp_up_and_measure(
+    plan: &Plan,
+    origin: Instant,
+    signals: &Signals,
+    give_up: impl Fn() -> bool,
+) -> Result<Timing> {
     let bar = ProgressBar::new(plan.clients.into());
     bar.set_style(ProgressStyle::with_template("joining   {bar:40} {pos}/{len} clients")?);
     while bar.position() < plan.clients.into() && !give_up() {
-        thread::sleep(GLANCE);
+        thread::sleep(POLL_INTERVAL);
         bar.set_position(signals.settled.load(Relaxed).into());
     }
     bar.finish_and_clear();
     let ramp = origin.elapsed();
     // Under churn, the room may be empty for a moment.
-    let is_deserted = || signals.seated.load(Relaxed) == 0 && plan.pattern != Pattern::Churn;
-    if give_up() || is_deserted() {
+    let is_empty = || signals.seated.load(Relaxed) == 0 && plan.pattern != Pattern::Churn;
+    if give_up() || is_empty() {
         return Ok(Timing { ramp, cpu_cores: 0.0 });
     }
 
@@ -67,15 +72,15 @@ fn conduct(plan: &Plan, origin: Instant, signals: &Signals, give_up: impl Fn() -
     signals.measure.store(true, Relaxed);
     let (start, cpu) = (Instant::now(), ProcessTime::try_now()?);
     // The threads start a moment after this, and need that moment to fill their last slice.
-    let end = start + Duration::from_secs(plan.seconds.into()) + GLANCE;
+    let end = start + Duration::from_secs(plan.seconds.into()) + POLL_INTERVAL;
     let bar = ProgressBar::new(plan.seconds.into());
     bar.set_style(ProgressStyle::with_template(
         "measuring {bar:40} {pos}/{len} s, {msg} clients in the room",
     )?);
-    while Instant::now() < end && !give_up() && !is_deserted() {
+    while Instant::now() < end && !give_up() && !is_empty() {
         bar.set_position(start.elapsed().as_secs());
         bar.set_message(signals.seated.load(Relaxed).to_string());
-        thread::sleep((5 * GLANCE).min(end.saturating_duration_since(Instant::now())));
+        thread::sleep((5 * POLL_INTERVAL).min(end.saturating_duration_since(Instant::now())));
     }
     bar.finish_and_clear();
     Ok(Timing { ramp, cpu_cores: cpu.try_elapsed()?.div_duration_f64(start.elapsed()) })

@@ -8,21 +8,21 @@ use krait_proto::client::MAX_DATAGRAM_BYTES;
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 
-/// Datagrams are read, answered and sent this many at a time, which keeps each of the three in the cache.
+/// Datagrams are read, answered and sent this many at a time, so that the code and data of each step stay in the cache.
 pub const BATCH: usize = 32;
 const SOCKETS_PER_PASS: usize = 1024;
-/// More than a socket's buffer holds, so whatever lies beyond came later, and is reported anew.
+/// The cap on reads from one socket. Its buffer holds fewer, so any left over arrived since and raise a new event.
 const READS_PER_VISIT: usize = 1024;
 
-/// Datagrams end to end.
+/// A batch of datagrams, stored end to end in one buffer.
 #[derive(Default)]
-pub struct Tray {
+pub struct Datagrams {
     bytes: Vec<u8>,
     /// The number of each one's socket, and its length.
     labels: Vec<(usize, usize)>,
 }
 
-impl Tray {
+impl Datagrams {
     fn push(&mut self, index: usize, datagram: &[u8]) {
         self.bytes.extend_from_slice(datagram);
         self.labels.push((index, datagram.len()));
@@ -39,7 +39,7 @@ impl Tray {
 }
 
 pub struct Sockets {
-    outbox: Tray,
+    outbox: Datagrams,
     poll: Poll,
     events: Events,
     sockets: Vec<UdpSocket>,
@@ -57,7 +57,12 @@ impl Sockets {
             Ok(socket)
         };
         let sockets = (0..count).map(open).collect::<io::Result<_>>()?;
-        Ok(Self { outbox: Tray::default(), poll, events: Events::with_capacity(SOCKETS_PER_PASS), sockets })
+        Ok(Self {
+            outbox: Datagrams::default(),
+            poll,
+            events: Events::with_capacity(SOCKETS_PER_PASS),
+            sockets,
+        })
     }
 
     /// Lists the sockets that have a datagram waiting. It never sleeps, or each send of a server on the same
@@ -70,7 +75,7 @@ impl Sockets {
     }
 
     /// Empties these sockets. An error, such as word that the server's port is closed, counts as a lost datagram.
-    pub fn receive(&self, indices: &[usize], inbox: &mut Tray) {
+    pub fn receive(&self, indices: &[usize], inbox: &mut Datagrams) {
         let mut buffer = [0; MAX_DATAGRAM_BYTES];
         for &index in indices {
             for _ in 0..READS_PER_VISIT {

@@ -14,7 +14,7 @@ use crate::client::{KraitClient, with_client};
 
 /// The last scene in C's form. Its buffers are reused from frame to frame.
 #[derive(Debug, Default)]
-pub(crate) struct Picture {
+pub(crate) struct SceneCopy {
     /// Each with where its points start: the segments, then the body.
     snakes: Vec<(KraitSnake, usize)>,
     points: Vec<KraitPoint>,
@@ -23,7 +23,7 @@ pub(crate) struct Picture {
     minimap: Minimap,
 }
 
-impl Picture {
+impl SceneCopy {
     pub fn take(&mut self, scene: &Scene) -> KraitScene {
         self.snakes.clear();
         self.points.clear();
@@ -63,12 +63,14 @@ pub unsafe extern "C" fn krait_scene(
 ) -> KraitResult {
     with_client(client, |client| {
         if !(0.0..=1000.0).contains(&ahead_ms) {
-            let words = format!("`ahead_ms` is {ahead_ms}, but must be from 0 to 1000");
-            return Err(KraitResult::BadArgument.because(words));
+            let message = format!("`ahead_ms` is {ahead_ms}, but must be from 0 to 1000");
+            return Err(KraitResult::BadArgument.because(message));
         }
         let shown_at = Instant::now() + Duration::from_secs_f32(ahead_ms / 1000.0);
         // SAFETY: the header's contract.
-        unsafe { write_struct(scene, "scene", || Ok(client.picture.take(client.inner.scene_at(shown_at)))) }
+        unsafe {
+            write_struct(scene, "scene", || Ok(client.scene_copy.take(client.inner.scene_at(shown_at))))
+        }
     })
 }
 
@@ -81,7 +83,7 @@ pub unsafe extern "C" fn krait_snake(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_struct(snake, "snake", || Ok(pick(&client.picture.snakes, index)?.0))
+        write_struct(snake, "snake", || Ok(pick(&client.scene_copy.snakes, index)?.0))
     })
 }
 
@@ -96,7 +98,7 @@ pub unsafe extern "C" fn krait_snake_segments(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_items(client.picture.lines(index)?.0, points, capacity, "points")
+        write_items(client.scene_copy.lines(index)?.0, points, capacity, "points")
     })
 }
 
@@ -111,7 +113,7 @@ pub unsafe extern "C" fn krait_snake_body(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_items(client.picture.lines(index)?.1, points, capacity, "points")
+        write_items(client.scene_copy.lines(index)?.1, points, capacity, "points")
     })
 }
 
@@ -124,7 +126,7 @@ pub unsafe extern "C" fn krait_pellet(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_struct(pellet, "pellet", || pick(&client.picture.pellets, index))
+        write_struct(pellet, "pellet", || pick(&client.scene_copy.pellets, index))
     })
 }
 
@@ -137,7 +139,7 @@ pub unsafe extern "C" fn krait_leader(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_struct(leader, "leader", || pick(&client.picture.leaders, index))
+        write_struct(leader, "leader", || pick(&client.scene_copy.leaders, index))
     })
 }
 
@@ -150,7 +152,7 @@ pub unsafe extern "C" fn krait_minimap(
     capacity: usize,
 ) -> KraitResult {
     with_client(client, |client| {
-        let lit = |at| client.picture.minimap.is_lit(at % KRAIT_MINIMAP_SIDE, at / KRAIT_MINIMAP_SIDE);
+        let lit = |at| client.scene_copy.minimap.is_lit(at % KRAIT_MINIMAP_SIDE, at / KRAIT_MINIMAP_SIDE);
         let map: [u8; KRAIT_MINIMAP_SIDE.pow(2)] = std::array::from_fn(|at| if lit(at) { 255 } else { 0 });
         // SAFETY: the header's contract.
         unsafe { write_items(&map, squares, capacity, "squares") }

@@ -7,7 +7,7 @@ use krait_proto::{PlayerId, SnakeId};
 
 use crate::KRAIT_NAME_BYTES;
 use crate::boundary::{c_text, size};
-use crate::report::milliseconds;
+use crate::room_status::milliseconds;
 
 /// One life of one snake. 0 is no snake.
 pub type KraitSnakeId = u64;

@@ -84,7 +84,7 @@ impl Canvas {
     }
 
     /// A rounded rectangle, in layout units.
-    pub fn plate(&mut self, area: Rect, corner: f32, colour: Color) {
+    pub fn rounded_rect(&mut self, area: Rect, corner: f32, colour: Color) {
         let (centre, half) = (area.center() * self.zoom, area.size() * self.zoom / 2.0);
         self.fill(
             Shape { centre, half, corner: (corner * self.zoom).min(half.min_element()), glows: false },

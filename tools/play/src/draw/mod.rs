@@ -1,9 +1,9 @@
 //! The arena: floor, wall, pellets, snakes and names. There are no image files; shaders make every surface.
 
-mod bursts;
 mod canvas;
 mod skins;
 mod snake;
+mod sparks;
 mod spine;
 mod text;
 
@@ -14,10 +14,10 @@ use krait_proto::client::{Pellet, Point, Scene};
 use krait_proto::{Rules, SteeringMode};
 use macroquad::prelude::*;
 pub use skins::Skin;
-pub use text::Type;
+pub use text::TextStyle;
 
-use self::bursts::Bursts;
-use self::snake::Figure;
+use self::snake::SnakeLook;
+use self::sparks::Sparks;
 use crate::viewport::{Viewport, vector};
 
 /// The floor repeats after this many world pixels: 16 by 8 of its pairs of hexagons.
@@ -25,11 +25,11 @@ const FLOOR_PERIOD: Vec2 = vec2(16.0 * 96.0, 8.0 * 96.0 * 1.732_050_8);
 
 /// Draws scenes, and keeps the effects that outlast one.
 #[derive(Debug, Default)]
-pub struct Arena {
-    bursts: Bursts,
+pub struct ArenaRenderer {
+    sparks: Sparks,
 }
 
-impl Arena {
+impl ArenaRenderer {
     /// `now` drives the animations: they stop when it does.
     pub fn draw(
         &mut self,
@@ -48,7 +48,7 @@ impl Arena {
                 SteeringMode::Pivot => spine::with_corners(&snake.body),
                 _ => spine::smoothed(&snake.segments),
             };
-            let figure = Figure {
+            let look = SnakeLook {
                 spine,
                 radius: snake.radius,
                 facing: Vec2::from_angle(snake.heading.radians()),
@@ -57,10 +57,10 @@ impl Arena {
                 boosting: snake.boosting,
                 ghost: snake.ghost,
             };
-            figure.draw(canvas, view, now);
+            look.draw(canvas, view, now);
         }
-        self.bursts.watch(scene, view, now);
-        self.bursts.draw(canvas, view, now);
+        self.sparks.watch(scene, view, now);
+        self.sparks.draw(canvas, view, now);
         names(canvas, scene, view);
     }
 
@@ -73,7 +73,7 @@ impl Arena {
         let spine: Vec<Vec2> = (0..70).map(|index| point(340.0 - index as f32 * 10.0)).collect();
         let facing = (spine[0] - spine[1]).normalize();
         let skin = Skin::numbered(0);
-        Figure { spine, radius: 28.0, facing, gaze: None, skin, boosting: false, ghost: false }
+        SnakeLook { spine, radius: 28.0, facing, gaze: None, skin, boosting: false, ghost: false }
             .draw(canvas, &view, now);
     }
 }
@@ -118,12 +118,12 @@ fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
         let above =
             view.place(vector(snake.head) - vec2(0.0, snake.radius * 1.3)) / canvas.zoom - vec2(0.0, 13.0);
         let style = match snake.who.player {
-            Some(_) => Type::new(14.0, WHITE),
-            None => Type::new(12.0, Color::from_hex(0xc4ccdc)),
+            Some(_) => TextStyle::new(14.0, WHITE),
+            None => TextStyle::new(12.0, Color::from_hex(0xc4ccdc)),
         };
         let width = canvas.measure(&snake.who.name, style);
         if width > 0.0 {
-            canvas.plate(
+            canvas.rounded_rect(
                 Rect::new(above.x - width / 2.0 - 7.0, above.y - 9.0, width + 14.0, 19.0),
                 9.0,
                 BLACK.with_alpha(0.45),
@@ -131,7 +131,7 @@ fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
         }
         canvas.write(&snake.who.name, above, style.centred());
         if scene.standings.leaders.first().is_some_and(|leader| leader.who.id == snake.who.id) {
-            canvas.write("♛", above - vec2(0.0, 21.0), Type::new(22.0, GOLD).centred().shadowed());
+            canvas.write("♛", above - vec2(0.0, 21.0), TextStyle::new(22.0, GOLD).centred().shadowed());
         }
     }
 }

@@ -15,19 +15,19 @@ const BODY_RADII: f32 = 1.25;
 const INK: Color = Color::new(0.04, 0.04, 0.09, 1.0);
 
 /// A snake as it is to look, in world pixels.
-pub struct Figure {
+pub struct SnakeLook {
     /// From the head to the tail.
     pub spine: Vec<Vec2>,
     pub radius: f32,
     pub facing: Vec2,
-    /// Where its eyes are drawn to, if not ahead.
+    /// The way that its eyes look, if not ahead.
     pub gaze: Option<Vec2>,
     pub skin: Skin,
     pub boosting: bool,
     pub ghost: bool,
 }
 
-impl Figure {
+impl SnakeLook {
     pub fn draw(&self, canvas: &mut Canvas, view: &Viewport, now: Duration) {
         let mut bones = spine::bones(&self.spine);
         let Some(length) = bones.last().map(|tail| tail.from_head + tail.length) else { return };

@@ -36,7 +36,7 @@ impl Bone {
 /// A free snake's spine. Nodes lie on whole pixels, which would show as a ripple in the highlight.
 pub fn smoothed(segments: &[Point]) -> Vec<Vec2> {
     let mut spine: Vec<Vec2> = segments.iter().copied().map(vector).collect();
-    // The tail can be a sliver behind the last segment, and a sliver's direction is noise.
+    // The tail can be very near the last segment, and the direction of so short a piece is only noise.
     if let [.., last, tail] = spine[..]
         && last.distance(tail) < 3.0
     {

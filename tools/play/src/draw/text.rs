@@ -31,7 +31,7 @@ impl Lettering {
 
 /// How a line of text is set. Sizes are in layout units.
 #[derive(Clone, Copy, Debug)]
-pub struct Type {
+pub struct TextStyle {
     size: f32,
     colour: Color,
     /// The share of the line that lies left of its place.
@@ -40,7 +40,7 @@ pub struct Type {
     max_width: f32,
 }
 
-impl Type {
+impl TextStyle {
     pub const fn new(size: f32, colour: Color) -> Self {
         Self { size, colour, anchor: 0.0, shadow: false, max_width: f32::INFINITY }
     }
@@ -69,12 +69,12 @@ impl Type {
 
 impl Canvas {
     /// The width that [`write`](Self::write) will take, at most.
-    pub fn measure(&mut self, text: &str, style: Type) -> f32 {
+    pub fn measure(&mut self, text: &str, style: TextStyle) -> f32 {
         self.full_width(text, style).min(style.max_width)
     }
 
     /// Writes one line whose middle is at the height of `at`, and gives its width.
-    pub fn write(&mut self, text: &str, at: Vec2, style: Type) -> f32 {
+    pub fn write(&mut self, text: &str, at: Vec2, style: TextStyle) -> f32 {
         let text = shorten(text, |text| self.full_width(text, style) <= style.max_width);
         let width = self.full_width(&text, style);
         let start = ((at + vec2(-width * style.anchor, style.size * 0.36)) * self.zoom).round();
@@ -99,15 +99,15 @@ impl Canvas {
     }
 
     /// Breaks a text into lines of at most `width`.
-    pub fn wrap(&self, text: &str, style: Type, width: f32) -> String {
+    pub fn wrap(&self, text: &str, style: TextStyle, width: f32) -> String {
         wrap_text(text, Some(&self.lettering.font), self.font_size(style), 1.0, width * self.zoom)
     }
 
-    fn font_size(&self, style: Type) -> u16 {
+    fn font_size(&self, style: TextStyle) -> u16 {
         (style.size * self.zoom).round() as u16
     }
 
-    fn full_width(&mut self, text: &str, style: Type) -> f32 {
+    fn full_width(&mut self, text: &str, style: TextStyle) -> f32 {
         let size = self.font_size(style);
         self.lettering.cached.extend(text.chars().map(|letter| (letter, size)));
         measure_text(text, Some(&self.lettering.font), size, 1.0).width / self.zoom

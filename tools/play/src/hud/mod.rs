@@ -9,10 +9,10 @@ use krait_proto::client::{Minimap, Scene};
 use krait_proto::{Rules, SnakeId};
 use macroquad::prelude::*;
 
-use crate::draw::{Canvas, Shape, Skin, Type};
-use crate::feed::Feed;
+use crate::draw::{Canvas, Shape, Skin, TextStyle};
+use crate::format;
+use crate::kill_feed::KillFeed;
 use crate::viewport::Viewport;
-use crate::words;
 
 pub const MARGIN: f32 = 16.0;
 pub const SCORE_WIDTH: f32 = 210.0;
@@ -21,14 +21,14 @@ pub const BRIGHT: Color = Color::new(0.95, 0.97, 1.0, 1.0);
 pub const MUTED: Color = Color::new(0.6, 0.66, 0.79, 1.0);
 pub const ACCENT: Color = Color::new(1.0, 0.79, 0.16, 1.0);
 pub const DANGER: Color = Color::new(1.0, 0.38, 0.45, 1.0);
-pub const CALM: Color = Color::new(0.25, 0.8, 0.85, 1.0);
-pub const LABEL: Type = Type::new(11.0, MUTED);
-const NIGHT: Color = Color::new(0.02, 0.03, 0.06, 1.0);
+pub const INFO: Color = Color::new(0.25, 0.8, 0.85, 1.0);
+pub const LABEL: TextStyle = TextStyle::new(11.0, MUTED);
+const PANEL: Color = Color::new(0.02, 0.03, 0.06, 1.0);
 
 pub fn panel(canvas: &mut Canvas, area: Rect, opacity: f32) {
     let rim = Rect::new(area.x - 1.0, area.y - 1.0, area.w + 2.0, area.h + 2.0);
-    canvas.plate(rim, 11.0, MUTED.with_alpha(0.16 * opacity));
-    canvas.plate(area, 10.0, NIGHT.with_alpha((0.84 * opacity).min(1.0)));
+    canvas.rounded_rect(rim, 11.0, MUTED.with_alpha(0.16 * opacity));
+    canvas.rounded_rect(area, 10.0, PANEL.with_alpha((0.84 * opacity).min(1.0)));
 }
 
 /// The panel in the bottom left corner.
@@ -42,9 +42,9 @@ pub fn score(canvas: &mut Canvas, scene: &Scene, rules: &Rules) {
     let area = corner_panel(canvas, 96.0);
     let (left, right, standings) = (area.x + 14.0, area.right() - 14.0, &scene.standings);
     canvas.write("SCORE", vec2(left, area.y + 18.0), LABEL);
-    canvas.write(&words::count(scene.score), vec2(left, area.y + 45.0), Type::new(32.0, BRIGHT));
+    canvas.write(&format::count(scene.score), vec2(left, area.y + 45.0), TextStyle::new(32.0, BRIGHT));
     if scene.score >= rules.boost_min_score.into() {
-        canvas.write("BOOST READY", vec2(right, area.y + 18.0), Type::new(11.0, ACCENT).right());
+        canvas.write("BOOST READY", vec2(right, area.y + 18.0), TextStyle::new(11.0, ACCENT).right());
     } else {
         canvas.write(
             &format!("BOOST AT {}", rules.boost_min_score),
@@ -52,9 +52,9 @@ pub fn score(canvas: &mut Canvas, scene: &Scene, rules: &Rules) {
             LABEL.right(),
         );
     }
-    let small = Type::new(12.0, MUTED);
+    let small = TextStyle::new(12.0, MUTED);
     if standings.rank > 0 {
-        let rank = format!("#{} of {}", words::count(standings.rank), words::count(standings.snakes));
+        let rank = format!("#{} of {}", format::count(standings.rank), format::count(standings.snakes));
         canvas.write(&rank, vec2(left, area.y + 77.0), small);
     }
     canvas.write(&plural(standings.kills, "kill"), vec2(right, area.y + 77.0), small.right());
@@ -65,9 +65,9 @@ pub fn watching(canvas: &mut Canvas, label: &str, scene: &Scene) {
     let area = corner_panel(canvas, 62.0);
     let snake = scene.focus.and_then(|id| scene.snake(id));
     let (name, colour) =
-        snake.map_or(("nobody", MUTED), |it| (words::name(&it.who), Skin::numbered(it.skin).base));
+        snake.map_or(("nobody", MUTED), |it| (format::name(&it.who), Skin::numbered(it.skin).base));
     canvas.write(label, area.point() + vec2(14.0, 18.0), LABEL);
-    canvas.write(name, area.point() + vec2(14.0, 41.0), Type::new(17.0, colour).within(area.w - 28.0));
+    canvas.write(name, area.point() + vec2(14.0, 41.0), TextStyle::new(17.0, colour).within(area.w - 28.0));
 }
 
 /// Also tells whose row is under `click`.
@@ -85,13 +85,13 @@ pub fn leaderboard(canvas: &mut Canvas, scene: &Scene, click: Option<Vec2>) -> O
     for (index, leader) in leaders.iter().enumerate() {
         let row = Rect::new(area.x + 6.0, area.y + 32.0 + ROW * index as f32, area.w - 12.0, ROW);
         if leader.own || scene.focus == Some(leader.who.id) {
-            canvas.plate(row, 6.0, ACCENT.with_alpha(0.16));
+            canvas.rounded_rect(row, 6.0, ACCENT.with_alpha(0.16));
         }
         let colour = if leader.own || index == 0 { ACCENT } else { BRIGHT.with_alpha(0.88) };
-        let (y, style) = (row.center().y, Type::new(13.0, colour));
-        canvas.write(&(index + 1).to_string(), vec2(row.x + 24.0, y), Type::new(12.0, MUTED).right());
-        let taken = canvas.write(&words::count(leader.score), vec2(row.right() - 8.0, y), style.right());
-        canvas.write(words::name(&leader.who), vec2(row.x + 32.0, y), style.within(row.w - 48.0 - taken));
+        let (y, style) = (row.center().y, TextStyle::new(13.0, colour));
+        canvas.write(&(index + 1).to_string(), vec2(row.x + 24.0, y), TextStyle::new(12.0, MUTED).right());
+        let taken = canvas.write(&format::count(leader.score), vec2(row.right() - 8.0, y), style.right());
+        canvas.write(format::name(&leader.who), vec2(row.x + 32.0, y), style.within(row.w - 48.0 - taken));
         if canvas.is_hit(row, click) {
             clicked = Some(leader.who.id);
         }
@@ -109,23 +109,26 @@ pub fn minimap(canvas: &mut Canvas, scene: &Scene, rules: &Rules, view: &Viewpor
     {
         if scene.minimap.is_lit(column, row) {
             let at = origin + vec2(column as f32, row as f32) * square;
-            canvas.plate(Rect::new(at.x, at.y, square, square), 1.0, CALM.with_alpha(0.36));
+            canvas.rounded_rect(Rect::new(at.x, at.y, square, square), 1.0, INFO.with_alpha(0.36));
         }
     }
     let place = |world: Vec2| origin + (world / rules.world as f32).clamp(Vec2::ZERO, Vec2::ONE) * side;
     let (from, to) = (place(view.camera - view.reach()), place(view.camera + view.reach()));
-    canvas.plate(Rect::new(from.x, from.y, to.x - from.x, to.y - from.y), 2.0, WHITE.with_alpha(0.18));
+    canvas.rounded_rect(Rect::new(from.x, from.y, to.x - from.x, to.y - from.y), 2.0, WHITE.with_alpha(0.18));
     let here = place(view.camera) * canvas.zoom;
     canvas.fill(Shape::glow(here, 12.0 * canvas.zoom), ACCENT);
     canvas.fill(Shape::disc(here, 3.0 * canvas.zoom), ACCENT);
 }
 
-pub fn kill_feed(canvas: &mut Canvas, feed: &Feed, now: Duration) {
+pub fn kill_feed(canvas: &mut Canvas, feed: &KillFeed, now: Duration) {
     for (index, (line, opacity)) in feed.lines(now).enumerate() {
-        let name = Type::new(12.0, if line.own { ACCENT } else { BRIGHT }).within(150.0).faded(opacity);
-        let fate = format!(" {} ", words::fate(line.cause));
-        let parts =
-            [(&line.victim, name), (&fate, Type::new(12.0, MUTED).faded(opacity)), (&line.killer, name)];
+        let name = TextStyle::new(12.0, if line.own { ACCENT } else { BRIGHT }).within(150.0).faded(opacity);
+        let cause_phrase = format!(" {} ", format::cause_phrase(line.cause));
+        let parts = [
+            (&line.victim, name),
+            (&cause_phrase, TextStyle::new(12.0, MUTED).faded(opacity)),
+            (&line.killer, name),
+        ];
         let width: f32 = parts.iter().map(|(text, style)| canvas.measure(text, *style)).sum();
         let area = Rect::new(MARGIN, MARGIN + 29.0 * index as f32, width + 22.0, 24.0);
         panel(canvas, area, opacity);
@@ -139,19 +142,19 @@ pub fn kill_feed(canvas: &mut Canvas, feed: &Feed, now: Duration) {
 /// A reminder of the controls, at the bottom.
 pub fn hint(canvas: &mut Canvas, text: &str, opacity: f32) {
     let y = canvas.size().y - MARGIN - 15.0;
-    pill(canvas, text, y, Type::new(13.0, BRIGHT.with_alpha(0.85)), opacity);
+    pill(canvas, text, y, TextStyle::new(13.0, BRIGHT.with_alpha(0.85)), opacity);
 }
 
 pub fn warning(canvas: &mut Canvas, text: &str) {
-    pill(canvas, text, MARGIN + 15.0, Type::new(14.0, DANGER), 1.0);
+    pill(canvas, text, MARGIN + 15.0, TextStyle::new(14.0, DANGER), 1.0);
 }
 
-fn pill(canvas: &mut Canvas, text: &str, y: f32, style: Type, opacity: f32) {
+fn pill(canvas: &mut Canvas, text: &str, y: f32, style: TextStyle, opacity: f32) {
     let (middle, width) = (canvas.size().x / 2.0, canvas.measure(text, style) + 32.0);
     panel(canvas, Rect::new(middle - width / 2.0, y - 15.0, width, 30.0), opacity);
     canvas.write(text, vec2(middle, y), style.centred().faded(opacity));
 }
 
 fn plural(number: u32, noun: &str) -> String {
-    format!("{} {noun}{}", words::count(number), if number == 1 { "" } else { "s" })
+    format!("{} {noun}{}", format::count(number), if number == 1 { "" } else { "s" })
 }

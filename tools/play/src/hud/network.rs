@@ -6,8 +6,8 @@ use std::time::Duration;
 use krait_proto::client::Stats;
 use macroquad::prelude::*;
 
-use super::{BRIGHT, CALM, LABEL, MARGIN, MUTED, panel};
-use crate::draw::{Canvas, Type};
+use super::{BRIGHT, INFO, LABEL, MARGIN, MUTED, panel};
+use crate::draw::{Canvas, TextStyle};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 /// Fifteen seconds' worth.
@@ -23,13 +23,13 @@ struct Sample {
 }
 
 #[derive(Debug, Default)]
-pub struct Monitor {
+pub struct NetworkMonitor {
     frames: u64,
     /// Newest first.
     samples: VecDeque<Sample>,
 }
 
-impl Monitor {
+impl NetworkMonitor {
     /// Call it every frame.
     pub fn sample(&mut self, now: Duration, stats: Stats) {
         self.frames += 1;
@@ -73,8 +73,8 @@ impl Monitor {
         canvas.write("NETWORK", vec2(left, area.y + 18.0), LABEL);
         for (index, (label, value)) in rows.iter().enumerate() {
             let y = area.y + 42.0 + 19.0 * index as f32;
-            canvas.write(label, vec2(left, y), Type::new(12.0, MUTED));
-            canvas.write(value, vec2(right, y), Type::new(12.0, BRIGHT).right());
+            canvas.write(label, vec2(left, y), TextStyle::new(12.0, MUTED));
+            canvas.write(value, vec2(right, y), TextStyle::new(12.0, BRIGHT).right());
         }
         self.graph(canvas, Rect::new(left, area.bottom() - 50.0, right - left, 38.0));
     }
@@ -87,12 +87,12 @@ impl Monitor {
             area.point() - vec2(0.0, 11.0),
             LABEL,
         );
-        canvas.plate(area, 2.0, MUTED.with_alpha(0.1));
+        canvas.rounded_rect(area, 2.0, MUTED.with_alpha(0.1));
         let step = area.w / MAX_SAMPLES as f32;
         for (age, round_trip) in round_trips().enumerate() {
             let height = (area.h * round_trip.div_duration_f32(top)).max(1.0);
             let x = area.right() - step * (age + 1) as f32;
-            canvas.plate(Rect::new(x, area.bottom() - height, step - 1.0, height), 0.0, CALM);
+            canvas.rounded_rect(Rect::new(x, area.bottom() - height, step - 1.0, height), 0.0, INFO);
         }
     }
 }
@@ -103,7 +103,7 @@ mod tests {
 
     #[test]
     fn rates_follow_the_counters_and_a_silence_is_noticed() {
-        let (mut monitor, mut stats) = (Monitor::default(), Stats::default());
+        let (mut monitor, mut stats) = (NetworkMonitor::default(), Stats::default());
         for frame in 0..2000 {
             stats.snapshots = frame.min(1800) * 2 / 5;
             monitor.sample(Duration::from_millis(frame * 20), stats);

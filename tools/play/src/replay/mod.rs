@@ -1,7 +1,7 @@
 //! Watching a recording.
 
-mod deck;
-mod finder;
+mod playhead;
+mod search_list;
 mod timeline;
 
 use std::path::Path;
@@ -13,15 +13,15 @@ use krait_proto::client::Scene;
 use krait_server::recording::Playback;
 use macroquad::prelude::KeyCode;
 
-use self::deck::Deck;
-use self::finder::{Choice, Entry, Finder};
+use self::playhead::Playhead;
+use self::search_list::{Choice, Entry, SearchList};
 use self::timeline::Timeline;
-use crate::draw::{Arena, Canvas};
-use crate::feed::{Feed, Line};
+use crate::draw::{ArenaRenderer, Canvas};
 use crate::input::Input;
+use crate::kill_feed::{KillFeed, Line};
 use crate::viewport::{Viewport, vector};
 use crate::window::Screen;
-use crate::{controls, hud, words};
+use crate::{controls, format, hud};
 
 const KEYS: &[(&str, &str)] = &[
     ("Space", "Pause or play"),
@@ -37,12 +37,12 @@ const KEYS: &[(&str, &str)] = &[
 
 pub struct Viewer {
     playback: Playback,
-    deck: Deck,
+    playhead: Playhead,
     timeline: Timeline,
-    finder: Option<Finder>,
+    search_list: Option<SearchList>,
     scene: Scene,
-    feed: Feed,
-    arena: Arena,
+    feed: KillFeed,
+    arena: ArenaRenderer,
     show_keys: bool,
 }
 
@@ -50,13 +50,13 @@ impl Viewer {
     pub fn open(file: &Path) -> anyhow::Result<Self> {
         let playback = Playback::open(file).with_context(|| format!("cannot play {}", file.display()))?;
         Ok(Self {
-            deck: Deck::new(playback.duration(), playback.rules().tick_rate),
+            playhead: Playhead::new(playback.duration(), playback.rules().tick_rate),
             timeline: Timeline::new(playback.deaths().iter().map(|death| death.time), playback.duration()),
             playback,
-            finder: None,
+            search_list: None,
             scene: Scene::default(),
-            feed: Feed::default(),
-            arena: Arena::default(),
+            feed: KillFeed::default(),
+            arena: ArenaRenderer::default(),
             show_keys: false,
         })
     }
@@ -70,44 +70,44 @@ impl Viewer {
             Choice::Snake(snake) => snake,
             Choice::Death(index) => {
                 let death = &self.playback.deaths()[index];
-                self.deck.jump_to_death(index, death.time);
+                self.playhead.jump_to_death(index, death.time);
                 death.victim.id
             }
         };
         self.playback.follow(Some(snake));
-        self.finder = None;
+        self.search_list = None;
     }
 
-    fn find_snake(&self) -> Finder {
+    fn find_snake(&self) -> SearchList {
         let entries = self.playback.snakes().into_iter().zip(1..).map(|(snake, rank)| Entry {
-            place: words::count(rank),
+            place: format::count(rank),
             choice: Choice::Snake(snake.who.id),
             text: snake.who.name,
             score: snake.score,
         });
-        Finder::new("FOLLOW A SNAKE", entries.collect(), 0)
+        SearchList::new("FOLLOW A SNAKE", entries.collect(), 0)
     }
 
-    fn find_death(&self) -> Finder {
+    fn find_death(&self) -> SearchList {
         let entries = self.playback.deaths().iter().enumerate().map(|(index, death)| Entry {
-            place: words::clock(death.time),
-            text: words::obituary(&death.victim.name, death.cause, death.killer.as_ref()),
+            place: format::clock(death.time),
+            text: format::describe_death(&death.victim.name, death.cause, death.killer.as_ref()),
             score: death.score,
             choice: Choice::Death(index),
         });
-        Finder::new("JUMP TO A DEATH", entries.collect(), self.deaths_by(self.deck.position))
+        SearchList::new("JUMP TO A DEATH", entries.collect(), self.deaths_by(self.playhead.position))
     }
 
-    fn obey_keys(&mut self, input: &Input) {
-        self.deck.obey(input);
+    fn handle_keys(&mut self, input: &Input) {
+        self.playhead.handle_input(input);
         let steps = input.steps(&[KeyCode::P], &[KeyCode::N]);
-        if let Some(index) = self.deck.death_after(steps, self.playback.deaths(), |death| death.time) {
+        if let Some(index) = self.playhead.death_after(steps, self.playback.deaths(), |death| death.time) {
             self.choose(Choice::Death(index));
         }
         for key in &input.presses {
             match key {
-                KeyCode::F => self.finder = Some(self.find_snake()),
-                KeyCode::D => self.finder = Some(self.find_death()),
+                KeyCode::F => self.search_list = Some(self.find_snake()),
+                KeyCode::D => self.search_list = Some(self.find_death()),
                 KeyCode::L => self.playback.follow(None),
                 KeyCode::F1 => self.show_keys = !self.show_keys,
                 _ => {}
@@ -115,15 +115,15 @@ impl Viewer {
         }
     }
 
-    /// Brings the scene and the kill feed to the deck's position.
+    /// Brings the scene and the kill feed to the playhead's position.
     fn play(&mut self, input: &Input) -> anyhow::Result<Viewport> {
-        let (from, to, watched) = (self.playback.position(), self.deck.position, self.scene.focus);
+        let (from, to, watched) = (self.playback.position(), self.playhead.position, self.scene.focus);
         self.playback
             .seek(to)
-            .with_context(|| format!("cannot play the recording at {}", words::clock(to)))?;
+            .with_context(|| format!("cannot play the recording at {}", format::clock(to)))?;
         self.scene.clone_from(self.playback.scene());
         let viewport = Viewport::new(input.window, self.scene.camera, self.scene.view_size);
-        if self.deck.take_cut() || to < from {
+        if self.playhead.take_jumped() || to < from {
             (self.feed, self.arena) = Default::default();
             return Ok(viewport);
         }
@@ -141,37 +141,37 @@ impl Viewer {
 impl Screen for Viewer {
     fn frame(&mut self, input: &Input, canvas: &mut Canvas) -> anyhow::Result<()> {
         // The recording waits while a list is open, so that the list stays true.
-        let finding = self.finder.is_some();
-        let mut choice = self.finder.as_mut().and_then(|finder| finder.obey(input));
+        let searching = self.search_list.is_some();
+        let mut choice = self.search_list.as_mut().and_then(|search_list| search_list.handle_input(input));
         let mut click = None;
-        if !finding {
-            self.deck.advance(input.elapsed);
-            self.obey_keys(input);
-            let on_timeline = self.timeline.obey(input, canvas, &mut self.deck);
+        if !searching {
+            self.playhead.advance(input.elapsed);
+            self.handle_keys(input);
+            let on_timeline = self.timeline.handle_input(input, canvas, &mut self.playhead);
             click = input.click.filter(|_| !on_timeline);
         }
 
         let viewport = self.play(input)?;
-        let (scene, rules, now) = (&self.scene, self.playback.rules(), self.deck.position);
+        let (scene, rules, now) = (&self.scene, self.playback.rules(), self.playhead.position);
         self.arena.draw(canvas, scene, rules, &viewport, now);
         hud::minimap(canvas, scene, rules, &viewport);
-        hud::watching(canvas, &format!("REPLAY  ·  SCORE {}", words::count(scene.score)), scene);
+        hud::watching(canvas, &format!("REPLAY  ·  SCORE {}", format::count(scene.score)), scene);
         hud::kill_feed(canvas, &self.feed, now);
         let clicked =
             hud::leaderboard(canvas, scene, click).or_else(|| controls::snake_at(scene, &viewport, click?));
-        self.timeline.draw(canvas, &self.deck, self.playback.is_truncated());
+        self.timeline.draw(canvas, &self.playhead, self.playback.is_truncated());
         if self.show_keys {
             hud::cards::keys(canvas, KEYS);
         }
-        if let Some(finder) = &self.finder {
-            choice = choice.or(finder.draw(canvas, input.click));
+        if let Some(search_list) = &self.search_list {
+            choice = choice.or(search_list.draw(canvas, input.click));
         }
         choice.or(clicked.map(Choice::Snake)).into_iter().for_each(|choice| self.choose(choice));
         Ok(())
     }
 
     fn dismiss(&mut self) -> bool {
-        self.finder.take().is_some() || std::mem::take(&mut self.show_keys)
+        self.search_list.take().is_some() || std::mem::take(&mut self.show_keys)
     }
 
     fn scene(&self) -> &Scene {

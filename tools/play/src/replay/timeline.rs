@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use macroquad::prelude::*;
 
-use super::deck::Deck;
-use crate::draw::{Canvas, Shape, Type};
+use super::playhead::Playhead;
+use crate::draw::{Canvas, Shape, TextStyle};
+use crate::format;
 use crate::hud::{self, ACCENT, BRIGHT, DANGER, LABEL, MARGIN, MUTED};
 use crate::input::Input;
-use crate::words;
 
 const BINS: usize = 120;
 
@@ -39,31 +39,31 @@ impl Timeline {
     }
 
     /// Tells whether the pointer is busy with the bar.
-    pub fn obey(&mut self, input: &Input, canvas: &Canvas, deck: &mut Deck) -> bool {
+    pub fn handle_input(&mut self, input: &Input, canvas: &Canvas, playhead: &mut Playhead) -> bool {
         let area = Self::area(canvas);
         let (track, clicked) = (Self::track(area), canvas.is_hit(area, input.click));
         if canvas.is_hit(Rect { w: 46.0, ..area }, input.click) {
-            deck.toggle();
+            playhead.toggle();
         } else {
             self.dragging |= clicked;
         }
         if let Some(pointer) = input.pointer.filter(|_| self.dragging) {
             let share = ((pointer.x / canvas.zoom - track.x) / track.w).clamp(0.0, 1.0);
-            deck.seek(deck.length.mul_f64(share.into()));
+            playhead.seek(playhead.length.mul_f64(share.into()));
         }
         self.dragging &= input.button_held;
         clicked || self.dragging
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, deck: &Deck, truncated: bool) {
+    pub fn draw(&self, canvas: &mut Canvas, playhead: &Playhead, truncated: bool) {
         let area = Self::area(canvas);
         let (track, button) = (Self::track(area), vec2(area.x + 28.0, area.center().y));
         hud::panel(canvas, area, 1.0);
-        if deck.paused {
-            canvas.write("▶", button, Type::new(24.0, ACCENT).centred());
+        if playhead.paused {
+            canvas.write("▶", button, TextStyle::new(24.0, ACCENT).centred());
         } else {
             for x in [-8.0, 2.0] {
-                canvas.plate(Rect::new(button.x + x, button.y - 10.0, 6.0, 20.0), 2.0, BRIGHT);
+                canvas.rounded_rect(Rect::new(button.x + x, button.y - 10.0, 6.0, 20.0), 2.0, BRIGHT);
             }
         }
 
@@ -72,11 +72,11 @@ impl Timeline {
         for (bin, &deaths) in self.deaths.iter().enumerate().filter(|(_, deaths)| **deaths > 0) {
             let height = 2.0 + 18.0 * deaths as f32 / most as f32;
             let bar = Rect::new(track.x + step * bin as f32, rail.y - 1.0 - height, step * 0.7, height);
-            canvas.plate(bar, 1.0, DANGER.with_alpha(0.55));
+            canvas.rounded_rect(bar, 1.0, DANGER.with_alpha(0.55));
         }
-        let played = Rect { w: rail.w * deck.share(), ..rail };
-        canvas.plate(rail, 2.0, MUTED.with_alpha(0.35));
-        canvas.plate(played, 2.0, ACCENT);
+        let played = Rect { w: rail.w * playhead.share(), ..rail };
+        canvas.rounded_rect(rail, 2.0, MUTED.with_alpha(0.35));
+        canvas.rounded_rect(played, 2.0, ACCENT);
         canvas.fill(
             Shape::disc(vec2(played.right(), rail.center().y) * canvas.zoom, 7.0 * canvas.zoom),
             ACCENT,
@@ -85,11 +85,11 @@ impl Timeline {
         let (y, cut) = (area.bottom() - 14.0, if truncated { " (cut short)" } else { "" });
         let time = format!(
             "{} / {}{cut}   {}×",
-            words::clock(deck.position),
-            words::clock(deck.length),
-            deck.speed()
+            format::clock(playhead.position),
+            format::clock(playhead.length),
+            playhead.speed()
         );
-        let taken = canvas.write(&time, vec2(track.x, y), Type::new(12.0, BRIGHT));
+        let taken = canvas.write(&time, vec2(track.x, y), TextStyle::new(12.0, BRIGHT));
         let keys = LABEL.right().within(track.w - taken - 16.0);
         canvas.write("F for snakes  ·  D for deaths  ·  F1 for keys", vec2(track.right(), y), keys);
     }

@@ -1,4 +1,4 @@
-//! What one thread counts.
+//! What one worker thread counts.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -8,15 +8,15 @@ use hdrhistogram::Histogram;
 
 /// A distribution of times, to three digits, from 1 µs to a minute.
 #[derive(Clone, Debug)]
-pub struct Times(pub Histogram<u64>);
+pub struct TimeHistogram(pub Histogram<u64>);
 
-impl Default for Times {
+impl Default for TimeHistogram {
     fn default() -> Self {
         Self(Histogram::new_with_bounds(1, 60_000_000, 3).expect("the bounds are sound"))
     }
 }
 
-impl Times {
+impl TimeHistogram {
     #[inline]
     pub fn record(&mut self, time: Duration) {
         self.0.saturating_record(time.as_micros() as u64);
@@ -56,7 +56,7 @@ impl Slice {
 
 /// What counts only in the measured period.
 #[derive(Clone, Debug, Default)]
-pub struct Measures {
+pub struct Measurements {
     /// The slices that are over, and the present one.
     pub timeline: Vec<Slice>,
     pub slice: Slice,
@@ -67,14 +67,14 @@ pub struct Measures {
     pub elapsed: Duration,
     /// The time that went on passes too slow to serve every client promptly.
     pub behind: Duration,
-    pub rtt: Times,
-    pub snapshot_gap: Times,
-    pub input_to_snapshot: Times,
+    pub rtt: TimeHistogram,
+    pub snapshot_gap: TimeHistogram,
+    pub input_to_snapshot: TimeHistogram,
 }
 
-impl Measures {
+impl Measurements {
     /// Counts time in which `seated` clients were in the room, and ends each slice that is `slice` long.
-    pub fn pass(&mut self, time: Duration, seated: u32, slice: Duration) {
+    pub fn add_time(&mut self, time: Duration, seated: u32, slice: Duration) {
         let end = self.elapsed + time;
         while self.elapsed < end {
             let slice_end = slice * (self.timeline.len() as u32 + 1);
@@ -91,16 +91,16 @@ impl Measures {
     }
 }
 
-/// Faults count from the first join on, so that none hides in the ramp-up.
+/// All of one worker's counts. Faults count from the first join on, so that none hides in the ramp-up.
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
-    pub measures: Measures,
+pub struct Counters {
+    pub measures: Measurements,
     /// Clients in the room now.
     pub seated: u32,
     /// Clients whose first join succeeded, and those for which it is over either way.
     pub connected: u32,
     pub settled: u32,
-    pub join: Times,
+    pub join: TimeHistogram,
     pub desyncs: u64,
     /// Snapshots a second that the server's rules promise.
     pub snapshot_rate: f64,
@@ -109,7 +109,7 @@ pub struct Tally {
     pub disconnects: BTreeMap<String, u64>,
 }
 
-impl Tally {
+impl Counters {
     /// Adds the counts of another thread. The slowest thread says how far the swarm fell behind.
     pub fn merge(mut self, other: Self) -> Self {
         let (ours, theirs) = (&mut self.measures, other.measures);
@@ -144,25 +144,25 @@ mod tests {
     use super::*;
 
     /// A thread whose clients each get a snapshot in every pass of 50 ms.
-    fn thread(clients: u32, passes: u32) -> Tally {
-        let mut tally = Tally { connected: clients, ..Tally::default() };
-        tally.disconnects.insert("kicked".into(), 1);
+    fn thread(clients: u32, passes: u32) -> Counters {
+        let mut counters = Counters { connected: clients, ..Counters::default() };
+        counters.disconnects.insert("kicked".into(), 1);
         for _ in 0..passes {
-            tally.measures.slice.snapshots += u64::from(clients);
-            tally.measures.pass(Duration::from_millis(50), clients, Duration::from_secs(1));
+            counters.measures.slice.snapshots += u64::from(clients);
+            counters.measures.add_time(Duration::from_millis(50), clients, Duration::from_secs(1));
         }
-        tally
+        counters
     }
 
     #[test]
     fn threads_that_stop_at_different_times_add_up() {
-        let tally = Tally::default().merge(thread(3, 39)).merge(thread(5, 41));
-        let total = tally.measures.total();
+        let counters = Counters::default().merge(thread(3, 39)).merge(thread(5, 41));
+        let total = counters.measures.total();
         assert_eq!((total.snapshots, total.per_client_s(total.snapshots)), (3 * 39 + 5 * 41, 20.0));
         assert_eq!(
-            tally.measures.timeline.iter().map(|slice| slice.snapshots).collect::<Vec<_>>(),
+            counters.measures.timeline.iter().map(|slice| slice.snapshots).collect::<Vec<_>>(),
             [160, 100]
         );
-        assert_eq!((tally.connected, tally.disconnects["kicked"]), (8, 2));
+        assert_eq!((counters.connected, counters.disconnects["kicked"]), (8, 2));
     }
 }

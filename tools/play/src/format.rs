@@ -11,7 +11,7 @@ pub fn name(who: &Identity) -> &str {
 }
 
 /// What goes between the victim's name and the killer's, if there is one.
-pub fn fate(cause: Cause) -> &'static str {
+pub fn cause_phrase(cause: Cause) -> &'static str {
     match cause {
         Cause::Wall => "hit the wall",
         Cause::Body => "ran into",
@@ -23,9 +23,9 @@ pub fn fate(cause: Cause) -> &'static str {
 }
 
 /// A death as a sentence about `subject`.
-pub fn obituary(subject: &str, cause: Cause, killer: Option<&Identity>) -> String {
+pub fn describe_death(subject: &str, cause: Cause, killer: Option<&Identity>) -> String {
     let killer = killer.map_or("", name);
-    format!("{subject} {} {killer}", fate(cause)).trim_end().to_owned()
+    format!("{subject} {} {killer}", cause_phrase(cause)).trim_end().to_owned()
 }
 
 /// With commas between the thousands.

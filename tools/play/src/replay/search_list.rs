@@ -3,10 +3,10 @@
 use krait_proto::SnakeId;
 use macroquad::prelude::*;
 
-use crate::draw::{Canvas, Type};
+use crate::draw::{Canvas, TextStyle};
+use crate::format;
 use crate::hud::{self, ACCENT, BRIGHT, LABEL, MUTED};
 use crate::input::Input;
-use crate::words;
 
 const ROWS: usize = 14;
 const ROW_HEIGHT: f32 = 25.0;
@@ -30,7 +30,7 @@ pub struct Entry {
 }
 
 #[derive(Debug)]
-pub struct Finder {
+pub struct SearchList {
     title: &'static str,
     entries: Vec<Entry>,
     query: String,
@@ -40,13 +40,13 @@ pub struct Finder {
     selected: usize,
 }
 
-impl Finder {
+impl SearchList {
     pub fn new(title: &'static str, entries: Vec<Entry>, selected: usize) -> Self {
         Self { title, matches: (0..entries.len()).collect(), entries, query: String::new(), selected }
     }
 
     /// Gives the entry that Enter chose.
-    pub fn obey(&mut self, input: &Input) -> Option<Choice> {
+    pub fn handle_input(&mut self, input: &Input) -> Option<Choice> {
         let before = self.query.clone();
         for &letter in &input.typed {
             match letter {
@@ -75,12 +75,12 @@ impl Finder {
         let area = hud::cards::card(canvas, -height / 2.0 - 20.0, vec2(560.0, height), 1.2);
         let (left, right) = (area.x + 20.0, area.right() - 20.0);
         canvas.write(self.title, vec2(left, area.y + 20.0), LABEL);
-        canvas.write(&words::count(self.matches.len() as u32), vec2(right, area.y + 20.0), LABEL.right());
+        canvas.write(&format::count(self.matches.len() as u32), vec2(right, area.y + 20.0), LABEL.right());
         let (query, colour) = match self.query.as_str() {
             "" => ("Type a name".into(), MUTED.with_alpha(0.6)),
             query => (format!("{query}_"), ACCENT),
         };
-        canvas.write(&query, vec2(left, area.y + 48.0), Type::new(17.0, colour).within(right - left));
+        canvas.write(&query, vec2(left, area.y + 48.0), TextStyle::new(17.0, colour).within(right - left));
         let footer = vec2(area.center().x, area.bottom() - 19.0);
         canvas.write("↑ ↓ and Enter, or click  ·  Esc to close", footer, LABEL.centred());
 
@@ -90,12 +90,13 @@ impl Finder {
             let row =
                 Rect::new(area.x + 8.0, area.y + 72.0 + ROW_HEIGHT * line as f32, area.w - 16.0, ROW_HEIGHT);
             if first + line == self.selected {
-                canvas.plate(row, 6.0, ACCENT.with_alpha(0.18));
+                canvas.rounded_rect(row, 6.0, ACCENT.with_alpha(0.18));
             }
-            let (entry, y, aside) = (&self.entries[index], row.center().y, Type::new(13.0, MUTED).right());
+            let (entry, y, aside) =
+                (&self.entries[index], row.center().y, TextStyle::new(13.0, MUTED).right());
             canvas.write(&entry.place, vec2(left + 50.0, y), aside);
-            canvas.write(&entry.text, vec2(left + 64.0, y), Type::new(13.0, BRIGHT).within(390.0));
-            canvas.write(&words::count(entry.score), vec2(right, y), aside);
+            canvas.write(&entry.text, vec2(left + 64.0, y), TextStyle::new(13.0, BRIGHT).within(390.0));
+            canvas.write(&format::count(entry.score), vec2(right, y), aside);
             clicked = clicked.or(canvas.is_hit(row, click).then_some(entry.choice));
         }
         clicked
@@ -115,7 +116,7 @@ mod tests {
         };
         let entries = ["Ada", "Змея", "Adder bot 1"].into_iter().enumerate().map(entry).collect();
         let presses = vec![KeyCode::Enter];
-        Finder::new("", entries, 0).obey(&Input {
+        SearchList::new("", entries, 0).handle_input(&Input {
             typed: typed.chars().collect(),
             scrolled,
             presses,

@@ -9,23 +9,23 @@ use krait_proto::client::{Session, SessionExt};
 use krait_proto::link_emulator::Pipe;
 use krait_proto::prefetch::prefetch_all;
 
-use crate::member::Member;
+use crate::client::SwarmClient;
+use crate::counters::{Counters, Measurements};
 use crate::plan::Plan;
-use crate::sockets::{BATCH, Sockets, Tray};
-use crate::tally::{Measures, Tally};
+use crate::sockets::{BATCH, Datagrams, Sockets};
 
-/// The rest between passes that found little to do.
-const NAP: Duration = Duration::from_millis(1);
-/// A pass that served this many sockets may have left more, so no nap follows it.
+/// A pass is one round of the loop over sockets and timers. This sleep follows one that found little to do.
+const IDLE_SLEEP: Duration = Duration::from_millis(1);
+/// A pass that served this many sockets may have left more, so no sleep follows it.
 const BUSY_PASS: usize = 256;
 /// How often timers are looked at. Most datagrams go out in answer to a snapshot, and need none.
 const TIMER_PERIOD: Duration = Duration::from_millis(4);
 /// Timers served in one pass, so that a storm of handshakes does not keep snapshots waiting.
 const TIMERS_PER_PASS: usize = 256;
-/// Datagrams wait for up to a pass. Beyond half a snapshot's interval, that shows in the figures.
+/// A datagram can wait a whole pass to be read. A pass over half the snapshot interval distorts the figures.
 const SLOW_PASS: Duration = Duration::from_millis(25);
 
-/// What the threads and their conductor tell each other.
+/// What the workers and the main thread tell each other.
 #[derive(Debug, Default)]
 pub struct Signals {
     /// Clients whose first join is over, either way, and clients in the room.
@@ -41,43 +41,43 @@ struct Impairment {
     down: Pipe<usize>,
 }
 
-pub struct Flock<'a> {
+pub struct Worker<'a> {
     plan: &'a Plan,
     sockets: Sockets,
-    members: Vec<Member>,
-    /// When each member next needs tending. They lie apart from the members, so that a scan stays in the cache.
+    clients: Vec<SwarmClient>,
+    /// When each client is next due to be polled. Kept apart from the clients, so that a scan stays in the cache.
     timers: Vec<Duration>,
     next_timer: usize,
     impairment: Option<Impairment>,
-    tally: Tally,
+    counters: Counters,
 }
 
-impl<'a> Flock<'a> {
+impl<'a> Worker<'a> {
     /// Takes every `plan.threads`th client from number `first`, so that all threads ramp up together.
     pub fn new(plan: &'a Plan, first: u32, seed: u64) -> io::Result<Self> {
         let indices = (first..plan.clients).step_by(plan.threads as usize);
-        let members: Vec<_> = indices.map(|index| Member::new(index, seed, plan)).collect();
+        let clients: Vec<_> = indices.map(|index| SwarmClient::new(index, seed, plan)).collect();
         let pipe = |stream: u32, conditions| Pipe::new(seed ^ u64::from(2 * first + stream), conditions);
         Ok(Self {
             plan,
-            sockets: Sockets::open(members.len(), plan.server)?,
-            timers: vec![Duration::ZERO; members.len()],
+            sockets: Sockets::open(clients.len(), plan.server)?,
+            timers: vec![Duration::ZERO; clients.len()],
             next_timer: 0,
-            members,
+            clients,
             impairment: plan.impairment().map(|link| Impairment { up: pipe(0, link), down: pipe(1, link) }),
-            tally: Tally::default(),
+            counters: Counters::default(),
         })
     }
 
     /// Serves the clients until told to stop.
-    pub fn fly(mut self, origin: Instant, signals: &Signals) -> io::Result<Tally> {
-        let (mut ready, mut inbox) = (Vec::new(), Tray::default());
+    pub fn run(mut self, origin: Instant, signals: &Signals) -> io::Result<Counters> {
+        let (mut ready, mut inbox) = (Vec::new(), Datagrams::default());
         let (mut last_pass_at, mut timers_at, mut measuring) = (origin.elapsed(), Duration::ZERO, false);
         while !signals.stop.load(Relaxed) {
             if !measuring && signals.measure.load(Relaxed) {
-                (measuring, self.tally.measures) = (true, Measures::default());
+                (measuring, self.counters.measures) = (true, Measurements::default());
             }
-            let (settled, seated) = (self.tally.settled, self.tally.seated);
+            let (settled, seated) = (self.counters.settled, self.counters.seated);
             self.sockets.ready(&mut ready)?;
             for batch in ready.chunks(BATCH) {
                 self.serve_batch(batch, &mut inbox, origin);
@@ -88,49 +88,49 @@ impl<'a> Flock<'a> {
                 timers_at = last_pass_at + TIMER_PERIOD;
             }
             self.sockets.flush();
-            signals.settled.fetch_add(self.tally.settled - settled, Relaxed);
-            signals.seated.fetch_add(self.tally.seated.wrapping_sub(seated), Relaxed);
+            signals.settled.fetch_add(self.counters.settled - settled, Relaxed);
+            signals.seated.fetch_add(self.counters.seated.wrapping_sub(seated), Relaxed);
             if ready.len() < BUSY_PASS && self.next_timer == 0 {
-                thread::sleep(NAP);
+                thread::sleep(IDLE_SLEEP);
             }
 
             let pass = origin.elapsed() - last_pass_at;
             last_pass_at += pass;
-            let measures = &mut self.tally.measures;
-            measures.pass(pass, self.tally.seated, self.plan.slice());
+            let measures = &mut self.counters.measures;
+            measures.add_time(pass, self.counters.seated, self.plan.slice());
             measures.behind += if pass > SLOW_PASS { pass } else { Duration::ZERO };
         }
-        let tally = self.tally.clone();
-        self.disperse(origin);
-        Ok(tally)
+        let counters = self.counters.clone();
+        self.leave_all(origin);
+        Ok(counters)
     }
 
-    /// A member's memory has left the cache since its last snapshot, so it is asked for ahead, a pointer at a time.
-    fn serve_batch(&mut self, batch: &[usize], inbox: &mut Tray, origin: Instant) {
-        batch.iter().for_each(|&index| prefetch_all(&self.members[index]));
+    /// A client's state has left the cache since its last snapshot, so it is prefetched, one level of pointers a step.
+    fn serve_batch(&mut self, batch: &[usize], inbox: &mut Datagrams, origin: Instant) {
+        batch.iter().for_each(|&index| prefetch_all(&self.clients[index]));
         self.sockets.receive(batch, inbox);
-        batch.iter().filter_map(|&index| self.members[index].session()).for_each(Session::prefetch_state);
+        batch.iter().filter_map(|&index| self.clients[index].session()).for_each(Session::prefetch_state);
         let (now, mut later) = (origin.elapsed(), batch.iter().skip(1));
         inbox.drain(|index, datagram| {
-            if let Some(next) = later.next().and_then(|&next| self.members[next].session()) {
+            if let Some(next) = later.next().and_then(|&next| self.clients[next].session()) {
                 next.prefetch_views();
             }
-            self.arrive(now, index, datagram);
+            self.receive(now, index, datagram);
         });
-        // One answer covers all that waited, so a flock that falls behind gets cheaper, and catches up.
-        batch.iter().for_each(|&index| self.tend(now, index));
+        // A client answers once however many snapshots waited, so a worker that falls behind sends less and catches up.
+        batch.iter().for_each(|&index| self.poll_client(now, index));
     }
 
-    fn arrive(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {
-        self.tally.measures.slice.down_bytes += datagram.len() as u64;
+    fn receive(&mut self, now: Duration, index: usize, datagram: &mut [u8]) {
+        self.counters.measures.slice.down_bytes += datagram.len() as u64;
         match &mut self.impairment {
             Some(impairment) => impairment.down.send(now, index, datagram),
-            None => self.members[index].receive(now, datagram, &mut self.tally),
+            None => self.clients[index].receive(now, datagram, &mut self.counters),
         }
     }
 
-    fn tend(&mut self, now: Duration, index: usize) {
-        self.timers[index] = self.members[index].tend(now, self.plan, &mut self.tally, |datagram| {
+    fn poll_client(&mut self, now: Duration, index: usize) {
+        self.timers[index] = self.clients[index].poll(now, self.plan, &mut self.counters, |datagram| {
             match &mut self.impairment {
                 Some(impairment) => impairment.up.send(now, index, datagram),
                 None => self.sockets.send(index, datagram),
@@ -144,8 +144,8 @@ impl<'a> Flock<'a> {
             self.impairment.as_mut().and_then(|link| link.down.receive(due_by))
         {
             let now = origin.elapsed();
-            self.members[index].receive(now, &mut datagram, &mut self.tally);
-            self.tend(now, index);
+            self.clients[index].receive(now, &mut datagram, &mut self.counters);
+            self.poll_client(now, index);
         }
         let due_by = origin.elapsed();
         while let Some((index, datagram)) = self.impairment.as_mut().and_then(|link| link.up.receive(due_by))
@@ -154,7 +154,7 @@ impl<'a> Flock<'a> {
         }
     }
 
-    /// Goes on through the timers, and tells whether it reached the last.
+    /// Polls the next clients whose timers are due, and tells whether the scan reached the last client.
     fn serve_timers(&mut self, origin: Instant) -> bool {
         let due_by = origin.elapsed();
         for _ in 0..TIMERS_PER_PASS {
@@ -162,21 +162,21 @@ impl<'a> Flock<'a> {
                 self.next_timer = 0;
                 return true;
             };
-            self.tend(origin.elapsed(), self.next_timer + skipped);
+            self.poll_client(origin.elapsed(), self.next_timer + skipped);
             self.next_timer += skipped + 1;
         }
         false
     }
 
     /// Says goodbye over a clean link, and slowly enough for the server's socket to hold it all.
-    fn disperse(&mut self, origin: Instant) {
+    fn leave_all(&mut self, origin: Instant) {
         self.impairment = None;
-        for index in 0..self.members.len() {
-            self.members[index].leave();
-            self.tend(origin.elapsed(), index);
+        for index in 0..self.clients.len() {
+            self.clients[index].leave();
+            self.poll_client(origin.elapsed(), index);
             self.sockets.flush();
             if index % 16 == 15 {
-                thread::sleep(NAP);
+                thread::sleep(IDLE_SLEEP);
             }
         }
     }

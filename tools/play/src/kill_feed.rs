@@ -6,7 +6,7 @@ use std::time::Duration;
 use krait_proto::Cause;
 use krait_proto::client::Identity;
 
-use crate::words;
+use crate::format;
 
 const MAX_LINES: usize = 5;
 const LIFETIME: Duration = Duration::from_secs(7);
@@ -23,15 +23,15 @@ pub struct Line {
 
 impl Line {
     pub fn new(victim: &Identity, cause: Cause, killer: Option<&Identity>, own: bool, at: Duration) -> Self {
-        let killer = killer.map_or("", words::name).to_owned();
-        Self { victim: words::name(victim).to_owned(), cause, killer, own, at }
+        let killer = killer.map_or("", format::name).to_owned();
+        Self { victim: format::name(victim).to_owned(), cause, killer, own, at }
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Feed(VecDeque<Line>);
+pub struct KillFeed(VecDeque<Line>);
 
-impl Feed {
+impl KillFeed {
     /// A full feed drops its oldest line, sparing the player's own while it can.
     pub fn push(&mut self, line: Line) {
         self.0.retain(|old| line.at < old.at + LIFETIME);
@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn a_massacre_does_not_push_out_the_players_kill() {
-        let mut feed = Feed::default();
+        let mut feed = KillFeed::default();
         (0..100).for_each(|victim| feed.push(line(victim, victim == 3)));
         let shown: Vec<&str> = feed.lines(Duration::from_secs(1)).map(|(line, _)| &*line.victim).collect();
         assert_eq!(shown, ["99", "98", "97", "96", "3"]);
@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn a_line_fades_and_goes() {
-        let mut feed = Feed::default();
+        let mut feed = KillFeed::default();
         feed.push(line(0, true));
         let opacity = |ms| feed.lines(Duration::from_millis(ms)).next().map(|line| line.1);
         assert_eq!([0, 6500, 7000].map(opacity), [Some(1.0), Some(0.5), None]);

@@ -1,51 +1,51 @@
-//! One client of the swarm: a real session, a pilot, and what is measured about it.
+//! One client of the swarm: a real session, an autopilot, and what is measured about it.
 
 use std::time::Duration;
 
 use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Reason, Session, SessionExt, Status};
 use krait_proto::random::Random;
 
-use crate::pilot::Pilot;
+use crate::autopilot::Autopilot;
+use crate::counters::Counters;
 use crate::plan::{Pattern, Plan};
-use crate::tally::Tally;
 
 /// Under churn, how long a client stays, and then how long it is away, in milliseconds.
 const STAY_MS: (i32, i32) = (2000, 10_000);
 const AWAY_MS: (i32, i32) = (200, 700);
 
 #[repr(C)] // What each snapshot touches comes first, next to the start of the session.
-pub struct Member {
+pub struct SwarmClient {
     index: u32,
     rtt_samples: u32,
     /// The tick of the newest snapshot, and when it came.
     last_snapshot: Option<(u64, Duration)>,
-    /// The first tick of an input that no snapshot shows yet, and when it was given.
-    probe: Option<(u64, Duration)>,
-    /// When to join if away, or to leave if not.
+    /// The input whose latency is being measured: its tick, and when it was given.
+    timed_input: Option<(u64, Duration)>,
+    /// When the client next joins or, if it is in the room, leaves.
     change_at: Duration,
     started_at: Duration,
     is_seated: bool,
     has_settled: bool,
     has_died: bool,
     random: Random,
-    pilot: Pilot,
+    autopilot: Autopilot,
     session: Option<Session>,
 }
 
-impl Member {
+impl SwarmClient {
     pub fn new(index: u32, seed: u64, plan: &Plan) -> Self {
         Self {
             index,
             rtt_samples: 0,
             last_snapshot: None,
-            probe: None,
+            timed_input: None,
             change_at: plan.start_of(index),
             started_at: Duration::ZERO,
             is_seated: false,
             has_settled: false,
             has_died: false,
             random: Random::new(seed, index.into()),
-            pilot: Pilot::new(plan.pattern == Pattern::Crowd),
+            autopilot: Autopilot::new(plan.pattern == Pattern::Crowd),
             session: None,
         }
     }
@@ -54,7 +54,7 @@ impl Member {
         self.session.as_ref()
     }
 
-    pub fn receive(&mut self, now: Duration, datagram: &mut [u8], tally: &mut Tally) {
+    pub fn receive(&mut self, now: Duration, datagram: &mut [u8], counters: &mut Counters) {
         let Some(session) = &mut self.session else { return };
         session.receive(now, datagram);
         let (Some(view), Some(rules), Some(input_tick)) =
@@ -62,40 +62,40 @@ impl Member {
         else {
             return;
         };
-        let (tick, measures) = (view.header.tick, &mut tally.measures);
+        let (tick, measures) = (view.header.tick, &mut counters.measures);
         match self.last_snapshot {
             Some((last_tick, _)) if last_tick == tick => return,
             Some((_, at)) => {
                 measures.snapshot_gap.record(now - at);
                 measures.slice.longest_gap = measures.slice.longest_gap.max(now - at);
             }
-            None => tally.snapshot_rate = f64::from(rules.tick_rate) / f64::from(rules.ticks_per_snapshot),
+            None => counters.snapshot_rate = f64::from(rules.tick_rate) / f64::from(rules.ticks_per_snapshot),
         }
         self.last_snapshot = Some((tick, now));
         measures.slice.snapshots += 1;
         measures.verified_snapshots += u64::from(view.verified == Some(true));
-        tally.desyncs += u64::from(view.verified == Some(false));
+        counters.desyncs += u64::from(view.verified == Some(false));
         let link = session.link_stats();
         if std::mem::replace(&mut self.rtt_samples, link.rtt_samples) != link.rtt_samples {
             measures.rtt.record(link.latest_rtt);
         }
 
         if view.header.own.is_none() {
-            self.probe = None;
-        } else if let Some((_, given_at)) = self.probe.take_if(|(input_tick, _)| *input_tick <= tick) {
+            self.timed_input = None;
+        } else if let Some((_, given_at)) = self.timed_input.take_if(|(input_tick, _)| *input_tick <= tick) {
             measures.input_to_snapshot.record(now - given_at);
         }
-        if let Some(steering) = self.pilot.decide(view, input_tick, rules, &mut self.random) {
+        if let Some(steering) = self.autopilot.decide(view, input_tick, rules, &mut self.random) {
             session.steer(steering);
         }
     }
 
-    /// Joins or leaves if it is time, hands `send` the datagrams that are due, and tells when to come again.
-    pub fn tend(
+    /// Joins or leaves if it is time, hands `send` the datagrams that are due, and tells when to call it again.
+    pub fn poll(
         &mut self,
         now: Duration,
         plan: &Plan,
-        tally: &mut Tally,
+        counters: &mut Counters,
         mut send: impl FnMut(&[u8]),
     ) -> Duration {
         if now >= self.change_at {
@@ -108,21 +108,21 @@ impl Member {
         let Some(session) = &mut self.session else { return self.change_at };
         let (mut datagram, first_unsampled) = ([0; MAX_DATAGRAM_BYTES], session.next_input_tick());
         while let Some(length) = session.transmit(now, &mut datagram) {
-            tally.measures.slice.up_bytes += length as u64;
+            counters.measures.slice.up_bytes += length as u64;
             send(&datagram[..length]);
         }
-        // The newest input is the one of this instant; those before it stand for the ticks since the last datagram.
+        // Only the newest input is timed: the earlier ones fill in ticks that passed since the last datagram.
         if let Some(next) = session.next_input_tick().filter(|&next| Some(next) > first_unsampled) {
-            self.probe.get_or_insert((next - 1, now));
+            self.timed_input.get_or_insert((next - 1, now));
         }
         let transmit_at = session.next_transmit_at();
         while let Some(event) = self.session.as_mut().and_then(Session::next_event) {
-            self.note(now, event, plan, tally);
+            self.handle_event(now, event, plan, counters);
         }
         self.change_at.min(transmit_at.unwrap_or(Duration::MAX))
     }
 
-    /// Makes the next [`Self::tend`] say goodbye, if the client is there.
+    /// Makes the next [`Self::poll`] say goodbye, if the client is there.
     pub fn leave(&mut self) {
         self.change_at = Duration::MAX;
         self.session.iter_mut().for_each(Session::leave);
@@ -130,59 +130,59 @@ impl Member {
 
     fn join(&mut self, now: Duration, plan: &Plan) {
         self.session = Some(Session::new(plan.options(self.index), now));
-        (self.started_at, self.last_snapshot, self.probe, self.has_died) = (now, None, None, false);
+        (self.started_at, self.last_snapshot, self.timed_input, self.has_died) = (now, None, None, false);
     }
 
-    fn note(&mut self, now: Duration, event: Event, plan: &Plan, tally: &mut Tally) {
+    fn handle_event(&mut self, now: Duration, event: Event, plan: &Plan, counters: &mut Counters) {
         match event {
             Event::Joined | Event::Resumed => {
-                (self.is_seated, tally.seated) = (true, tally.seated + 1);
+                (self.is_seated, counters.seated) = (true, counters.seated + 1);
                 if !std::mem::replace(&mut self.has_settled, true) {
-                    (tally.connected, tally.settled) = (tally.connected + 1, tally.settled + 1);
-                    tally.join.record(now - self.started_at);
+                    (counters.connected, counters.settled) = (counters.connected + 1, counters.settled + 1);
+                    counters.join.record(now - self.started_at);
                 } else if event == Event::Joined {
-                    tally.measures.rejoins += 1;
+                    counters.measures.rejoins += 1;
                 }
                 if plan.pattern == Pattern::Churn {
-                    self.change_at = now + self.some_time(STAY_MS);
+                    self.change_at = now + self.random_duration(STAY_MS);
                 }
                 // A death while the link was down is never announced.
                 self.session.iter_mut().filter(|_| event == Event::Resumed).for_each(Session::respawn);
             }
-            Event::Spawned(_) => tally.measures.respawns += u64::from(self.has_died),
+            Event::Spawned(_) => counters.measures.respawns += u64::from(self.has_died),
             Event::Died(_) => {
                 self.has_died = true;
-                tally.measures.deaths += 1;
+                counters.measures.deaths += 1;
                 self.session.iter_mut().for_each(Session::respawn);
             }
-            Event::Reconnecting => self.lose_seat(&Disconnect::Ended(Reason::TimedOut), tally),
+            Event::Reconnecting => self.lose_seat(&Disconnect::Ended(Reason::TimedOut), counters),
             Event::Disconnected(Disconnect::Ended(Reason::Left)) => {
-                tally.seated -= u32::from(std::mem::take(&mut self.is_seated));
-                self.change_at = now + self.some_time(AWAY_MS);
+                counters.seated -= u32::from(std::mem::take(&mut self.is_seated));
+                self.change_at = now + self.random_duration(AWAY_MS);
             }
             Event::Disconnected(why) => {
-                tally.desyncs += u64::from(matches!(why, Disconnect::BadServer(_)));
-                // Churn tries again, or one busy moment would lighten the load for the rest of a soak.
+                counters.desyncs += u64::from(matches!(why, Disconnect::BadServer(_)));
+                // Under churn a refused client tries again, or one busy moment would lighten the whole soak.
                 self.change_at = if plan.pattern == Pattern::Churn {
-                    now + self.some_time(AWAY_MS)
+                    now + self.random_duration(AWAY_MS)
                 } else {
                     Duration::MAX
                 };
-                self.lose_seat(&why, tally);
+                self.lose_seat(&why, counters);
             }
             _ => {}
         }
     }
 
-    fn lose_seat(&mut self, why: &Disconnect, tally: &mut Tally) {
+    fn lose_seat(&mut self, why: &Disconnect, counters: &mut Counters) {
         let was_seated = std::mem::take(&mut self.is_seated);
-        tally.seated -= u32::from(was_seated);
-        tally.settled += u32::from(!std::mem::replace(&mut self.has_settled, true));
-        let causes = if was_seated { &mut tally.disconnects } else { &mut tally.failed_joins };
+        counters.seated -= u32::from(was_seated);
+        counters.settled += u32::from(!std::mem::replace(&mut self.has_settled, true));
+        let causes = if was_seated { &mut counters.disconnects } else { &mut counters.failed_joins };
         *causes.entry(why.to_string()).or_default() += 1;
     }
 
-    fn some_time(&mut self, (least_ms, most_ms): (i32, i32)) -> Duration {
+    fn random_duration(&mut self, (least_ms, most_ms): (i32, i32)) -> Duration {
         Duration::from_millis(self.random.between(least_ms, most_ms) as u64)
     }
 }

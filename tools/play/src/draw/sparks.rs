@@ -10,7 +10,7 @@ use super::{Canvas, Shape, Skin};
 use crate::viewport::{Viewport, vector};
 
 const LIFETIME_S: f32 = 0.7;
-/// Five of the longest snakes at once. Any more die quietly.
+/// Enough for five of the longest snakes at once. Any more snakes vanish without sparks.
 const MAX_SPARKS: usize = 2000;
 /// A camera that moves further in one frame has cut to another place, where the same snakes are not to be seen.
 const CUT_PX: f32 = 150.0;
@@ -18,7 +18,7 @@ const CUT_PX: f32 = 150.0;
 #[derive(Debug)]
 struct Spark {
     origin: Vec2,
-    /// From the origin to where it dies.
+    /// From its origin to where it fades out.
     flight: Vec2,
     radius: f32,
     colour: Color,
@@ -26,14 +26,14 @@ struct Spark {
 }
 
 #[derive(Debug, Default)]
-pub struct Bursts {
-    /// The last frame's.
+pub struct Sparks {
+    /// The snakes of the last frame.
     snakes: Vec<Snake>,
     camera: Vec2,
     sparks: Vec<Spark>,
 }
 
-impl Bursts {
+impl Sparks {
     /// A snake that vanishes in plain view has died. News of a death comes earlier than the scene that shows
     /// it, so this times the burst better than the event would.
     pub fn watch(&mut self, scene: &Scene, view: &Viewport, now: Duration) {
@@ -75,12 +75,12 @@ mod tests {
     /// The sparks from a snake at `x` that is gone a frame later, when the camera has moved by `moved`.
     fn sparks(x: f32, moved: f32) -> usize {
         let view = |x| Viewport::new(vec2(800.0, 450.0), Point { x, y: 0.0 }, [1920.0, 1080.0]);
-        let (mut bursts, mut scene, mut snake) = (Bursts::default(), Scene::default(), Snake::default());
+        let (mut sparks, mut scene, mut snake) = (Sparks::default(), Scene::default(), Snake::default());
         snake.segments = vec![Point { x, y: 0.0 }; 20];
         scene.snakes.push(snake);
-        bursts.watch(&scene, &view(0.0), Duration::ZERO);
-        bursts.watch(&Scene::default(), &view(moved), Duration::from_millis(16));
-        bursts.sparks.len()
+        sparks.watch(&scene, &view(0.0), Duration::ZERO);
+        sparks.watch(&Scene::default(), &view(moved), Duration::from_millis(16));
+        sparks.sparks.len()
     }
 
     #[test]

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-struct Program(Child);
+struct Process(Child);
 
-impl Program {
+impl Process {
     /// Starts a program of the same build, with no `KRAIT_*` variable to change it.
     fn start(name: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Result<Self> {
         let path = std::env::current_exe()?.with_file_name("..").join(name);
@@ -24,7 +24,7 @@ impl Program {
     }
 }
 
-impl Drop for Program {
+impl Drop for Process {
     fn drop(&mut self) {
         let _ = (self.0.kill(), self.0.wait());
     }
@@ -32,7 +32,7 @@ impl Drop for Program {
 
 pub struct Server {
     pub address: SocketAddr,
-    program: Program,
+    program: Process,
     report: NamedTempFile,
 }
 
@@ -43,7 +43,7 @@ impl Server {
         let flags = format!(
             "serve --bind 127.0.0.1:0 --http off --max-players {players} --world {world_px} --seconds {most_seconds}"
         );
-        let mut program = Program::start("krait", |command| {
+        let mut program = Process::start("krait", |command| {
             command.args(flags.split(' ')).arg("--report").arg(report.path()).stderr(stderr)
         })?;
         let complaint = || std::fs::read_to_string(log.path()).unwrap_or_default();
@@ -70,7 +70,7 @@ impl Server {
 }
 
 pub struct Swarm {
-    program: Program,
+    program: Process,
     log: Lines<BufReader<ChildStderr>>,
 }
 
@@ -79,7 +79,7 @@ impl Swarm {
         let flags =
             format!("{} --clients {clients} --seconds {seconds} --ramp all --verify --json", server.address);
         let mut program =
-            Program::start("krait-swarm", |command| command.args(flags.split(' ')).stderr(Stdio::piped()))?;
+            Process::start("krait-swarm", |command| command.args(flags.split(' ')).stderr(Stdio::piped()))?;
         let log = BufReader::new(program.0.stderr.take().expect("it is piped")).lines();
         Ok(Self { program, log })
     }

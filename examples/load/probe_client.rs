@@ -7,7 +7,7 @@ use anyhow::Result;
 use krait_proto::client::{MAX_DATAGRAM_BYTES, Options, Session, Status};
 use krait_proto::snapshot::View;
 
-pub struct Witness {
+pub struct ProbeClient {
     socket: UdpSocket,
     session: Session,
     origin: Instant,
@@ -17,7 +17,7 @@ pub struct Witness {
     pub longest_move_px: f32,
 }
 
-impl Witness {
+impl ProbeClient {
     pub fn new(source: Ipv4Addr, server: SocketAddr) -> Result<Self> {
         let socket = UdpSocket::bind((source, 0))?;
         socket.connect(server)?;
@@ -74,7 +74,7 @@ impl Witness {
     }
 }
 
-impl Drop for Witness {
+impl Drop for ProbeClient {
     fn drop(&mut self) {
         self.session.leave();
         self.flush();

@@ -12,10 +12,10 @@ const SKIP: Duration = Duration::from_secs(5);
 /// A stalled window skips no more of the recording than this.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 /// How long before a death a jump to it lands, to show how it came about.
-const RUN_UP: Duration = Duration::from_secs(3);
+const LEAD_IN: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
-pub struct Deck {
+pub struct Playhead {
     pub position: Duration,
     pub length: Duration,
     pub paused: bool,
@@ -23,11 +23,11 @@ pub struct Deck {
     tick: Duration,
     /// The death that was jumped to last, until the next seek.
     death: Option<usize>,
-    /// Whether the position has jumped since [`Self::take_cut`].
-    cut: bool,
+    /// Whether the position has jumped since [`Self::take_jumped`].
+    jumped: bool,
 }
 
-impl Deck {
+impl Playhead {
     pub fn new(length: Duration, tick_rate: u16) -> Self {
         let tick = Duration::from_secs(1) / tick_rate.into();
         Self {
@@ -37,7 +37,7 @@ impl Deck {
             speed: NORMAL_SPEED,
             tick,
             death: None,
-            cut: false,
+            jumped: false,
         }
     }
 
@@ -59,11 +59,11 @@ impl Deck {
     }
 
     pub fn seek(&mut self, position: Duration) {
-        (self.position, self.death, self.cut) = (position.min(self.length), None, true);
+        (self.position, self.death, self.jumped) = (position.min(self.length), None, true);
     }
 
-    pub fn take_cut(&mut self) -> bool {
-        std::mem::take(&mut self.cut)
+    pub fn take_jumped(&mut self) -> bool {
+        std::mem::take(&mut self.jumped)
     }
 
     /// Playing from the end starts again.
@@ -74,7 +74,7 @@ impl Deck {
         self.paused = !self.paused;
     }
 
-    pub fn obey(&mut self, input: &Input) {
+    pub fn handle_input(&mut self, input: &Input) {
         for key in &input.presses {
             match key {
                 KeyCode::Space => self.toggle(),
@@ -97,14 +97,14 @@ impl Deck {
 
     /// Plays from a little before the death with that index, which happens at `time`.
     pub fn jump_to_death(&mut self, index: usize, time: Duration) {
-        self.seek(time.saturating_sub(RUN_UP));
+        self.seek(time.saturating_sub(LEAD_IN));
         (self.death, self.paused) = (Some(index), false);
     }
 
     /// The index of the death that is `steps` on. Around a death just jumped to it counts from that one, since
-    /// the run-up holds earlier deaths; elsewhere it counts from the position.
+    /// the lead-in holds earlier deaths; elsewhere it counts from the position.
     pub fn death_after<T>(&self, steps: i32, deaths: &[T], time: impl Fn(&T) -> Duration) -> Option<usize> {
-        let current = self.death.filter(|&index| self.position <= time(&deaths[index]) + RUN_UP);
+        let current = self.death.filter(|&index| self.position <= time(&deaths[index]) + LEAD_IN);
         let past = deaths.partition_point(|death| time(death) <= self.position);
         let index = match current {
             Some(index) => index.checked_add_signed(steps as isize),
@@ -122,11 +122,11 @@ mod tests {
 
     const FRAME: Duration = Duration::from_millis(100);
 
-    fn after(presses: &[KeyCode]) -> Deck {
-        let mut deck = Deck::new(Duration::from_secs(60), 50);
-        deck.obey(&Input { presses: presses.to_vec(), ..Input::default() });
-        deck.advance(FRAME);
-        deck
+    fn after(presses: &[KeyCode]) -> Playhead {
+        let mut playhead = Playhead::new(Duration::from_secs(60), 50);
+        playhead.handle_input(&Input { presses: presses.to_vec(), ..Input::default() });
+        playhead.advance(FRAME);
+        playhead
     }
 
     #[test]
@@ -139,24 +139,24 @@ mod tests {
 
     #[test]
     fn it_stops_at_the_end_and_plays_again_from_the_start() {
-        let mut deck = after(&[End]);
-        assert!(deck.paused && deck.share() == 1.0);
-        deck.toggle();
-        assert!(!deck.paused && deck.position.is_zero());
-        assert_eq!(Deck::new(Duration::ZERO, 60).share(), 0.0);
+        let mut playhead = after(&[End]);
+        assert!(playhead.paused && playhead.share() == 1.0);
+        playhead.toggle();
+        assert!(!playhead.paused && playhead.position.is_zero());
+        assert_eq!(Playhead::new(Duration::ZERO, 60).share(), 0.0);
     }
 
     #[test]
     fn jumping_visits_every_death_even_those_of_one_tick() {
         let deaths = [1, 20, 20, 21].map(Duration::from_secs);
-        let (mut deck, mut visited) = (after(&[Right]), Vec::new());
+        let (mut playhead, mut visited) = (after(&[Right]), Vec::new());
         assert_eq!(
-            [-2, -1, 0].map(|steps| deck.death_after(steps, &deaths, |&time| time)),
+            [-2, -1, 0].map(|steps| playhead.death_after(steps, &deaths, |&time| time)),
             [None, Some(0), None]
         );
-        while let Some(index) = deck.death_after(1, &deaths, |&time| time) {
-            deck.jump_to_death(index, deaths[index]);
-            visited.push((index, deck.position.as_secs()));
+        while let Some(index) = playhead.death_after(1, &deaths, |&time| time) {
+            playhead.jump_to_death(index, deaths[index]);
+            visited.push((index, playhead.position.as_secs()));
         }
         assert_eq!(visited, [(1, 17), (2, 17), (3, 18)]);
     }

@@ -1,4 +1,4 @@
-//! Cheap steering from one view: toward a goal, by the lane that best trades room against detour.
+//! Cheap steering from one view: toward a goal, in the direction that best trades free space against detour.
 
 use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2, length_squared};
 use krait_proto::random::Random;
@@ -7,23 +7,23 @@ use krait_proto::snapshot::{SeenSnake, View};
 use krait_proto::{Heading, Rules, Steering, SteeringMode};
 
 const DECISIONS_PER_S: u16 = 10;
-/// Ways to go, evenly spaced around the head. The first is straight on.
+/// A lane is a straight strip from the head. This many are tried, evenly spaced around it. The first is straight on.
 const LANES: usize = 8;
 const LANE_TURN: i32 = 0x10000 / LANES as i32;
 /// A lane is clear when nothing is in it for this far...
 const LOOK_PX: f32 = 280.0;
 /// ...and is this much wider, on each side, than two snakes need in order to pass.
 const SPARE_PX: f32 = 4.0;
-/// What lies a pixel beside a lane counts as if it were in it, this much further on.
+/// An obstacle beside a lane counts as one in it, this much further on for each pixel that it is aside.
 const PX_PER_PX_ASIDE: f32 = 3.0;
 /// Another head may be anywhere this far ahead by the time that a turn has begun.
-const HEADWAY_PX: [f32; 4] = [0.0, 40.0, 80.0, 120.0];
-/// The room that a pilot gives up to be one lane nearer to its goal, or to turn one lane less.
+const HEAD_ADVANCE_PX: [f32; 4] = [0.0, 40.0, 80.0, 120.0];
+/// The clearance that the autopilot gives up to be one lane nearer to its goal, or to turn one lane less.
 const DETOUR_PX: f32 = 10.0;
 const SWERVE_PX: f32 = 9.0;
-/// A crowd gives up more, or it would keep its distance and never form.
+/// The same under `--pattern crowd`. It is larger, or the snakes would keep their distance and never gather.
 const CROWD_DETOUR_PX: f32 = 30.0;
-/// Bodies are thicker than this many gaps between nodes, so no more nodes need a look.
+/// Only every third node is checked: a body is thicker than the gap that this leaves.
 const NODE_STRIDE: usize = 3;
 /// A pellet further than this is not worth a detour, and a nearer one than this is inside the turning circle.
 const FORAGE_PX: (i64, i64) = (80, 300);
@@ -35,7 +35,7 @@ const BOOST_CHANCE: f32 = 0.02;
 const BOOST_DECISIONS: u8 = 3;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Pilot {
+pub struct Autopilot {
     crowds: bool,
     boost_left: u8,
     waypoint: Option<IVec2>,
@@ -45,7 +45,7 @@ pub struct Pilot {
     next_tick: u64,
 }
 
-impl Pilot {
+impl Autopilot {
     pub fn new(crowds: bool) -> Self {
         Self { crowds, boost_left: 0, waypoint: None, asked: None, next_tick: 0 }
     }
@@ -72,19 +72,20 @@ impl Pilot {
         let heading = seen.turned(turn);
 
         let to_goal = heading.turn_to(Heading::along(self.goal(view, head, rules, random) - head));
-        let room = room_px(view, head, heading, rules);
+        let clearance = clearance_px(view, head, heading, rules);
         let detour_px = if self.crowds { CROWD_DETOUR_PX } else { DETOUR_PX };
-        let appeal = |lane: i32| {
-            let room_in = |lane: i32| room[lane.rem_euclid(LANES as i32) as usize];
+        let score = |lane: i32| {
+            let clearance_in = |lane: i32| clearance[lane.rem_euclid(LANES as i32) as usize];
             // A free turn sweeps through the lanes between.
-            let swept = (1..lane.abs()).filter(|_| !pivots).map(|on_way| room_in(on_way * lane.signum()));
+            let swept =
+                (1..lane.abs()).filter(|_| !pivots).map(|on_way| clearance_in(on_way * lane.signum()));
             let detour = (to_goal - lane * LANE_TURN).abs() as f32 / LANE_TURN as f32;
-            let room = room_in(lane).min(2.0 * swept.fold(LOOK_PX, f32::min));
-            room - detour_px * detour - SWERVE_PX * lane.abs() as f32
+            let clearance = clearance_in(lane).min(2.0 * swept.fold(LOOK_PX, f32::min));
+            clearance - detour_px * detour - SWERVE_PX * lane.abs() as f32
         };
         let lanes: &[i32] = if pivots { &[0, 2, -2] } else { &[0, 1, -1, 2, -2, 3, -3] };
-        let (_, lane) = lanes.iter().map(|&lane| (appeal(lane), lane)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let is_open = room.iter().all(|&px| px == LOOK_PX);
+        let (_, lane) = lanes.iter().map(|&lane| (score(lane), lane)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let is_open = clearance.iter().all(|&px| px == LOOK_PX);
         let turn = if is_open && !pivots { to_goal.clamp(-LANE_TURN, LANE_TURN) } else { lane * LANE_TURN };
         if pivots && turn != 0 {
             // Until a snapshot shows this pivot, a second decision would start from the wrong heading.
@@ -117,11 +118,11 @@ impl Pilot {
 }
 
 /// How far a head can go along each lane, up to [`LOOK_PX`].
-fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; LANES] {
+fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; LANES] {
     let ways: [Vec2; LANES] = std::array::from_fn(|lane| {
         heading.turned(lane as i32 * LANE_TURN).offset(FINE).as_vec2() / FINE as f32
     });
-    let mut room = ways.map(|way| {
+    let mut clearance = ways.map(|way| {
         let wall = Vec2::select(way.cmpgt(Vec2::ZERO), rules.world as f32 - head.as_vec2(), head.as_vec2());
         (wall / way.abs().max(Vec2::splat(1e-3))).min_element().min(LOOK_PX)
     });
@@ -129,10 +130,10 @@ fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; L
     for snake in &view.snakes {
         let width = rules.contact_px(own_radius, snake.radius) as f32 + SPARE_PX;
         let mut block = |offset: Vec2| {
-            for (room, way) in room.iter_mut().zip(ways) {
+            for (clearance, way) in clearance.iter_mut().zip(ways) {
                 let (ahead, aside) = (way.dot(offset), way.perp_dot(offset));
                 let free = ahead + PX_PER_PX_ASIDE * (aside.abs() - width).max(0.0);
-                *room = if (ahead > 0.0) & (free < *room) { free } else { *room };
+                *clearance = if (ahead > 0.0) & (free < *clearance) { free } else { *clearance };
             }
         };
         let (nodes, near_px) = (view.nodes(snake), (LOOK_PX + width) as u32);
@@ -143,7 +144,7 @@ fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; L
         let is_own = Some(snake.id) == view.header.focus;
         if let Some(&behind) = nodes.iter().rev().take(NODE_STRIDE).next_back().filter(|_| !is_own) {
             let way = (snake.head - behind).as_vec2().normalize_or_zero();
-            HEADWAY_PX.iter().for_each(|px| block((snake.head - head).as_vec2() + way * px));
+            HEAD_ADVANCE_PX.iter().for_each(|px| block((snake.head - head).as_vec2() + way * px));
         }
         let harmless = if is_own { harmless_nodes(snake, rules) } else { 0 };
         for node in nodes.iter().rev().skip(harmless).step_by(NODE_STRIDE) {
@@ -152,7 +153,7 @@ fn room_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; L
             }
         }
     }
-    room
+    clearance
 }
 
 /// Only under pivot steering does a snake's own body kill, and never its neck.
@@ -180,7 +181,7 @@ mod tests {
         view.header.own =
             Some(OwnSnake { motion: Motion::new(to_fine(head.into()), Heading::RIGHT), score: 0 });
         view.pellets.push(Pellet { at: food.into(), id: PelletId(1), worth: 1 });
-        Pilot::new(false).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap().heading
+        Autopilot::new(false).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap().heading
     }
 
     #[test]
@@ -197,7 +198,7 @@ mod tests {
         view.header.centre = IVec2::new(8000, 2000);
         let motion = Motion::new(to_fine(view.header.centre), Heading::RIGHT);
         view.header.own = Some(OwnSnake { motion, score: 0 });
-        let steering = Pilot::new(true).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap();
+        let steering = Autopilot::new(true).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap();
         assert_eq!(steering.heading, Heading::RIGHT.turned(LANE_TURN));
     }
 
