@@ -123,22 +123,29 @@ impl PelletMirror {
                 self.remove(id, at);
                 insert_by_id(self.touch(at), Pellet { at, id, worth });
             }
-            PelletChange::Removed { id, at } => _ = self.remove(id, at),
+            PelletChange::Removed { id, at } => self.remove(id, at),
             PelletChange::Moved { id, from, to } => _ = self.shift(id, from, to),
         }
     }
 
     /// Tells whether the pellet was at `from`.
     fn shift(&mut self, id: PelletId, from: IVec2, to: IVec2) -> bool {
-        let Some(pellet) = self.remove(id, from) else { return false };
-        insert_by_id(self.touch(to), Pellet { at: to, ..pellet });
+        let stays_in_cell = self.cell_at(from) == self.cell_at(to);
+        let cell = self.touch(from);
+        let Some(index) = find(cell, id, from) else { return false };
+        cell[index].at = to;
+        if !stays_in_cell {
+            let pellet = cell.remove(index);
+            insert_by_id(self.touch(to), pellet);
+        }
         true
     }
 
-    fn remove(&mut self, id: PelletId, at: IVec2) -> Option<Pellet> {
+    fn remove(&mut self, id: PelletId, at: IVec2) {
         let cell = self.touch(at);
-        let index = cell.iter().position(|pellet| pellet.id == id && pellet.at == at)?;
-        Some(cell.remove(index))
+        if let Some(index) = find(cell, id, at) {
+            cell.remove(index);
+        }
     }
 
     /// The cell at a pixel, for changing. The first touch in a frame saves what it held.
@@ -156,6 +163,10 @@ impl PelletMirror {
         let cell = (at >> CELL_BITS).clamp(IVec2::ZERO, IVec2::splat(self.columns - 1));
         (cell.y * self.columns + cell.x) as usize
     }
+}
+
+fn find(cell: &[Pellet], id: PelletId, at: IVec2) -> Option<usize> {
+    cell.iter().position(|pellet| pellet.id == id && pellet.at == at)
 }
 
 fn insert_by_id(cell: &mut Vec<Pellet>, pellet: Pellet) {
