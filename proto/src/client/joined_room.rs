@@ -190,6 +190,7 @@ impl JoinedRoom {
 
     pub fn report(&self, stats: &mut Stats) {
         self.clock.report(stats);
-        stats.correction_px = self.predictor().map_or(0.0, |predictor| predictor.last_correction_px);
+        stats.correction_px =
+            self.display.as_ref().map_or(0.0, |display| display.predictor.last_correction_px);
     }
 }
