@@ -31,8 +31,7 @@ pub mod internals {
     #[cfg(feature = "agones")]
     pub use crate::agones::{Agones, sidecar_port};
     pub use crate::profile::{Phase, Stopwatch};
-    pub use crate::replication::{Camera, Interest};
-    pub use crate::room::Credentials;
+    pub use crate::room::{Credentials, InMemoryRoom};
     pub use crate::server::threads;
     pub use crate::server::tick_clock::TickClock;
     pub use crate::settings::text_file;

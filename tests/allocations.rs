@@ -51,11 +51,9 @@ fn a_steady_tick_allocates_only_for_a_new_peak() {
                 arrived.extend(std::iter::from_fn(|| peer.up.receive(sim.now)));
             }
             let region = Region::new(ALLOCATOR);
-            arrived
-                .iter_mut()
-                .for_each(|(from, datagram)| sim.room.receive(sim.now, (*from).into(), datagram));
+            arrived.iter().for_each(|(from, datagram)| sim.room.receive(sim.now, (*from).into(), datagram));
             let first_event = sim.room.events().len();
-            sim.room.tick(sim.now, &mut |_| {});
+            sim.room.tick(sim.now);
             let stats = region.change();
             sim.deliver(first_event);
             stats

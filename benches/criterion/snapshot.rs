@@ -1,76 +1,72 @@
-//! The snapshot codec, on views of the default room.
+//! What a snapshot costs each end, in the full room and with no kernel in between.
 #![allow(missing_docs, reason = "criterion's macros make public functions")]
 
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Pellet, Request, View, decode};
-use krait_server::Settings;
-use krait_server::internals::{Camera, Interest};
-use krait_server::sim::arena::Arena;
-use krait_server::sim::world::World;
+use krait_proto::client::{MAX_DATAGRAM_BYTES, Options, Session, SessionExt};
+use krait_proto::snapshot::Version;
+use krait_proto::transport::ServerKey;
+use krait_server::SettingsFile;
+use krait_server::internals::{Credentials, InMemoryRoom};
 
-const VIEWERS: u32 = 100;
+const CLIENTS: u16 = 200;
+const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
-/// What one viewer has in sight.
-struct Sight {
-    header: Header,
-    snakes: Vec<u32>,
-    pellets: Vec<Pellet>,
+/// A room with clients that go straight on and respawn. A client's port is its place in the list.
+struct Game {
+    room: InMemoryRoom,
+    clients: Vec<Session>,
+    now: Duration,
 }
 
-impl Sight {
-    fn of(slot: u32, world: &World) -> Self {
-        let (mut camera, mut interest) = (Camera::default(), Interest::new(world));
-        let header = camera.aim(world, Some(slot), None);
-        interest.gather(world, camera.sight(world.rules()).expect("it was aimed"));
-        Self { header, snakes: interest.snakes().to_vec(), pellets: interest.pellets().to_vec() }
+impl Game {
+    fn new(version: Version) -> Self {
+        let file = SettingsFile::read(concat!(env!("CARGO_MANIFEST_DIR"), "/rooms/full.toml").as_ref());
+        let mut settings = file.expect("the full room's settings").settings();
+        settings.threads = Some(1);
+        let credentials = Credentials { key: ServerKey::generate(), token_key: None };
+        let mut clients =
+            Vec::from_iter((0..CLIENTS).map(|_| Session::new(Options::default(), Duration::ZERO)));
+        clients.iter_mut().for_each(|client| client.offer_only(version));
+        Self { room: InMemoryRoom::new(&settings, credentials, 1, 0), clients, now: Duration::ZERO }
     }
 
-    fn request<'a>(&'a self, baseline: Option<&'a Baseline>) -> Request<'a> {
-        let (header, snakes, pellets) = (self.header, &self.snakes[..], &self.pellets[..]);
-        let baseline = baseline.map(|baseline| (1, baseline));
-        Request {
-            header,
-            baseline,
-            snakes,
-            pellets,
-            budget_bytes: 1100,
-            skip_beyond_px: None,
-            checksum: false,
+    /// Gives the time that the room took, its world included, and that the clients took to receive.
+    fn tick(&mut self) -> [Duration; 2] {
+        self.now += TICK;
+        let mut out = [0; MAX_DATAGRAM_BYTES];
+        for (port, client) in (0..).zip(&mut self.clients) {
+            if client.view().is_some_and(|view| view.header.own.is_none()) {
+                client.respawn();
+            }
+            while let Some(length) = client.transmit(self.now, &mut out) {
+                self.room.receive(self.now, SocketAddr::from(([127, 0, 0, 1], port)).into(), &out[..length]);
+            }
         }
+        let start = Instant::now();
+        self.room.tick(self.now);
+        let room = start.elapsed();
+        self.room.retire_events();
+        let (mut datagrams, start) = (self.room.take_outgoing(), Instant::now());
+        datagrams
+            .iter_mut()
+            .for_each(|(to, datagram)| self.clients[usize::from(to.peer.port())].receive(self.now, datagram));
+        [room, start.elapsed()]
     }
 }
 
 fn snapshots(criterion: &mut Criterion) {
-    let mut arena = Arena::new(&Settings::default(), 1, 0);
-    let (format, mut encoder) = (Format::new(arena.world.rules(), Limits::CLIENT), Encoder::default());
-    (0..600).for_each(|_| arena.step(&mut |_| {}));
-    let mut held: Vec<(Baseline, View)> = (0..VIEWERS).map(|_| Default::default()).collect();
-
-    for kind in ["from nothing", "delta"] {
-        (0..3).for_each(|_| arena.step(&mut |_| {}));
-        let sights: Vec<Sight> = (0..VIEWERS).map(|slot| Sight::of(slot, &arena.world)).collect();
-        let (mut sent, mut bytes) = (held.clone(), vec![Vec::new(); held.len()]);
-        let mut encode_all = |sent: &mut [(Baseline, View)], bytes: &mut [Vec<u8>]| {
-            for (viewer, sight) in sights.iter().enumerate() {
-                let request = sight.request((kind == "delta").then_some(&held[viewer].0));
-                encoder
-                    .encode(&request, &arena.world.frame(), &format, &mut sent[viewer].0)
-                    .clone_into(&mut bytes[viewer]);
-            }
-        };
-        let decode_all = |sent: &mut [(Baseline, View)], bytes: &[Vec<u8>]| {
-            for (viewer, bytes) in bytes.iter().enumerate() {
-                decode(bytes, &held[viewer].1, &format, &mut sent[viewer].1).expect("a sound snapshot");
-            }
-        };
-        encode_all(&mut sent, &mut bytes);
-        decode_all(&mut sent, &bytes);
-
-        let mut group = criterion.benchmark_group(kind);
-        group.throughput(Throughput::Elements(VIEWERS.into()));
-        group.bench_function("encode", |bencher| bencher.iter(|| encode_all(&mut sent, &mut bytes)));
-        group.bench_function("decode", |bencher| bencher.iter(|| decode_all(&mut sent, &bytes)));
-        held = sent;
+    for version in [Version::One, Version::Two] {
+        let mut game = Game::new(version);
+        (0..600).for_each(|_| _ = game.tick());
+        let mut group = criterion.benchmark_group(format!("version {}", version as u8));
+        group.throughput(Throughput::Elements(CLIENTS.into()));
+        for (end, name) in ["room", "clients"].into_iter().enumerate() {
+            let mut three_ticks = |rounds: u64| (0..3 * rounds).map(|_| game.tick()[end]).sum();
+            group.bench_function(name, |bencher| bencher.iter_custom(&mut three_ticks));
+        }
     }
 }
 

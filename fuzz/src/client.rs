@@ -89,6 +89,7 @@ impl Pair {
                 Incoming::Accepted(accepted) => {
                     let link = self.link.insert(accepted.link);
                     record((b'm', 0, link.next_message().unwrap()));
+                    record((b'm', 0, link.next_message().unwrap()));
                     record((b'p', 0, &[]));
                 }
                 Incoming::Sealed { .. } => {

@@ -9,8 +9,8 @@ use krait_proto::message::{Codec, Join, ResumeKey, ToClient, ToServer};
 use krait_proto::token::{SigningKey, Token};
 use krait_proto::transport::{Dialer, Link, MAX_DATAGRAM_BYTES, Route, ServerKey};
 use krait_proto::{PlayerId, Role, SteeringMode};
-use krait_server::internals::Credentials;
-use krait_server::{Event, Room, Settings};
+use krait_server::internals::{Credentials, InMemoryRoom};
+use krait_server::{Event, Settings};
 
 use crate::script::{self, Step};
 use crate::{client, peer};
@@ -41,7 +41,7 @@ struct HostileClient {
 }
 
 pub(crate) struct Game {
-    pub room: Room,
+    pub room: InMemoryRoom,
     now: Duration,
     ticks: u32,
     dials: u32,
@@ -73,7 +73,7 @@ impl Game {
         let credentials = Credentials { key: ServerKey::from_bytes([2; 32]), token_key };
         let start_tick = if setup & NEAR_WRAP == 0 { 0 } else { u64::from(u32::MAX) - 20 };
         let mut game = Self {
-            room: Room::new(&settings, credentials, 1, start_tick),
+            room: InMemoryRoom::new(&settings, credentials, 1, start_tick),
             now: Duration::ZERO,
             ticks: 0,
             dials: 0,
@@ -164,21 +164,17 @@ impl Game {
             self.room.receive(self.now, route(self.hostiles.len(), 0), &mut out[..length]);
         }
         self.room.set_unix_time(self.now.as_secs());
-        self.room.tick(self.now, &mut |_| {});
+        self.room.tick(self.now);
         for event in self.room.events().to_vec() {
             if let Event::Message { player, bytes, .. } = event {
                 _ = self.room.send(player.id, &bytes);
             }
         }
-        self.room.retire_events(self.room.events().len());
+        self.room.retire_events();
 
-        let (replies, snapshots) = self.room.outgoing();
-        let mut sent = Vec::new();
-        for batch in std::iter::once(replies).chain(snapshots) {
-            sent.extend(batch.iter().map(|(to, datagram)| (usize::from(to.peer.port()), datagram.to_vec())));
-            batch.clear();
+        for (to, mut datagram) in self.room.take_outgoing() {
+            self.deliver(to.peer.port().into(), &mut datagram);
         }
-        sent.into_iter().for_each(|(client, mut datagram)| self.deliver(client, &mut datagram));
     }
 
     fn deliver(&mut self, client: usize, datagram: &mut [u8]) {

@@ -95,6 +95,25 @@ impl BitWriter {
         if value == expected { self.flag(false) } else { self.field(u64::from(value) << 1 | 1, width + 1) }
     }
 
+    /// Writes whole bytes, wherever the next bit is.
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|word| self.field(u32::from_le_bytes(*word).into(), 32));
+        self.field(
+            rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            8 * rest.len() as u32,
+        );
+    }
+
+    /// Writes all that `other` holds.
+    #[inline]
+    pub fn append(&mut self, other: &Self) {
+        self.bytes(&other.bytes);
+        self.field(other.pending & 0xffff_ffff, other.pending_bits.min(32));
+        self.field(other.pending >> 32, other.pending_bits.saturating_sub(32));
+    }
+
     /// Pads to a whole byte with zeros.
     pub fn finish(&mut self) -> &[u8] {
         let length = self.len_bits().div_ceil(8);
@@ -119,7 +138,7 @@ impl<'a> BitReader<'a> {
 
     /// At least the next 57 bits, with zeros past the end.
     #[inline]
-    fn peek(&self) -> u64 {
+    pub(crate) fn peek(&self) -> u64 {
         let rest = &self.bytes[self.position_bits / 8..];
         let word = match rest.first_chunk() {
             Some(word) => u64::from_le_bytes(*word),
@@ -129,12 +148,27 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline]
-    fn skip(&mut self, width: u32) -> Result<(), Malformed> {
+    pub(crate) fn skip(&mut self, width: u32) -> Result<(), Malformed> {
         let end = self.position_bits + width as usize;
         if end > self.bytes.len() * 8 {
             return Err(Malformed("it ends early"));
         }
         self.position_bits = end;
+        Ok(())
+    }
+
+    /// Whether all that is left is the zeros that fill the last byte.
+    #[inline]
+    pub fn has_only_padding(&self) -> bool {
+        self.position_bits + 8 > self.bytes.len() * 8 && self.peek() == 0
+    }
+
+    /// Fills `bytes`.
+    #[inline]
+    pub fn bytes(&mut self, bytes: &mut [u8]) -> Result<(), Malformed> {
+        for chunk in bytes.chunks_mut(4) {
+            chunk.copy_from_slice(&self.field(8 * chunk.len() as u32)?.to_le_bytes()[..chunk.len()]);
+        }
         Ok(())
     }
 

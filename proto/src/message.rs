@@ -170,6 +170,8 @@ messages! {
         3 => Follow(Option<SnakeId>),
         /// A game's own message, of at most [`MAX_CUSTOM_BYTES`].
         4 => Custom(Vec<u8>),
+        /// The newest payload version that the client reads. It goes straight after [`Join`], in the same datagram.
+        5 => Offer(u8),
     }
 }
 
@@ -183,6 +185,8 @@ messages! {
         4 => Minimap(Minimap),
         /// A game's own message, of at most [`MAX_CUSTOM_BYTES`].
         5 => Custom(Vec<u8>),
+        /// The payload version that the server will use, where that is not 1. It goes just before [`Welcome`].
+        6 => PayloadVersion(u8),
     }
 }
 

@@ -168,8 +168,7 @@ impl Rules {
         RuleError::within("boost_cost", self.boost_cost, 0..=10_000)?;
         RuleError::within("turn_rate", self.turn_rate, 0.1..=20.0)?;
         RuleError::within("min_segments", self.min_segments, 5..=600)?;
-        RuleError::within("max_segments", self.max_segments, self.min_segments..=self.longest_sendable())
-            .map_err(|error| error.because("the longest body, tightly coiled, must fit one datagram"))?;
+        RuleError::within("max_segments", self.max_segments, self.min_segments..=5000)?;
         RuleError::within("points_per_segment", self.points_per_segment, 1..=10_000)?;
         RuleError::within("segments_per_radius", self.segments_per_radius, 1..=10_000)?;
         RuleError::within("pellet_max_radius", self.pellet_max_radius, 1..=100)?;
@@ -182,14 +181,6 @@ impl Rules {
         RuleError::within("view_height", self.view_height, 200..=8000)?;
         RuleError::within("view_growth", self.view_growth, 1.0..=4.0)?;
         RuleError::within("view_margin", self.view_margin, 0..=1000)
-    }
-
-    /// The most segments that fit 1,000 B when every node bends as far as these rules allow.
-    fn longest_sendable(&self) -> u16 {
-        let spacing = f64::from(self.segment_spacing);
-        let bend_px = (spacing * spacing * self.turn_rate / f64::from(self.speed)).min(2.0 * spacing);
-        let bits = crate::bits::signed_cost(bend_px as i32 + 2, 0);
-        (8000 / (2 * bits)).min(600) as u16
     }
 }
 

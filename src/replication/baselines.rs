@@ -2,32 +2,48 @@
 
 use std::collections::VecDeque;
 
-use krait_proto::snapshot::Baseline;
+use krait_proto::prefetch::prefetch_all;
 
 /// Buffers kept for reuse. A burst of loss needs more, and gives them back afterwards.
 const MAX_SPARES: usize = 8;
 
-/// At most 3 s of them; on a good link, two.
-#[derive(Debug, Default)]
-pub(super) struct Baselines {
-    /// With their datagrams' sequence numbers, oldest first.
-    sent: VecDeque<(u64, Baseline)>,
-    spares: Vec<Baseline>,
+/// What a client holds once it has decoded one snapshot, in either payload version.
+pub(super) trait Baseline: Default {
+    fn tick(&self) -> u64;
+
+    fn prefetch_lists(&self);
 }
 
-impl Baselines {
+/// At most 3 s of them; on a good link, two.
+#[derive(Debug, Default)]
+pub(super) struct Baselines<B> {
+    /// With their datagrams' sequence numbers, oldest first.
+    sent: VecDeque<(u64, B)>,
+    spares: Vec<B>,
+}
+
+impl<B: Baseline> Baselines<B> {
     pub fn len(&self) -> usize {
         self.sent.len()
     }
 
     /// On a good link, the next snapshot builds on one of these and is kept in the other.
-    pub fn next_needed(&self) -> impl Iterator<Item = &Baseline> {
+    fn next_needed(&self) -> impl Iterator<Item = &B> {
         self.sent.iter().take(2).map(|(_, baseline)| baseline)
     }
 
+    pub fn prefetch(&self) {
+        self.next_needed().for_each(prefetch_all);
+    }
+
+    /// The step after [`Self::prefetch`].
+    pub fn prefetch_lists(&self) {
+        self.next_needed().for_each(B::prefetch_lists);
+    }
+
     /// Drops those before the acknowledged one or before `oldest_tick`, and gives a buffer for the next.
-    pub fn retire(&mut self, newest_acked: Option<u64>, oldest_tick: u64) -> Baseline {
-        let useless = |(sequence, baseline): &mut (u64, Baseline)| {
+    pub fn retire(&mut self, newest_acked: Option<u64>, oldest_tick: u64) -> B {
+        let useless = |(sequence, baseline): &mut (u64, B)| {
             Some(*sequence) < newest_acked || baseline.tick() < oldest_tick
         };
         let mut buffer = None;
@@ -39,13 +55,13 @@ impl Baselines {
         buffer.or_else(|| self.spares.pop()).unwrap_or_default()
     }
 
-    /// Call [`Self::retire`] first.
-    pub fn acknowledged(&self, newest_acked: Option<u64>) -> Option<(u64, &Baseline)> {
-        let (sequence, baseline) = self.sent.front()?;
-        (Some(*sequence) == newest_acked).then_some((*sequence, baseline))
+    /// The one to build on in datagram `sequence`, and how many datagrams ago it went. Call [`Self::retire`] first.
+    pub fn acknowledged(&self, newest_acked: Option<u64>, sequence: u64) -> Option<(u32, &B)> {
+        let (sent_in, baseline) = self.sent.front()?;
+        (Some(*sent_in) == newest_acked).then_some(((sequence - sent_in) as u32, baseline))
     }
 
-    pub fn push(&mut self, sequence: u64, baseline: Baseline) {
+    pub fn push(&mut self, sequence: u64, baseline: B) {
         self.sent.push_back((sequence, baseline));
     }
 }

@@ -1,52 +1,49 @@
 //! Where a client looks. The server decides, so no screen sees further than another.
 
+use krait_proto::SnakeId;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{Header, OwnSnake};
-use krait_proto::{Rules, SnakeId};
 
-use crate::sim::world::World;
+use crate::sim::Frame;
 
-/// Where one client looks.
+/// Where one client last looked, which is where it stays when there is nobody to follow.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Camera {
-    /// The snake to follow while the client has none: its killer, or a spectator's choice.
-    pub watching: Option<SnakeId>,
-    /// Where it last looked, and stays when there is nobody to follow.
+pub(crate) struct Camera {
     centre: Option<IVec2>,
+    /// Those of the snake followed, and the distance to the edge of the margin that they earn.
     segments: u16,
+    reach: IVec2,
 }
 
 impl Camera {
-    /// Follows the snake in `own_slot` if it is alive, or else the one watched, or else `fallback`.
-    pub fn aim(&mut self, world: &World, own_slot: Option<u32>, fallback: Option<SnakeId>) -> Header {
-        let snakes = world.snakes();
-        let own_slot = own_slot.filter(|&slot| snakes.is_alive(slot));
-        let other = || [self.watching, fallback].into_iter().flatten().find(|&id| snakes.holds(id));
-        let focus = own_slot.map(|slot| snakes.id(slot)).or_else(other);
-        if let Some(SnakeId { slot, .. }) = focus {
-            (self.centre, self.segments) = (Some(snakes.head(slot)), snakes.status[slot as usize].segments);
+    /// Follows the snake in `own_slot` if it is alive, or else the living one that `other` gives.
+    pub fn aim(
+        &mut self,
+        frame: Frame,
+        own_slot: Option<u32>,
+        other: impl FnOnce() -> Option<SnakeId>,
+    ) -> Header {
+        let own = own_slot.filter(|&slot| frame.is_alive(slot)).map(|slot| frame.snake(slot));
+        let focus = own.or_else(|| Some(frame.snake(other()?.slot)));
+        let segments = focus.map_or(self.segments, |snake| snake.segments);
+        if self.centre.is_none() || segments != self.segments {
+            (self.segments, self.reach) = (segments, frame.rules().view_reach(segments));
         }
+        let middle = IVec2::splat(frame.rules().world as i32 / 2);
         Header {
-            tick: world.tick(),
+            tick: frame.tick(),
             inputs_ahead: i16::MIN,
-            centre: self.centre.unwrap_or(IVec2::splat(world.rules().world as i32 / 2)),
-            view_segments: self.segments,
-            focus,
-            own: own_slot.map(|slot| OwnSnake {
-                motion: snakes.motion[slot as usize],
-                score: snakes.score[slot as usize],
-            }),
+            centre: *self.centre.insert(focus.map(|snake| snake.head).or(self.centre).unwrap_or(middle)),
+            view_segments: segments,
+            focus: focus.map(|snake| snake.id),
+            own: own.map(|snake| OwnSnake { motion: *snake.motion, score: snake.score }),
         }
     }
 
     /// The view that it last had, with its margin.
-    pub fn sight(&self, rules: &Rules) -> Option<Area> {
-        self.centre.map(|centre| Area::around(centre, rules.view_reach(self.segments)))
+    #[inline]
+    pub fn sight(&self) -> Option<Area> {
+        self.centre.map(|centre| Area::around(centre, self.reach))
     }
-}
-
-/// A header's view, with its margin.
-pub(super) fn sight(header: &Header, rules: &Rules) -> Area {
-    Area::around(header.centre, rules.view_reach(header.view_segments))
 }

@@ -1,117 +1,165 @@
-//! What each client is shown, and what it is known to hold. This only reads the world.
+//! What each client is shown, and what it is known to hold: frames in, payloads out.
 
 mod baselines;
 mod camera;
 mod interest;
+mod pellet_cells;
+mod pellet_feed;
+mod pellet_log;
 mod snake_source;
+mod version_1;
+mod version_2;
 
-use krait_proto::prefetch::prefetch_all;
+use std::time::Duration;
+
 use krait_proto::rules::RulesExt;
-use krait_proto::snapshot::{Baseline, Encoder, Format, Header, Limits, Request, Tally};
+use krait_proto::snapshot::{BASELINE_LIFE_MS, Format, Header, Limits, Tally, Version};
+use krait_proto::transport::Window;
 
-use baselines::Baselines;
-pub use camera::Camera;
-pub use interest::Interest;
+pub(crate) use camera::Camera;
+pub(crate) use pellet_log::PelletLog;
 
-use crate::sim::world::World;
+use crate::sim::Frame;
+use interest::Interest;
 
 /// Under overload, snakes whose heads are further away than this are sent every other snapshot.
 const FAR_PX: i32 = 600;
 
 /// What the server keeps for one client.
-#[derive(Debug, Default)]
-pub struct Viewer {
+#[derive(Debug)]
+pub(crate) struct Viewer {
     pub camera: Camera,
     /// Whether its snapshots carry checksums.
-    pub verify: bool,
-    baselines: Baselines,
+    verify: bool,
+    sent: Sent,
+}
+
+/// What a client has been sent, in the terms of its payload version.
+#[derive(Debug)]
+enum Sent {
+    One(version_1::Sent),
+    Two(version_2::Sent),
 }
 
 impl Viewer {
-    /// For a client that has connected anew, and holds nothing.
-    pub fn forget_baselines(&mut self) {
-        self.baselines = Baselines::default();
+    /// For a client that holds nothing yet.
+    pub fn new(version: Version, verify: bool, camera: Camera) -> Self {
+        let sent = match version {
+            Version::One => Sent::One(Default::default()),
+            Version::Two => Sent::Two(Default::default()),
+        };
+        Self { camera, verify, sent }
     }
 
     /// The first step in loading what its next snapshot needs.
+    #[inline]
     pub fn prefetch_baselines(&self) {
-        self.baselines.next_needed().for_each(prefetch_all);
+        match &self.sent {
+            Sent::One(baselines) => baselines.prefetch(),
+            Sent::Two(sent) => sent.prefetch(),
+        }
     }
 
     /// The second step.
-    pub fn prefetch_sight(&self, world: &World) {
-        self.baselines.next_needed().for_each(Baseline::prefetch_lists);
-        if let Some(sight) = self.camera.sight(world.rules()) {
-            world.bodies().prefetch_area(sight);
-            world.food().prefetch_area(sight);
+    #[inline]
+    pub fn prefetch_sight(&self, frame: Frame) {
+        let Some(sight) = self.camera.sight() else { return };
+        frame.prefetch_area(sight);
+        match &self.sent {
+            Sent::One(baselines) => {
+                baselines.prefetch_lists();
+                frame.prefetch_pellets(sight);
+            }
+            Sent::Two(sent) => sent.baselines.prefetch_lists(),
         }
     }
 
     /// How many snapshots it may yet acknowledge, and the one that it last did.
     pub fn baselines_held(&self) -> usize {
-        self.baselines.len()
+        match &self.sent {
+            Sent::One(baselines) => baselines.len(),
+            Sent::Two(sent) => sent.baselines.len(),
+        }
     }
 }
 
 /// The datagram that a snapshot goes into.
 #[derive(Clone, Copy, Debug)]
-pub struct Envelope {
+pub(crate) struct Envelope {
     pub sequence: u64,
+    /// The newest earlier one that had a payload and has arrived.
     pub newest_acked: Option<u64>,
+    pub acked: Window,
+    pub round_trip: Duration,
+    /// What the path can take now, and what the datagram has room for.
     pub budget_bytes: usize,
+    pub room_bytes: usize,
     /// Whether far things may wait.
     pub thin: bool,
 }
 
-/// Takes snapshots for one viewer after another. Each thread has its own.
+/// One snapshot to be taken, in any version.
+struct Job<'a> {
+    frame: Frame<'a>,
+    format: &'a Format,
+    header: Header,
+    /// The slots of the snakes in sight, in rising order.
+    snakes: &'a [u32],
+    envelope: Envelope,
+    verify: bool,
+    /// No baseline before this tick may be built on.
+    oldest_tick: u64,
+}
+
+impl Job<'_> {
+    /// Snakes further than this wait. They do so only after a whole baseline, so that none waits twice in a row.
+    fn skip_beyond_px(&self, baseline_is_whole: bool) -> Option<i32> {
+        (self.envelope.thin && baseline_is_whole).then_some(FAR_PX)
+    }
+}
+
+/// Takes snapshots for one viewer after another. Each task has its own.
 #[derive(Debug)]
-pub struct Replicator {
+pub(crate) struct Replicator {
     format: Format,
     baseline_life_ticks: u64,
     interest: Interest,
-    encoder: Encoder,
+    version_1: version_1::Writer,
+    version_2: version_2::Writer,
 }
 
 impl Replicator {
-    pub fn new(world: &World) -> Self {
+    pub fn new(frame: Frame) -> Self {
         Self {
-            format: Format::new(world.rules(), Limits::CLIENT),
-            baseline_life_ticks: world.rules().ticks(krait_proto::snapshot::BASELINE_LIFE_MS).into(),
-            interest: Interest::new(world),
-            encoder: Encoder::default(),
+            format: Format::new(frame.rules(), Limits::CLIENT),
+            baseline_life_ticks: frame.rules().ticks(BASELINE_LIFE_MS).into(),
+            interest: Interest::new(frame),
+            version_1: Default::default(),
+            version_2: Default::default(),
         }
     }
 
-    /// `header` comes from the viewer's camera.
+    /// Gives a payload, and what its bits were spent on. `header` comes from the viewer's camera.
     pub fn snapshot(
         &mut self,
-        world: &World,
+        (frame, pellets): (Frame, &PelletLog),
         header: Header,
         viewer: &mut Viewer,
         envelope: Envelope,
-    ) -> &[u8] {
-        self.interest.gather(world, camera::sight(&header, world.rules()));
-        let oldest_tick = header.tick.saturating_sub(self.baseline_life_ticks);
-        let mut sent = viewer.baselines.retire(envelope.newest_acked, oldest_tick);
-        let baseline = viewer.baselines.acknowledged(envelope.newest_acked);
-        let request = Request {
+    ) -> (&[u8], Tally) {
+        let sight = viewer.camera.sight().expect("the camera has been aimed");
+        let job = Job {
+            frame,
+            format: &self.format,
             header,
-            baseline: baseline.map(|(sequence, baseline)| ((envelope.sequence - sequence) as u32, baseline)),
-            snakes: self.interest.snakes(),
-            pellets: self.interest.pellets(),
-            budget_bytes: envelope.budget_bytes,
-            // Only from a whole baseline, so that nothing waits twice in a row.
-            skip_beyond_px: (envelope.thin && baseline.is_some_and(|(_, baseline)| baseline.is_whole()))
-                .then_some(FAR_PX),
-            checksum: viewer.verify,
+            snakes: self.interest.snakes_in(frame, sight),
+            envelope,
+            verify: viewer.verify,
+            oldest_tick: header.tick.saturating_sub(self.baseline_life_ticks),
         };
-        let bytes = self.encoder.encode(&request, &world.frame(), &self.format, &mut sent);
-        viewer.baselines.push(envelope.sequence, sent);
-        bytes
-    }
-
-    /// What the last snapshot's bits were spent on.
-    pub fn tally(&self) -> Tally {
-        self.encoder.tally()
+        match &mut viewer.sent {
+            Sent::One(sent) => self.version_1.write(&job, sight, sent),
+            Sent::Two(sent) => self.version_2.write(&job, sight, pellets, sent),
+        }
     }
 }

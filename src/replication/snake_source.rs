@@ -1,7 +1,8 @@
-//! A frame's snakes, as the snapshot encoder reads them.
+//! A frame's snakes, as the snapshot encoders read them.
 
 use krait_proto::PlayerId;
-use krait_proto::snapshot::{SnakeRef, SnakeSource};
+use krait_proto::geometry::FINE_BITS;
+use krait_proto::snapshot::{SnakeRef, SnakeSource, v2};
 
 use crate::sim::{Frame, SnakeState};
 
@@ -15,5 +16,12 @@ impl SnakeSource for Frame<'_> {
     fn owner(&self, slot: u32) -> (Option<PlayerId>, u8) {
         let owner = Frame::owner(*self, slot);
         (owner.player, owner.skin)
+    }
+}
+
+impl v2::Source for Frame<'_> {
+    #[inline]
+    fn neck_px(&self, slot: u32) -> u8 {
+        (Frame::snake(*self, slot).motion.since_node >> FINE_BITS) as u8
     }
 }

@@ -1,151 +1,165 @@
-//! The replicate phase: the clients whose turn it is each get one sealed datagram, made in parallel.
+//! The replicate phase: the clients whose turn it is each get one sealed datagram, made in parallel by shard.
 
 use std::time::Duration;
 
 use krait_proto::message::Codec;
-use krait_proto::prefetch::{prefetch, prefetch_all};
 use krait_proto::transport::{DOWNSTREAM_OVERHEAD_BYTES, Reason};
 use rayon::prelude::*;
 
-use super::Traffic;
-use super::inputs::InputQueue;
-use super::news::News;
-use super::seats::{Presence, Seat, Slots};
-use super::{Room, Strain};
-use crate::net::SendBatch;
+use super::announcements::Announcements;
+use super::client::{Client, ClientConnection, Clients};
+use super::seats::Seats;
+use super::{Strain, Traffic};
+use crate::net::{DatagramList, Outgoing, Shard};
 use crate::profile::{self, Phase};
-use crate::replication::{Envelope, Replicator};
-use crate::settings::Settings;
-use crate::sim::world::World;
+use crate::replication::{Envelope, PelletLog, Replicator};
+use crate::sim::Frame;
 
-/// Fewer snapshots than this, about a millisecond's work, are not worth waking a thread for.
-const FEWEST_PER_DESK: usize = 96;
-
-/// Two to a thread, so that one that falls behind can be relieved.
-pub(super) fn desks_for(settings: &Settings) -> usize {
-    match settings.thread_count() {
-        1 => 1,
-        threads => 2 * threads,
-    }
+pub(super) struct Broadcaster {
+    pellets: PelletLog,
+    /// One for each shard.
+    workers: Vec<EncodeWorker>,
+    /// Seats whose connections are over, and why.
+    ended: Vec<(usize, Reason)>,
 }
 
-/// What one task needs in order to serve a run of seats.
-pub(super) struct Desk {
-    replicator: Replicator,
+/// What one task needs in order to serve a shard.
+#[derive(Default)]
+struct EncodeWorker {
+    replicator: Option<Box<Replicator>>,
     codec: Codec,
     traffic: Traffic,
     snapshots: u64,
-    /// Seats whose links are over, and why.
-    pub leavers: Vec<(usize, Reason)>,
+    ended: Vec<(usize, Reason)>,
 }
 
-/// What all desks read.
-struct Round<'a> {
-    world: &'a World,
-    news: &'a News,
-    inputs: &'a [InputQueue],
-    slots: Slots,
+/// What all tasks read in one tick.
+struct Shared<'a> {
+    frame: Frame<'a>,
+    pellets: &'a PelletLog,
+    seats: &'a Seats,
+    announcements: &'a Announcements,
     now: Duration,
     thin: bool,
 }
 
-impl Room {
-    pub(super) fn broadcast(&mut self) {
-        let (world, seats) = (&self.arena.world, &mut self.seats);
-        let period = usize::from(world.rules().ticks_per_snapshot);
-        let turn = (world.tick() % period as u64) as usize;
-        let desks = (seats.taken() / period / FEWEST_PER_DESK).clamp(1, self.desks.len());
-        let run = seats.all.len().div_ceil(desks).next_multiple_of(period).max(1);
-        let thin = self.governor.strain() != Strain::Normal;
-        let round =
-            Round { world, news: &self.news, inputs: &seats.inputs, slots: seats.slots, now: self.now, thin };
+impl Broadcaster {
+    pub fn new(frame: Frame) -> Self {
+        Self { pellets: PelletLog::new(frame), workers: Vec::new(), ended: Vec::new() }
+    }
 
-        let work = (seats.all.par_chunks_mut(run), &mut self.desks, &mut self.snapshots);
-        work.into_par_iter().enumerate().for_each(|(number, (seats, desk, batch))| {
+    pub fn send_snapshots(
+        &mut self,
+        frame: Frame,
+        seats: &Seats,
+        announcements: &Announcements,
+        strain: Strain,
+        clients: &mut Clients,
+    ) {
+        self.pellets.record(frame);
+        let (now, thin, grain) = (clients.now(), strain != Strain::Normal, clients.grain());
+        let shared = Shared { frame, pellets: &self.pellets, seats, announcements, now, thin };
+        let shards = clients.shards_mut();
+        self.workers.resize_with(shards.len(), EncodeWorker::default);
+        (shards, &mut self.workers).into_par_iter().with_min_len(grain).for_each(|(shard, worker)| {
             let _task = profile::task(Phase::Replicate);
-            for place in (turn..seats.len()).step_by(period) {
-                prefetch_next(|ahead| seats.get(place + ahead * period)?.as_deref(), world);
-                if let Some(seat) = &mut seats[place] {
-                    desk.serve(number * run + place, seat, &round, batch);
-                }
-            }
+            worker.serve_shard(shard, &shared);
         });
-        for desk in &mut self.desks[..desks] {
-            self.counters.traffic += std::mem::take(&mut desk.traffic);
-            self.counters.snapshots_sent += std::mem::take(&mut desk.snapshots);
-        }
+    }
+
+    /// Takes the seats whose connections were found to be over. They come in order, since leaving changes the
+    /// world, which must not depend on the number of shards.
+    pub fn ended(&mut self) -> impl Iterator<Item = (usize, Reason)> {
+        self.workers.iter_mut().for_each(|worker| self.ended.append(&mut worker.ended));
+        self.ended.sort_unstable_by_key(|&(seat, _)| seat);
+        self.ended.drain(..)
+    }
+
+    /// The snapshots sent so far, and what their datagrams held.
+    pub fn totals(&self) -> (u64, Traffic) {
+        let mut traffic = Traffic::default();
+        self.workers.iter().for_each(|worker| traffic += worker.traffic);
+        (self.workers.iter().map(|worker| worker.snapshots).sum(), traffic)
     }
 }
 
-/// A seat's memory has left the cache since its last turn. It is three pointers deep, so each of the next three
-/// seats gets one step further.
+/// A connection has left the cache since its last turn. It is three pointers deep, so each of the next three gets
+/// one step further.
 #[inline]
-fn prefetch_next<'a>(seat_ahead: impl Fn(usize) -> Option<&'a Seat>, world: &World) {
-    if let Some(seat) = seat_ahead(3) {
-        seat.link.prefetch(true);
-        prefetch(&seat.presence);
-        prefetch(&seat.turns);
-        prefetch_all(&seat.viewer);
-        prefetch_all(&seat.congestion);
+fn prefetch(next: &[ClientConnection], frame: Frame) {
+    if let Some(connection) = next.get(2) {
+        connection.prefetch();
     }
-    if let Some(seat) = seat_ahead(2) {
-        seat.link.prefetch_records();
-        seat.viewer.prefetch_baselines();
+    if let Some(connection) = next.get(1) {
+        connection.prefetch_records();
+        connection.state.viewer.prefetch_baselines();
+        connection.state.slot.into_iter().for_each(|slot| frame.prefetch_snake(slot));
     }
-    if let Some(seat) = seat_ahead(1) {
-        seat.viewer.prefetch_sight(world);
+    if let Some(connection) = next.first() {
+        connection.state.viewer.prefetch_sight(frame);
     }
 }
 
-impl Desk {
-    pub fn new(world: &World) -> Self {
-        let (codec, traffic, leavers) = Default::default();
-        Self { replicator: Replicator::new(world), codec, traffic, snapshots: 0, leavers }
+impl EncodeWorker {
+    fn serve_shard(&mut self, shard: &mut Shard<Client>, shared: &Shared) {
+        let (connections, inputs_ahead, out) = shard.turn(shared.frame.tick());
+        for index in 0..connections.len() {
+            prefetch(&connections[index + 1..], shared.frame);
+            let connection = &mut connections[index];
+            if let Some(reason) = connection.ended(shared.now) {
+                self.ended.push((connection.seat, reason));
+            } else if let Some(budget_bytes) = connection.budget(shared.now) {
+                let (datagram_bytes, payload_bytes) = match connection.is_playing() {
+                    true => self.send_snapshot(connection, (inputs_ahead(index), budget_bytes), shared, out),
+                    false => (connection.seal(shared.now, out, |_, _, _| 0), 0),
+                };
+                self.traffic.total += 8 * datagram_bytes as u64;
+                self.traffic.reliable +=
+                    8 * datagram_bytes.saturating_sub(payload_bytes + DOWNSTREAM_OVERHEAD_BYTES) as u64;
+            }
+        }
     }
 
-    fn serve(&mut self, index: usize, seat: &mut Seat, round: &Round, batch: &mut SendBatch) {
-        let over = match seat.presence {
-            Presence::Away { until } if round.now < until => return,
-            Presence::Away { .. } => Some(Reason::TimedOut),
-            Presence::Swamped => Some(Reason::TooSlow),
-            Presence::Arriving | Presence::Present => seat.link.ended(round.now).map(|ended| ended.reason()),
+    /// Gives the bytes of the datagram, and of its payload.
+    fn send_snapshot(
+        &mut self,
+        connection: &mut ClientConnection,
+        (inputs_ahead, budget_bytes): (i16, usize),
+        shared: &Shared,
+        out: &mut DatagramList,
+    ) -> (usize, usize) {
+        let &Shared { frame, pellets, seats, announcements, now, thin } = shared;
+        let (seat, slot) = (connection.seat, connection.state.slot);
+        let to_follow = || {
+            let watched = seats.get(seat).and_then(|seat| seat.watching).filter(|&id| frame.holds(id));
+            watched.or_else(|| announcements.leader(frame).filter(|_| slot.is_none()))
         };
-        if let Some(reason) = over {
-            return self.leavers.push((index, reason));
-        }
-        let Some(budget_bytes) = seat.congestion.budget(round.now, &seat.link) else { return };
-        let mut payload_bytes = 0;
-        let datagram_bytes = if seat.presence == Presence::Arriving {
-            batch.write(seat.link.route(), |out| seat.link.seal(round.now, out, |_, _| 0))
-        } else {
-            let slot = round.slots.of_seat(index);
-            let leader = if slot.is_none() { round.news.leader(round.world) } else { None };
-            let mut header = seat.viewer.camera.aim(round.world, slot, leader);
-            header.inputs_ahead = round.inputs[index].ahead_of(header.tick);
-            round.news.deliver((index, seat), slot, round.world, &mut self.codec, &mut self.traffic);
-            seat.turns = seat.turns.wrapping_add(1) & 0x7fff_ffff;
+        let mut header = connection.state.viewer.camera.aim(frame, slot, to_follow);
+        header.inputs_ahead = inputs_ahead;
+        announcements.deliver(connection, seats, frame, &mut self.codec, &mut self.traffic);
+        connection.state.turns = connection.state.turns.wrapping_add(1) & 0x7fff_ffff;
 
-            let newest_acked = seat.link.newest_acked();
-            let route = seat.link.route();
-            let fill = |sequence: u64, room: &mut [u8]| {
-                let envelope = Envelope {
-                    sequence,
-                    newest_acked,
-                    budget_bytes: budget_bytes.min(room.len()),
-                    thin: round.thin,
-                };
-                let snapshot = self.replicator.snapshot(round.world, header, &mut seat.viewer, envelope);
-                payload_bytes = snapshot.len();
-                room[..payload_bytes].copy_from_slice(snapshot);
-                payload_bytes
+        let replicator = self.replicator.get_or_insert_with(|| Box::new(Replicator::new(frame)));
+        let mut payload_bytes = 0;
+        let datagram_bytes = connection.seal(now, out, |client, outgoing, room| {
+            let Outgoing { sequence, newest_acked, acked, round_trip } = outgoing;
+            let envelope = Envelope {
+                sequence,
+                newest_acked,
+                acked,
+                round_trip,
+                budget_bytes,
+                room_bytes: room.len(),
+                thin,
             };
-            let datagram_bytes = batch.write(route, |out| seat.link.seal(round.now, out, fill));
-            self.traffic.add_snapshot(self.replicator.tally());
-            self.snapshots += 1;
-            datagram_bytes
-        };
-        self.traffic.total += 8 * datagram_bytes as u64;
-        self.traffic.reliable +=
-            8 * datagram_bytes.saturating_sub(payload_bytes + DOWNSTREAM_OVERHEAD_BYTES) as u64;
+            let (payload, tally) =
+                replicator.snapshot((frame, pellets), header, &mut client.viewer, envelope);
+            self.traffic.add_snapshot(tally);
+            payload_bytes = payload.len();
+            room[..payload_bytes].copy_from_slice(payload);
+            payload_bytes
+        });
+        self.snapshots += 1;
+        (datagram_bytes, payload_bytes)
     }
 }

@@ -1,14 +1,17 @@
-//! What the program around a room can do to it, between ticks.
+//! What the program around a room can ask of it and do to it, between ticks.
+
+use std::sync::Arc;
 
 use krait_proto::PlayerId;
 use krait_proto::message::{MAX_CUSTOM_BYTES, ToClient};
-use krait_proto::transport::Reason;
+use krait_proto::token::BootId;
+use krait_proto::transport::{Reason, ServerPublicKey};
 
-use super::admit::subscriber;
-use super::{Event, Room};
+use super::gate::MAX_BANS;
+use super::{Event, Player, Room, Strain};
 
-/// Bans in one run: about 3 MB.
-const MAX_BANS: usize = 100_000;
+/// A game may fill half of a link's queue, which leaves room for the messages that must arrive.
+const MAX_QUEUED_BYTES: usize = 8 << 10;
 
 /// Why a room did not do as asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,13 +34,7 @@ pub enum ControlError {
 impl Room {
     /// What has happened since the last tick's events were handed out.
     pub fn events(&self) -> &[Event] {
-        &self.events
-    }
-
-    /// Hands the events out. Call it after each tick, or they pile up.
-    #[doc(hidden)]
-    pub fn retire_events(&mut self, count: usize) {
-        self.events.drain(..count);
+        &self.players.events
     }
 
     /// Sends a player's client a message of the game's own, of at most 480 B. It arrives once and in order.
@@ -45,56 +42,89 @@ impl Room {
         if bytes.len() > MAX_CUSTOM_BYTES {
             return Err(ControlError::TooLong);
         }
-        let seat = self
-            .seats
-            .find(player)
-            .and_then(|index| self.seats.get(index))
-            .filter(|seat| seat.is_connected());
-        let link = &mut seat.ok_or(ControlError::NoSuchPlayer(player))?.link;
-        // Half of the link's queue, which leaves room for the messages that must arrive.
-        if link.queued_bytes() > 8 << 10 {
+        let id = self.players.seats().get(self.seat_of(player)?).and_then(|seat| seat.connection());
+        let connection =
+            id.and_then(|id| self.network.get_mut(id)).filter(|connection| !connection.is_swamped());
+        let connection = connection.ok_or(ControlError::NoSuchPlayer(player))?;
+        if connection.queued_bytes() > MAX_QUEUED_BYTES {
             return Err(ControlError::QueueFull);
         }
-        link.queue(ToClient::Custom(bytes.to_vec()).encode(&mut self.codec))
-            .map_err(|_| ControlError::QueueFull)
+        let message = ToClient::Custom(bytes.to_vec());
+        connection.queue(message.encode(&mut self.players.codec)).map_err(|_| ControlError::QueueFull)
     }
 
     /// Removes a player, who may join again.
     pub fn kick(&mut self, player: PlayerId) -> Result<(), ControlError> {
-        self.dismiss(self.seats.find(player).ok_or(ControlError::NoSuchPlayer(player))?, Reason::Kicked);
+        self.players.dismiss(self.seat_of(player)?, Reason::Kicked, &mut self.network, &mut self.arena);
         Ok(())
     }
 
     /// Removes a player and refuses them until the server stops: by their token's id, or else by address
     /// (for IPv6, its /64).
     pub fn ban(&mut self, player: PlayerId) -> Result<(), ControlError> {
-        let missing = ControlError::NoSuchPlayer(player);
-        let (index, who) = self.seats.find(player).zip(self.seats.player(player)).ok_or(missing)?;
-        if self.gate.banned_accounts.len() + self.gate.banned_addresses.len() >= MAX_BANS {
+        let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
+        if !self.players.gate.ban(&who) {
             return Err(ControlError::TooManyBans);
         }
-        match who.account {
-            Some(account) => self.gate.banned_accounts.insert(account),
-            None => self.gate.banned_addresses.insert(subscriber(who.address)),
-        };
-        self.dismiss(index, Reason::Banned);
+        self.players.dismiss(self.seat_of(player)?, Reason::Banned, &mut self.network, &mut self.arena);
         Ok(())
+    }
+
+    fn seat_of(&self, player: PlayerId) -> Result<usize, ControlError> {
+        self.players.seats().find(player).ok_or(ControlError::NoSuchPlayer(player))
     }
 
     /// Refuses newcomers from now on. The server stops when its last player has left.
     pub fn drain(&mut self) {
-        self.gate.draining = true;
+        self.players.gate.draining = true;
     }
 
     /// Whether [`Self::drain`] has been called.
     pub fn is_draining(&self) -> bool {
-        self.gate.draining
+        self.players.gate.draining
     }
 
-    /// Says goodbye to everyone, and refuses newcomers.
-    #[doc(hidden)]
-    pub fn close(&mut self) {
-        self.drain();
-        (0..self.seats.all.len()).for_each(|index| self.dismiss(index, Reason::Shutdown));
+    /// How much load the room is shedding.
+    pub fn strain(&self) -> Strain {
+        self.shedder.strain()
+    }
+
+    /// The id of this run, which join tokens must name.
+    pub fn boot_id(&self) -> BootId {
+        self.players.gate.boot_id
+    }
+
+    /// The key that clients can pin.
+    pub fn public_key(&self) -> ServerPublicKey {
+        self.players.gate.public_key
+    }
+
+    /// How many seats players hold, counting those kept for a return.
+    pub fn player_count(&self) -> usize {
+        self.players.seats().players()
+    }
+
+    /// How many seats spectators hold.
+    pub fn spectator_count(&self) -> usize {
+        self.players.seats().spectators()
+    }
+
+    /// Everyone who holds a seat.
+    pub fn players(&self) -> impl Iterator<Item = &Player> {
+        self.players.seats().iter().map(|(_, seat)| &*seat.player)
+    }
+
+    /// The player or spectator with this id, while they hold a seat.
+    pub fn player(&self, id: PlayerId) -> Option<&Player> {
+        self.players.seats().player(id).map(|player| &**player)
+    }
+
+    /// A handle that another thread can keep, without a copy of the name.
+    pub(crate) fn share_player(&self, id: PlayerId) -> Option<Arc<Player>> {
+        self.players.seats().player(id).cloned()
+    }
+
+    pub(crate) fn share_players(&self) -> Vec<Arc<Player>> {
+        self.players.seats().iter().map(|(_, seat)| seat.player.clone()).collect()
     }
 }

@@ -1,155 +1,154 @@
 //! The room: datagrams and the time go in, datagrams come out. It owns no socket and reads no clock.
 
-mod admit;
+mod announcements;
 mod broadcast;
+mod census;
+mod client;
 mod control;
 mod counters;
 mod event;
-mod inputs;
-pub(crate) mod inspect;
+mod gate;
+mod in_memory;
 mod lives;
-mod news;
-mod overload;
-mod receive;
+mod load_shedder;
+mod players;
 mod seats;
 
 use std::time::Duration;
 
-use krait_proto::message::Codec;
-use krait_proto::token::BootId;
-use krait_proto::transport::{Listener, ListenerConfig, ServerPublicKey};
+use krait_proto::transport::Reason;
 
-pub use admit::Credentials;
+pub(crate) use census::Census;
 pub use control::ControlError;
 pub use counters::{Counters, Traffic};
 pub use event::{Event, Player};
-pub use overload::Strain;
+pub use gate::Credentials;
+pub use in_memory::InMemoryRoom;
+pub use load_shedder::Strain;
 
-use crate::net::SendBatch;
+use crate::net::{Arrivals, Network, Notice};
 use crate::profile::Phase;
 use crate::settings::Settings;
 use crate::sim::Frame;
 use crate::sim::arena::Arena;
-use crate::sim::world::World;
-
-/// Datagrams that one batch holds in a tick. It is above the most seats and the most datagrams read.
-const MAX_DATAGRAMS_OUT: usize = 1 << 21;
+use announcements::Announcements;
+use broadcast::Broadcaster;
+use client::Client;
+use load_shedder::LoadShedder;
+use players::Players;
 
 /// One game and its clients.
 pub struct Room {
     arena: Arena,
-    seats: seats::Seats,
-    listener: Listener,
-    gate: admit::Gate,
-    lives: lives::Lives,
-    news: news::News,
-    governor: overload::Governor,
-    /// One for each task that can share the snapshots of a tick.
-    desks: Vec<broadcast::Desk>,
-    /// Each desk's datagrams.
-    snapshots: Vec<SendBatch>,
-    /// Handshakes, probes and goodbyes.
-    replies: SendBatch,
-    codec: Codec,
-    events: Vec<Event>,
-    counters: Counters,
-    now: Duration,
+    players: Players,
+    network: Network<Client>,
+    announcements: Announcements,
+    broadcaster: Broadcaster,
+    shedder: LoadShedder,
 }
 
 impl Room {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
-    #[doc(hidden)]
-    pub fn new(settings: &Settings, credentials: Credentials, seed: u64, start_tick: u64) -> Self {
-        let (arena, network) = (Arena::new(settings, seed, start_tick), &settings.network);
-        let mut config = ListenerConfig::default();
-        config.timeout = Duration::from_millis(network.timeout_ms.into());
-        config.max_links_per_address = network.connections_per_address.into();
-        config.key_exchanges_per_tick = network.key_exchanges_per_tick.into();
-        config.trusted_addresses.clone_from(&settings.trusted_addresses);
-        let desks = broadcast::desks_for(settings);
+    pub(crate) fn new(settings: &Settings, credentials: Credentials, seed: u64, start_tick: u64) -> Self {
+        let arena = Arena::new(settings, seed, start_tick);
         Self {
-            seats: seats::Seats::new(settings, arena.bots()),
-            gate: admit::Gate::new(settings, &credentials),
-            listener: Listener::new(credentials.key, config),
-            lives: lives::Lives::default(),
-            news: news::News::new(settings),
-            governor: overload::Governor::new(settings.rules.tick_rate),
-            desks: (0..desks).map(|_| broadcast::Desk::new(&arena.world)).collect(),
-            snapshots: (0..desks).map(|_| SendBatch::new(MAX_DATAGRAMS_OUT)).collect(),
-            replies: SendBatch::new(MAX_DATAGRAMS_OUT),
-            codec: Codec::default(),
-            events: Vec::new(),
-            counters: Counters::default(),
-            now: Duration::ZERO,
+            players: Players::new(settings, &credentials, arena.bots()),
+            network: Network::new(settings, credentials.key),
+            announcements: Announcements::new(settings),
+            broadcaster: Broadcaster::new(arena.world.frame()),
+            shedder: LoadShedder::new(settings.rules.tick_rate),
             arena,
         }
     }
 
-    /// Plays one tick on what [`Self::receive`] has taken in; `lap` hears of each phase as it ends.
-    /// What is to be sent is then in [`Self::outgoing`].
-    #[doc(hidden)]
-    pub fn tick(&mut self, now: Duration, lap: &mut impl FnMut(Phase)) {
-        self.now = now;
-        self.listener.tick(now, |to, datagram| self.replies.push(to, datagram));
-        self.apply_inputs();
+    /// Takes in datagrams. Whatever they hold, it cannot fail: a bad one is counted and dropped.
+    pub(crate) fn receive(&mut self, now: Duration, arrivals: &mut [Arrivals]) {
+        let Self { arena, players, network, shedder, .. } = self;
+        network.receive((now, arena.world.tick()), arrivals, |network, notice| match notice {
+            Notice::Connected(new) => players.admit(new, shedder.strain() == Strain::Busy, network, arena),
+            Notice::Messages(id) => players.read_messages(id, network, arena),
+            Notice::BadInputs(id) => players.expel(id, network, arena),
+        });
+    }
+
+    /// Plays one tick on what has been received, and seals its snapshots. `lap` hears of each phase as it ends.
+    pub(crate) fn tick(&mut self, now: Duration, lap: &mut impl FnMut(Phase)) {
+        self.apply_inputs(now);
         lap(Phase::Receive);
-        self.arena.step(lap);
-        self.respawn_players();
+        let Self { arena, players, network, announcements, broadcaster, shedder } = self;
+        arena.step(lap);
+        players.respawn(arena);
         lap(Phase::Spawns);
-        self.mourn();
-        self.update_news();
+        let frame = arena.world.frame();
+        players.announce_deaths(frame, network);
+        announcements.update(frame, players.seats());
         lap(Phase::Announce);
-        self.broadcast();
-        self.release_seats();
+        broadcaster.send_snapshots(frame, players.seats(), announcements, shedder.strain(), network);
+        players.drop_connections(broadcaster.ended(), network, arena);
         lap(Phase::Replicate);
     }
 
-    /// The batches of datagrams to send: replies, then snapshots. The caller empties them.
-    #[doc(hidden)]
-    pub fn outgoing(&mut self) -> (&mut SendBatch, &mut [SendBatch]) {
-        (&mut self.replies, &mut self.snapshots)
+    fn apply_inputs(&mut self, now: Duration) {
+        let Self { arena, players, network, .. } = self;
+        let rules = arena.world.rules().clone();
+        network.start_tick(now, arena.world.tick() + 1, &rules, |seat, input| {
+            let Some(slot) = players.seats().slot_of(seat) else { return };
+            arena.world.steer(slot, input.steering);
+            input.claim.into_iter().for_each(|pellet| arena.world.claim(slot, pellet));
+        });
     }
 
-    /// Tells the room how long its last tick took, so that it can shed load.
-    #[doc(hidden)]
-    pub fn report_work(&mut self, work: Duration) {
-        self.governor.observe(work);
-        self.counters.degraded_ticks += u64::from(self.strain() != Strain::Normal);
-    }
-
-    #[doc(hidden)]
-    pub fn world(&self) -> &World {
-        &self.arena.world
-    }
-
-    /// The state after the last tick.
+    /// The world after the last tick.
     pub(crate) fn frame(&self) -> Frame<'_> {
         self.arena.world.frame()
     }
 
-    /// For setting a scene in tests.
-    #[doc(hidden)]
-    pub fn arena_mut(&mut self) -> &mut Arena {
-        &mut self.arena
+    /// For what drives the room: to read into, to send from, and to run key exchanges for.
+    pub(crate) fn network(&mut self) -> &mut Network<impl Send + use<>> {
+        &mut self.network
     }
 
-    #[doc(hidden)]
-    pub fn counters(&self) -> &Counters {
-        &self.counters
+    /// Sets the wall clock, by which join tokens expire.
+    pub(crate) fn set_unix_time(&mut self, unix_s: u64) {
+        self.players.gate.unix_s = unix_s;
     }
 
-    /// How much load the room is shedding.
-    pub fn strain(&self) -> Strain {
-        self.governor.strain()
+    /// Tells the room how long its last tick took, so that it can shed load.
+    pub(crate) fn report_work(&mut self, work: Duration) {
+        self.shedder.observe(work);
     }
 
-    /// The id of this run, which join tokens must name.
-    pub fn boot_id(&self) -> BootId {
-        self.gate.boot_id
+    /// Forgets the oldest events, which have been handed out. Call it after each tick, or they pile up.
+    pub(crate) fn retire_events(&mut self, count: usize) {
+        self.players.events.drain(..count);
     }
 
-    /// The key that clients can pin.
-    pub fn public_key(&self) -> ServerPublicKey {
-        self.gate.public_key
+    /// Says goodbye to everyone, and refuses newcomers.
+    pub(crate) fn close(&mut self) {
+        self.drain();
+        for seat in Vec::from_iter(self.players.seats().iter().map(|(number, _)| number)) {
+            self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.arena);
+        }
+    }
+
+    pub(crate) fn counters(&self) -> Counters {
+        let (admissions, received) = (self.players.admissions, self.network.received());
+        let (snapshots_sent, traffic) = self.broadcaster.totals();
+        Counters {
+            degraded_ticks: self.shedder.degraded_ticks(),
+            peak_players: admissions.peak_players,
+            joins: admissions.joins,
+            refusals: admissions.refusals,
+            snapshots_sent,
+            datagrams_received: received.datagrams,
+            bytes_received: received.bytes,
+            rejected: received.rejected,
+            traffic,
+        }
+    }
+
+    /// A look at the room for its statistics. Links are sampled in turn, from `next_seat` on.
+    pub(crate) fn census(&self, next_seat: &mut usize) -> Census {
+        Census::of(self, next_seat)
     }
 }

@@ -1,4 +1,4 @@
-//! Who is in the room. Players have the first seats, each tied to a slot in the world; spectators the rest.
+//! Who is in the room. Players have the first seats, each tied to a slot in the world; spectators have the rest.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,131 +6,147 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ahash::AHashMap;
-use krait_proto::message::{Codec, Obituary, ResumeKey, ToClient};
-use krait_proto::transport::{Congestion, Link, LinkStats};
-use krait_proto::{PlayerId, Role};
+use krait_proto::message::ResumeKey;
+use krait_proto::transport::ConnectionId;
+use krait_proto::{PlayerId, Role, SnakeId};
 
-use super::inputs::InputQueue;
-use super::{Player, Room};
-use crate::replication::Viewer;
+use super::Player;
+use super::lives::Life;
+use crate::replication::Camera;
 use crate::settings::Settings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Presence {
-    /// It has been sent the rules, and cannot read a snapshot until it has them.
-    Arriving,
-    Present,
-    /// It let too many reliable messages pile up, and goes at the end of the tick.
-    Swamped,
-    /// Its link timed out, and the seat is kept until then.
+    Connected(ConnectionId),
+    /// Its connection timed out. The seat is kept until then, with where it last looked.
     Away {
         until: Duration,
+        camera: Camera,
     },
 }
 
 pub(super) struct Seat {
-    pub presence: Presence,
-    /// Snapshots that have fallen due on this link.
-    pub turns: u32,
-    pub viewer: Viewer,
-    pub congestion: Congestion,
-    pub link: Link,
     pub player: Arc<Player>,
-    pub skin: u8,
-    pub kills: u32,
-    /// The first tick in which a new snake is allowed.
-    pub respawn_tick: u64,
-    pub wants_respawn: bool,
-    /// Its last snake's, until it asks for a new one.
-    pub obituary: Option<Obituary>,
+    pub presence: Presence,
     pub resume_key: ResumeKey,
+    pub skin: u8,
+    pub life: Life,
+    /// The snake to follow while it has none: its killer, or a spectator's choice.
+    pub watching: Option<SnakeId>,
 }
 
 impl Seat {
-    pub fn is_connected(&self) -> bool {
-        matches!(self.presence, Presence::Arriving | Presence::Present)
+    pub fn connection(&self) -> Option<ConnectionId> {
+        if let Presence::Connected(id) = self.presence { Some(id) } else { None }
+    }
+}
+
+/// The seats of one role. The lowest free one goes first, so the list is only as long as the most ever taken at once.
+#[derive(Default)]
+struct Row {
+    seats: Vec<Option<Box<Seat>>>,
+    freed: BinaryHeap<Reverse<usize>>,
+    /// The number of the first seat, and how many there are.
+    first: usize,
+    capacity: usize,
+}
+
+impl Row {
+    fn vacancy(&self) -> Option<usize> {
+        let place = self.freed.peek().map_or(self.seats.len(), |place| place.0);
+        (place < self.capacity).then_some(self.first + place)
     }
 
-    /// Queues a message that must arrive.
-    pub fn tell(&mut self, message: &ToClient, codec: &mut Codec) {
-        if self.is_connected() && self.link.queue(message.encode(codec)).is_err() {
-            self.presence = Presence::Swamped;
-        }
+    fn taken(&self) -> usize {
+        self.seats.len() - self.freed.len()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (usize, &Seat)> {
+        (self.first..).zip(&self.seats).filter_map(|(number, seat)| Some((number, seat.as_deref()?)))
     }
 }
 
 pub(super) struct Seats {
-    /// As long as the highest seat ever taken. The lowest free seat goes first, which keeps it short.
-    pub all: Vec<Option<Box<Seat>>>,
-    /// Apart from the seats, since every tick walks them all.
-    pub inputs: Vec<InputQueue>,
-    free_for_players: BinaryHeap<Reverse<usize>>,
-    free_for_spectators: BinaryHeap<Reverse<usize>>,
+    /// Players', then spectators'.
+    rows: [Row; 2],
     by_player: AHashMap<PlayerId, usize>,
-    pub slots: Slots,
-}
-
-/// Which seats go with which slots in the world.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Slots {
-    first: u32,
-    count: usize,
-}
-
-impl Slots {
-    /// `None` for a spectator's seat.
-    pub fn of_seat(self, seat: usize) -> Option<u32> {
-        (seat < self.count).then(|| self.first + seat as u32)
-    }
-
-    /// `None` for a bot's slot.
-    pub fn seat_of(self, slot: u32) -> Option<usize> {
-        slot.checked_sub(self.first).map(|seat| seat as usize)
-    }
+    /// The slot in the world that goes with the first seat.
+    first_slot: u32,
 }
 
 impl Seats {
     pub fn new(settings: &Settings, first_slot: u32) -> Self {
         let (players, spectators) = (settings.max_players as usize, settings.max_spectators as usize);
-        Self {
-            all: Vec::new(),
-            inputs: Vec::new(),
-            free_for_players: (0..players).map(Reverse).collect(),
-            free_for_spectators: (players..players + spectators).map(Reverse).collect(),
-            by_player: AHashMap::new(),
-            slots: Slots { first: first_slot, count: players },
-        }
+        let row = |first, capacity| Row { first, capacity, ..Row::default() };
+        Self { rows: [row(0, players), row(players, spectators)], by_player: AHashMap::new(), first_slot }
     }
 
-    fn free_for(&mut self, role: Role) -> &mut BinaryHeap<Reverse<usize>> {
-        if role == Role::Player { &mut self.free_for_players } else { &mut self.free_for_spectators }
+    /// `None` for a spectator's seat.
+    #[inline]
+    pub fn slot_of(&self, seat: usize) -> Option<u32> {
+        (seat < self.rows[0].capacity).then(|| self.first_slot + seat as u32)
+    }
+
+    /// `None` for a bot's slot.
+    pub fn seat_of(&self, slot: u32) -> Option<usize> {
+        slot.checked_sub(self.first_slot).map(|seat| seat as usize)
     }
 
     /// The seat that [`Self::take`] would fill.
-    pub fn vacancy(&mut self, role: Role) -> Option<usize> {
-        self.free_for(role).peek().map(|seat| seat.0)
+    pub fn vacancy(&self, role: Role) -> Option<usize> {
+        self.rows[usize::from(role != Role::Player)].vacancy()
     }
 
+    /// There must be a [vacancy](Self::vacancy).
     pub fn take(&mut self, seat: Seat) {
-        let Reverse(index) = self.free_for(seat.player.role).pop().expect("there was a vacancy");
-        if index >= self.all.len() {
-            self.all.resize_with(index + 1, || None);
-            self.inputs.resize_with(index + 1, InputQueue::default);
-        }
-        self.by_player.insert(seat.player.id, index);
-        self.all[index] = Some(Box::new(seat));
+        let row = &mut self.rows[usize::from(seat.player.role != Role::Player)];
+        let place = row.freed.pop().map_or(row.seats.len(), |place| place.0);
+        row.seats.resize_with(row.seats.len().max(place + 1), || None);
+        self.by_player.insert(seat.player.id, row.first + place);
+        row.seats[place] = Some(Box::new(seat));
     }
 
-    pub fn release(&mut self, index: usize) -> Option<Box<Seat>> {
-        let seat = self.all[index].take()?;
-        self.inputs[index] = InputQueue::default();
+    pub fn release(&mut self, number: usize) -> Option<Box<Seat>> {
+        let (row, place) = self.locate(number);
+        let seat = self.rows[row].seats.get_mut(place)?.take()?;
+        self.rows[row].freed.push(Reverse(place));
         self.by_player.remove(&seat.player.id);
-        self.free_for(seat.player.role).push(Reverse(index));
         Some(seat)
     }
 
-    pub fn get(&mut self, index: usize) -> Option<&mut Seat> {
-        self.all.get_mut(index)?.as_deref_mut()
+    /// A seat's row, and its place there.
+    fn locate(&self, number: usize) -> (usize, usize) {
+        number.checked_sub(self.rows[1].first).map_or((0, number), |place| (1, place))
+    }
+
+    pub fn get(&self, number: usize) -> Option<&Seat> {
+        let (row, place) = self.locate(number);
+        self.rows[row].seats.get(place)?.as_deref()
+    }
+
+    pub fn get_mut(&mut self, number: usize) -> Option<&mut Seat> {
+        let (row, place) = self.locate(number);
+        self.rows[row].seats.get_mut(place)?.as_deref_mut()
+    }
+
+    /// The taken seats with their numbers, in rising order.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Seat)> {
+        self.rows.iter().flat_map(Row::iter)
+    }
+
+    /// The seat after `number` among those that have ever been taken, or else the first of them.
+    pub fn after(&self, number: usize) -> usize {
+        let used = self.rows.iter().map(|row| row.first..row.first + row.seats.len());
+        let later = used.clone().find_map(|mut seats| {
+            seats.start = seats.start.max(number + 1);
+            seats.next()
+        });
+        later.or_else(|| used.flatten().next()).unwrap_or(0)
+    }
+
+    /// The slots that go with the players' seats that have ever been taken.
+    pub fn used_slots(&self) -> std::ops::Range<u32> {
+        self.first_slot..self.first_slot + self.rows[0].seats.len() as u32
     }
 
     pub fn find(&self, player: PlayerId) -> Option<usize> {
@@ -138,64 +154,14 @@ impl Seats {
     }
 
     pub fn player(&self, player: PlayerId) -> Option<&Arc<Player>> {
-        Some(&self.all[self.find(player)?].as_ref()?.player)
+        Some(&self.get(self.find(player)?)?.player)
     }
 
     pub fn players(&self) -> usize {
-        self.slots.count - self.free_for_players.len()
+        self.rows[0].taken()
     }
 
-    /// Players and spectators.
-    pub fn taken(&self) -> usize {
-        self.by_player.len()
-    }
-}
-
-/// One seat's link and queues, for dashboards and for tests of their bounds.
-#[derive(Clone, Copy, Debug)]
-pub struct Occupancy {
-    pub player: PlayerId,
-    pub link: LinkStats,
-    /// Bytes a second, while congestion sets a limit.
-    pub send_limit: Option<u32>,
-    pub queued_message_bytes: usize,
-    pub queued_inputs: usize,
-    pub baselines: usize,
-}
-
-impl Room {
-    /// How many seats players hold, counting those kept for a return.
-    pub fn player_count(&self) -> usize {
-        self.seats.players()
-    }
-
-    /// How many seats spectators hold.
-    pub fn spectator_count(&self) -> usize {
-        self.seats.taken() - self.seats.players()
-    }
-
-    /// Everyone who holds a seat.
-    pub fn players(&self) -> impl Iterator<Item = &Player> {
-        self.seats.all.iter().flatten().map(|seat| &*seat.player)
-    }
-
-    /// The player or spectator with this id, while they hold a seat.
-    pub fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.seats.player(id).map(|player| &**player)
-    }
-
-    #[doc(hidden)]
-    pub fn occupancy(&self) -> impl Iterator<Item = Occupancy> {
-        self.seats.all.iter().zip(&self.seats.inputs).filter_map(|(seat, inputs)| {
-            let seat = seat.as_ref()?;
-            Some(Occupancy {
-                player: seat.player.id,
-                link: seat.link.stats(),
-                send_limit: seat.congestion.limit(),
-                queued_message_bytes: seat.link.queued_bytes(),
-                queued_inputs: inputs.len(),
-                baselines: seat.viewer.baselines_held(),
-            })
-        })
+    pub fn spectators(&self) -> usize {
+        self.rows[1].taken()
     }
 }

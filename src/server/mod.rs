@@ -1,6 +1,7 @@
 //! A room on a real socket and a real clock.
 
-mod intake;
+mod key_exchanges;
+mod receiver;
 pub mod socket;
 pub mod threads;
 pub mod tick_clock;
@@ -11,12 +12,12 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant, SystemTime};
 
 use krait_proto::transport::random_bytes;
-use rayon::prelude::*;
 
-use crate::profile::{self, Phase, Stopwatch};
+use crate::profile::{Phase, Stopwatch};
 use crate::room::{Credentials, Room};
 use crate::settings::Settings;
-use intake::Intake;
+use key_exchanges::KeyExchangeThread;
+use receiver::Receiver;
 use socket::{Backend, Socket, SocketFaults};
 use tick_clock::TickClock;
 
@@ -49,7 +50,8 @@ pub struct TickRecord {
 /// Drives a room: waits for each tick, feeds it the socket's datagrams and sends what it gives back.
 pub struct TickLoop {
     socket: Socket,
-    intake: Intake,
+    receiver: Receiver,
+    key_exchanges: KeyExchangeThread,
     room: Room,
     clock: TickClock,
     /// When the run ends, from its start.
@@ -64,9 +66,11 @@ impl TickLoop {
         let socket = Socket::bind(settings.bind, Backend::default()).map_err(io::Error::other)?;
         let pool = threads::pool_for(settings).map_err(io::Error::other)?;
         let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
+        let mut room = pool.install(|| Room::new(settings, credentials, seed, 0));
         Ok(Self {
-            room: pool.install(|| Room::new(settings, credentials, seed, 0)),
-            intake: Intake::new(&socket, settings.network.spare_datagrams_per_tick)?,
+            receiver: Receiver::new(&socket, &mut room, settings)?,
+            key_exchanges: KeyExchangeThread::start()?,
+            room,
             clock: TickClock::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
             end: settings.seconds.map_or(Duration::MAX, Duration::from_secs_f64),
             dropped_ticks: 0,
@@ -92,9 +96,9 @@ impl TickLoop {
         self.room.close();
         let _ = self.hand_out_events(observer);
         let goodbyes: Vec<_> =
-            self.room.outgoing().0.iter().map(|(to, datagram)| (to, datagram.to_vec())).collect();
+            self.room.network().replies().iter().map(|(to, datagram)| (to, datagram.to_vec())).collect();
         for _ in 0..GOODBYES {
-            let replies = self.room.outgoing().0;
+            let replies = self.room.network().replies();
             replies.clear();
             goodbyes.iter().for_each(|(to, datagram)| replies.push(*to, datagram));
             self.socket.flush(replies);
@@ -105,7 +109,7 @@ impl TickLoop {
     fn play(&mut self, observer: &mut impl TickObserver) -> io::Result<()> {
         let origin = Instant::now();
         while self.clock.next_due() < self.end {
-            self.intake.wait(&self.socket, &mut self.room, origin, self.clock.next_due())?;
+            self.receiver.wait(&self.socket, &mut self.room, origin, self.clock.next_due())?;
             let due = self.clock.take_due(origin.elapsed());
             self.dropped_ticks += due.dropped;
             for _ in 0..due.ticks {
@@ -121,30 +125,21 @@ impl TickLoop {
     fn tick(&mut self, now: Duration, observer: &mut impl TickObserver) -> io::Result<ControlFlow<()>> {
         let mut stopwatch = Stopwatch::start();
         self.room.set_unix_time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
-        stopwatch.add(Phase::Receive, self.intake.finish_tick(&mut self.socket, &mut self.room, now)?);
+        stopwatch.add(Phase::Receive, self.receiver.finish_tick(&mut self.socket, &mut self.room, now)?);
+        self.key_exchanges.collect(&mut self.room, now);
         self.room.tick(now, &mut |phase| stopwatch.lap(phase));
-        self.send();
+        self.room.network().send(|datagrams| self.socket.flush(datagrams));
+        self.key_exchanges.dispatch(&mut self.room)?;
         stopwatch.lap(Phase::Send);
         observer.serve_requests(&mut self.room);
         let flow = self.hand_out_events(observer);
         stopwatch.lap(Phase::Announce);
-        stopwatch.trace_as(self.room.world().tick());
+        stopwatch.trace_as(self.room.frame().tick());
 
         self.room.report_work(stopwatch.total());
         let (dropped_ticks, faults) = (self.dropped_ticks, self.socket.faults());
         observer.record(&self.room, &TickRecord { at: now, stopwatch, dropped_ticks, faults });
         Ok(flow)
-    }
-
-    /// Each desk's batch goes to the kernel from whichever thread is free.
-    fn send(&mut self) {
-        let (replies, snapshots) = self.room.outgoing();
-        self.socket.flush(replies);
-        let used = snapshots.iter().rposition(|batch| !batch.is_empty()).map_or(0, |last| last + 1);
-        snapshots[..used].par_iter_mut().for_each(|batch| {
-            let _task = profile::task(Phase::Send);
-            self.socket.flush(batch);
-        });
     }
 
     /// Events that the observer itself causes are handed out the next time.

@@ -29,7 +29,7 @@ pub(crate) use run_stats::RunStats;
 pub use timings::{Durations, Percentiles, Timings};
 
 use crate::profile::Stopwatch;
-use crate::room::inspect::Census;
+use crate::room::Census;
 use crate::room::{Counters, Event, Room};
 use crate::server::TickRecord;
 use crate::server::socket::SocketFaults;
@@ -149,7 +149,7 @@ impl Telemetry {
     pub fn finish(self, room: &Room) -> Report {
         let mut aggregates = self.stats.lock();
         aggregates.histogram_log = None;
-        Report::new(&aggregates.timings, self.totals, room.counters())
+        Report::new(&aggregates.timings, self.totals, &room.counters())
     }
 }
 

@@ -15,12 +15,13 @@ use std::time::Duration;
 use krait_proto::client::{Options, Status};
 use krait_proto::geometry::IVec2;
 use krait_proto::link_emulator::Conditions;
+use krait_proto::snapshot::Version;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
-use krait_server::internals::{Credentials, TickClock};
+use krait_server::internals::{Credentials, InMemoryRoom, TickClock};
 use krait_server::recording::Recorder;
 use krait_server::sim::world::{Owner, Placement, World};
-use krait_server::{Event, Room, Settings};
+use krait_server::{Event, Settings};
 
 pub use peer::Peer;
 pub use truth::Truth;
@@ -45,6 +46,13 @@ pub fn room_of(bots: u32, world: u32) -> Settings {
     settings
 }
 
+/// The food, the long snakes and the crowding of the benchmark's full room, in a smaller world.
+pub fn full_room(world: u32) -> Settings {
+    let mut settings = room_of(world * world / 512_000, world);
+    (settings.arena.food, settings.arena.spawn_score) = (Some(world * world / 10_000), 1000);
+    settings
+}
+
 /// A room with no bots and no food, in which to set a scene.
 pub fn empty_room() -> Settings {
     let mut settings = room_of(0, 16_000);
@@ -62,7 +70,7 @@ pub struct Sim {
     pub seed: u64,
     pub now: Duration,
     pub settings: Settings,
-    pub room: Room,
+    pub room: InMemoryRoom,
     /// A client is known by its place here.
     pub peers: Vec<Peer>,
     /// All that the room has reported, oldest first.
@@ -74,6 +82,8 @@ pub struct Sim {
     /// How long the room is told that each tick took.
     pub tick_work: Duration,
     pub dropped_ticks: u64,
+    /// The newest payload version that clients offer, from the next one to dial.
+    pub version: Version,
     /// Told of each tick.
     pub recorder: Option<Recorder>,
     tick_clock: TickClock,
@@ -92,13 +102,14 @@ impl Sim {
         Self {
             seed,
             now: Duration::ZERO,
-            room: Room::new(&settings, credentials, seed, start_tick),
+            room: InMemoryRoom::new(&settings, credentials, seed, start_tick),
             peers: Vec::new(),
             events: Vec::new(),
             strays: Vec::new(),
             stalled_until: Duration::ZERO,
             tick_work: Duration::ZERO,
             dropped_ticks: 0,
+            version: Version::NEWEST,
             recorder: None,
             tick_clock: TickClock::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
             addresses_used: 0,
@@ -119,7 +130,7 @@ impl Sim {
     /// Adds a client that starts to dial, with `link` in both directions.
     pub fn dial(&mut self, options: Options, link: Conditions) -> usize {
         let (address, seed) = (self.new_address(), self.seed << 16 | self.peers.len() as u64);
-        self.peers.push(Peer::new(options, address, link, seed, self.now));
+        self.peers.push(Peer::new((options, self.version), address, link, seed, self.now));
         self.peers.len() - 1
     }
 
@@ -187,12 +198,12 @@ impl Sim {
 
     /// Replaces the room with a new run of it, without a word to the clients.
     pub fn restart(&mut self, credentials: Credentials) {
-        self.room = Room::new(&self.settings, credentials, self.seed ^ self.world().tick(), 0);
+        self.room = InMemoryRoom::new(&self.settings, credentials, self.seed ^ self.world().tick(), 0);
     }
 
     /// Hands the room a datagram at once.
     pub fn inject(&mut self, from: impl Into<Route>, datagram: &[u8]) {
-        self.room.receive(self.now, from.into(), &mut datagram.to_vec());
+        self.room.receive(self.now, from.into(), datagram);
     }
 
     /// Moves the clock on by [`STEP`]: the room plays what ticks are due, then each client has a frame.
@@ -247,12 +258,12 @@ impl Sim {
     fn tick(&mut self) {
         self.room.set_unix_time(UNIX_START_S + self.now.as_secs());
         for peer in &mut self.peers {
-            while let Some((from, mut datagram)) = peer.up.receive(self.now) {
-                self.room.receive(self.now, from.into(), &mut datagram);
+            while let Some((from, datagram)) = peer.up.receive(self.now) {
+                self.room.receive(self.now, from.into(), &datagram);
             }
         }
         let before_tick = self.room.events().len();
-        self.room.tick(self.now, &mut |_| {});
+        self.room.tick(self.now);
         self.room.report_work(self.tick_work);
         if let Some(recorder) = &mut self.recorder {
             recorder.wait_for_writer();
@@ -265,16 +276,12 @@ impl Sim {
     pub fn deliver(&mut self, first_event: usize) {
         let truth = Rc::new(Truth::of(self.room.world(), &self.room.events()[first_event..]));
         self.events.extend_from_slice(self.room.events());
-        self.room.retire_events(self.room.events().len());
-        let (replies, snapshots) = self.room.outgoing();
-        for batch in std::iter::once(replies).chain(snapshots) {
-            for (to, datagram) in batch.iter() {
-                match self.peers.iter_mut().find(|peer| peer.address == to.peer) {
-                    Some(peer) => peer.down.send(self.now, (to.peer, truth.clone()), datagram),
-                    None => self.strays.push((to, datagram.to_vec())),
-                }
+        self.room.retire_events();
+        for (to, datagram) in self.room.take_outgoing() {
+            match self.peers.iter_mut().find(|peer| peer.address == to.peer) {
+                Some(peer) => peer.down.send(self.now, (to.peer, truth.clone()), &datagram),
+                None => self.strays.push((to, datagram)),
             }
-            batch.clear();
         }
     }
 }

@@ -4,10 +4,10 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Options, Session};
+use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Options, Session, SessionExt};
 use krait_proto::link_emulator::{Conditions, Pipe};
 use krait_proto::random::Random;
-use krait_proto::snapshot::View;
+use krait_proto::snapshot::{Version, View};
 use krait_proto::{Heading, Steering};
 
 use super::Truth;
@@ -30,20 +30,24 @@ pub struct Peer {
     pub frozen: bool,
     /// Snapshots that lacked something in sight.
     pub partial_views: u64,
+    version: Version,
     random: Random,
 }
 
 impl Peer {
     pub(super) fn new(
-        options: Options,
+        (options, version): (Options, Version),
         address: SocketAddr,
         link: Conditions,
         seed: u64,
         now: Duration,
     ) -> Self {
         let mut random = Random::new(seed, 1);
+        let mut session = Session::new(options, now);
+        session.offer_only(version);
         Self {
-            session: Session::new(options, now),
+            session,
+            version,
             address,
             up: Pipe::new(random.bits(), link),
             down: Pipe::new(random.bits(), link),
@@ -106,7 +110,7 @@ impl Peer {
         let stats = self.session.stats();
         assert_eq!(stats.desyncs, 0, "{} at {now:?}: {:?}", self.address, self.session.next_event());
         if stats.snapshots > before {
-            if let Err(fault) = truth.check(self.view(), self.session.rules().unwrap()) {
+            if let Err(fault) = truth.check(self.view(), self.session.rules().unwrap(), self.version) {
                 panic!("the replica of {} at {now:?}: {fault}", self.address);
             }
             self.partial_views += u64::from(!self.view().whole);

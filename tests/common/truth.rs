@@ -2,7 +2,7 @@
 
 use krait_proto::geometry::{Area, FINE, IVec2, to_fine};
 use krait_proto::motion::Motion;
-use krait_proto::snapshot::{SeenSnake, View};
+use krait_proto::snapshot::{SeenSnake, Version, View};
 use krait_proto::{PlayerId, Rules, SnakeId};
 use krait_server::Event;
 use krait_server::sim::world::{Life, Owner, Pellet, Status, World};
@@ -64,7 +64,7 @@ impl Truth {
     }
 
     /// What is current must be right, nothing may linger, and a view that calls itself whole must be.
-    pub(super) fn check(&self, view: &View, rules: &Rules) -> Result<(), String> {
+    pub(super) fn check(&self, view: &View, rules: &Rules, version: Version) -> Result<(), String> {
         let header = &view.header;
         ensure!(header.tick == self.tick, "tick {} was sent in tick {}", header.tick, self.tick);
         if let Some(focus) = header.focus.and_then(|id| self.snake(id)) {
@@ -83,30 +83,42 @@ impl Truth {
                 continue;
             };
             ensure!(snake.reaches_into(limit), "{seen:?} is far out of sight");
-            ensure!(seen.tick < self.tick || snake.looks_like(seen, view.nodes(seen)), "{seen:?} is wrong");
+            ensure!(seen.tick < self.tick || snake.looks_like(seen, view), "{seen:?} is wrong");
         }
-        let mut near: Vec<_> =
-            self.pellets.iter().filter(|real| limit.contains(real.position / FINE)).collect();
-        near.sort_unstable_by_key(|real| real.id.0);
-        for seen in &view.pellets {
-            let mut namesakes = near.partition_point(|real| real.id.0 < seen.id.0)..near.len();
-            let is_it = |real: &Pellet| {
-                real.id == seen.id && real.worth == seen.worth && within_1_px(seen.at, real.position)
-            };
-            let Some(index) = namesakes.find(|&index| is_it(near[index])) else {
-                return Err(format!("{seen:?} lingers or is wrong"));
-            };
-            near.remove(index);
-        }
-
         if view.whole {
             for snake in self.snakes.iter().filter(|snake| snake.reaches_into(sight)) {
                 let is_current = view.snake(snake.id).is_some_and(|seen| seen.tick == self.tick);
                 ensure!(is_current, "a whole view lacks {:?}", snake.id);
             }
-            let unseen = near.iter().find(|real| sight.contains(real.position / FINE));
-            ensure!(unseen.is_none(), "a whole view lacks {unseen:?}");
+            ensure!(view.snakes.iter().all(|seen| seen.missing == 0), "a whole view lacks part of a body");
+            ensure!(view.pellets_tick == self.tick, "a whole view has old pellets");
         }
+        // After a loss, version 2's pellets are a round trip behind, and say so.
+        if version == Version::One || view.pellets_tick == self.tick {
+            self.check_pellets(view, [sight, limit], version)?;
+        }
+        Ok(())
+    }
+
+    /// Version 1 knows a pellet where it is, and version 2 where it last rested.
+    fn check_pellets(&self, view: &View, [sight, limit]: [Area; 2], version: Version) -> Result<(), String> {
+        let as_sent = |real: &Pellet| {
+            let at = if version == Version::One { real.pixel() } else { real.resting() };
+            (real.id, real.worth, at.to_array())
+        };
+        let mut near =
+            Vec::from_iter(self.pellets.iter().map(as_sent).filter(|real| limit.contains(real.2.into())));
+        near.sort_unstable();
+        let mut held = view.pellets.clone();
+        view.adrift.iter().for_each(|&(index, resting)| held[index].at = resting);
+        for seen in held {
+            let Ok(index) = near.binary_search(&(seen.id, seen.worth, seen.at.to_array())) else {
+                return Err(format!("{seen:?} lingers or is wrong"));
+            };
+            near.remove(index);
+        }
+        let unseen = near.iter().find(|real| view.whole && sight.contains(real.2.into()));
+        ensure!(unseen.is_none(), "a whole view lacks {unseen:?}");
         Ok(())
     }
 
@@ -121,12 +133,16 @@ impl Snake {
         area.contains(self.motion.position / FINE) || self.nodes.iter().any(|&node| area.contains(node))
     }
 
-    fn looks_like(&self, seen: &SeenSnake, nodes: &[IVec2]) -> bool {
+    fn looks_like(&self, seen: &SeenSnake, view: &View) -> bool {
+        let is_at = |from_tail: u16, nodes: &[IVec2]| {
+            self.nodes.get(from_tail.into()..).is_some_and(|real| real.starts_with(nodes))
+        };
         (seen.player, seen.skin) == (self.owner.player, self.owner.skin)
             && (seen.radius, seen.boosting) == (self.status.radius, self.motion.boosting)
             && seen.ghost == (self.status.life == Life::Ghost)
             && within_1_px(seen.head, self.motion.position)
-            && nodes.len() == self.nodes.len()
-            && nodes.iter().zip(&self.nodes).all(|(&seen, &real)| within_1_px(seen, to_fine(real)))
+            && usize::from(seen.missing) + seen.nodes.len() == self.nodes.len()
+            && is_at(seen.missing, view.nodes(seen))
+            && view.pieces_of(seen.id).iter().all(|piece| is_at(piece.from_tail, view.piece_nodes(piece)))
     }
 }

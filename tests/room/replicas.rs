@@ -3,10 +3,19 @@
 use krait_proto::client::{Event, Status};
 use krait_proto::geometry::IVec2;
 use krait_proto::link_emulator::Conditions;
+use krait_proto::snapshot::Version;
 use krait_proto::{Heading, SteeringMode};
 use krait_server::Settings;
 
-use crate::common::{Sim, empty_room, ms, named, room_of};
+use crate::common::{Sim, empty_room, full_room, ms, named, room_of};
+
+/// Each steering mode in each payload version.
+const KINDS: [(SteeringMode, Version); 4] = [
+    (SteeringMode::Free, Version::One),
+    (SteeringMode::Pivot, Version::One),
+    (SteeringMode::Free, Version::Two),
+    (SteeringMode::Pivot, Version::Two),
+];
 
 fn stormy() -> Conditions {
     Conditions {
@@ -22,9 +31,10 @@ fn stormy() -> Conditions {
 }
 
 /// Plays through storms, and after each requires every view to be whole within 1 s.
-fn weather(mut settings: Settings, steering: SteeringMode, players: usize) -> Sim {
+fn weather(mut settings: Settings, (steering, version): (SteeringMode, Version), players: usize) -> Sim {
     settings.steering = steering;
     let mut sim = Sim::new(settings, 1);
+    sim.version = version;
     for number in 0..players {
         let peer = sim.dial(named("Ada"), stormy());
         (sim.peers[peer].roams, sim.peers[peer].draws) = (true, number == 0);
@@ -50,8 +60,8 @@ fn weather(mut settings: Settings, steering: SteeringMode, players: usize) -> Si
 
 #[test]
 fn replicas_match_the_world_through_loss_delay_duplication_and_reordering() {
-    for steering in [SteeringMode::Free, SteeringMode::Pivot] {
-        let sim = weather(room_of(40, 4000), steering, 8);
+    for kind in KINDS {
+        let sim = weather(room_of(40, 4000), kind, 8);
         let events = || sim.peers.iter().flat_map(|peer| &peer.events);
         assert!(events().any(|event| matches!(event, Event::Died(_))));
         assert!(events().filter(|event| matches!(event, Event::Spawned(_))).count() > 8);
@@ -60,12 +70,17 @@ fn replicas_match_the_world_through_loss_delay_duplication_and_reordering() {
 
 #[test]
 fn replicas_match_the_world_in_a_crowd_that_does_not_fit_a_datagram() {
-    for steering in [SteeringMode::Free, SteeringMode::Pivot] {
+    for kind in KINDS {
         let mut settings = room_of(100, 3500);
         (settings.arena.spawn_score, settings.arena.bot_top_up_ms) = (600, 1000);
-        let sim = weather(settings, steering, 3);
+        let sim = weather(settings, kind, 3);
         assert!(sim.peers.iter().all(|peer| peer.partial_views > 0));
     }
+}
+
+#[test]
+fn replicas_match_the_world_in_the_full_room() {
+    KINDS.into_iter().for_each(|kind| _ = weather(full_room(6000), kind, 4));
 }
 
 #[test]

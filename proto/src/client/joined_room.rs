@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::clock::Clock;
+use super::drift::Drift;
 use super::event::Events;
 use super::inputs::Inputs;
 use super::predictor::Predictor;
@@ -12,7 +13,7 @@ use super::{Death, Event, Identity, Minimap, Scene, Stats};
 use crate::bits::Malformed;
 use crate::input::Input;
 use crate::message::{Obituary, ResumeKey, Standings, Welcome, Who};
-use crate::snapshot::View;
+use crate::snapshot::{Version, View};
 use crate::transport::LinkStats;
 use crate::{PlayerId, Role, Rules, SnakeId, Steering, SteeringMode};
 
@@ -20,6 +21,8 @@ use crate::{PlayerId, Role, Rules, SnakeId, Steering, SteeringMode};
 struct DrawState {
     predictor: Predictor,
     scene_builder: SceneBuilder,
+    /// `None` where the server sends every move of a pellet.
+    drift: Option<Drift>,
     /// Whether the predictor has yet to see the newest snapshot.
     stale: bool,
 }
@@ -48,7 +51,7 @@ pub(super) struct JoinedRoom {
 
 impl JoinedRoom {
     /// The welcome's rules must have passed [`Rules::check`]. `snake` is the one that a resumed player had.
-    pub fn new(welcome: Welcome, snake: Option<SnakeId>) -> Self {
+    pub fn new(welcome: Welcome, version: Version, snake: Option<SnakeId>) -> Self {
         let Welcome { player, name, role, rules, resume } = welcome;
         let mut names = NameCache::default();
         names.learn(player, &name);
@@ -64,7 +67,7 @@ impl JoinedRoom {
             player,
             role,
             names,
-            replica: Replica::new(&rules),
+            replica: Replica::new(&rules, version),
             rules,
             resume,
             standings: Standings::default(),
@@ -111,6 +114,7 @@ impl JoinedRoom {
         self.inputs.acknowledge(&view.header);
         self.arrived_at = Some(now);
         if let Some(display) = &mut self.display {
+            display.drift.iter_mut().for_each(|drift| drift.apply(view, &self.rules));
             display.stale = true;
         }
 
@@ -165,7 +169,13 @@ impl JoinedRoom {
     pub fn build(&mut self, now: Duration, link: &LinkStats, scene: &mut Scene) {
         self.display.get_or_insert_with(|| {
             let predictor = Predictor::new(&self.rules, self.player);
-            Box::new(DrawState { predictor, scene_builder: SceneBuilder::new(&self.rules), stale: true })
+            let drift = self.replica.omits_drift().then(Drift::default);
+            Box::new(DrawState {
+                predictor,
+                drift,
+                scene_builder: SceneBuilder::new(&self.rules),
+                stale: true,
+            })
         });
         self.advance(now, link);
         let Some(DrawState { predictor, scene_builder, .. }) = self.display.as_deref_mut() else { return };

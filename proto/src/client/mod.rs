@@ -26,6 +26,7 @@
 //! ```
 
 mod clock;
+mod drift;
 mod event;
 mod inputs;
 mod joined_room;

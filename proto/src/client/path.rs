@@ -8,9 +8,9 @@ use crate::{Heading, Rules, SteeringMode};
 const CHORD_PX: f32 = 14.0;
 /// A correction moves the head fully, and the body less and less over this distance.
 const TAPER_PX: f32 = 120.0;
-/// About twice the nodes and pivots of the longest body. Each snake in a scene keeps its buffer, so without
+/// Points in a body, for each segment of the longest: well above its nodes and pivots. Each snake in a scene keeps its buffer, so without
 /// this a server could pass one huge body from place to place, and leave a megabyte in each.
-const MAX_BENDS: usize = 4000;
+const BENDS_PER_SEGMENT: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
 struct PathPoint {
@@ -25,6 +25,7 @@ pub(super) struct Path {
     pivots: bool,
     /// The longest body that the rules allow.
     longest_px: f32,
+    max_bends: usize,
 }
 
 impl Path {
@@ -35,6 +36,7 @@ impl Path {
             spacing_px,
             pivots: rules.steering == SteeringMode::Pivot,
             longest_px: f32::from(rules.max_segments) * spacing_px,
+            max_bends: usize::from(rules.max_segments) * BENDS_PER_SEGMENT,
         }
     }
 
@@ -122,7 +124,7 @@ impl Path {
             self.points.iter().rev().filter(|mark| mark.along_px > tail_px && mark.along_px < head_px);
         snake.body.clear();
         snake.body.push(snake.head);
-        snake.body.extend(between.take(MAX_BENDS).map(|mark| place(mark.point, mark.along_px)));
+        snake.body.extend(between.take(self.max_bends).map(|mark| place(mark.point, mark.along_px)));
         snake.body.push(at(tail_px));
 
         // The slack keeps rounding from adding and removing a segment on top of the tail.
@@ -144,7 +146,7 @@ mod tests {
         path.reset(&[vec![IVec2::ZERO], vec![IVec2::new(10, 0); 60_000], vec![IVec2::new(20, 0)]].concat());
         let mut snake = Snake::default();
         path.shape(0.0, 20.0, Vec2::ZERO, &mut snake);
-        assert_eq!(snake.body.len(), MAX_BENDS + 2);
+        assert_eq!(snake.body.len(), 4000 + 2);
     }
 
     #[test]

@@ -60,7 +60,7 @@ pub(super) struct PelletPredictor {
 impl PelletPredictor {
     /// Starts again from a snapshot. A pellet eaten by then and still there was refused, and comes back.
     pub fn rebase(&mut self, view: &View, rules: &Rules) {
-        let tick = view.header.tick;
+        let tick = view.pellets_tick;
         let recent = |predicted: &PredictedPellet| {
             predicted.touched_at.is_some_and(|at| at + u64::from(rules.ticks(MEMORY_MS)) > tick)
         };
@@ -152,7 +152,7 @@ mod tests {
 
     fn view(tick: u64, with_pellet: bool) -> View {
         let mut view = View::default();
-        view.header.tick = tick;
+        view.pellets_tick = tick;
         view.pellets.extend(with_pellet.then_some(Pellet {
             at: IVec2::new(125, 100),
             id: PelletId(9),

@@ -3,10 +3,10 @@
 use std::borrow::Borrow;
 
 use crate::Rules;
-use crate::bits::Malformed;
+use crate::bits::{BitReader, Malformed};
 use crate::prefetch::prefetch_all;
 use crate::rules::RulesExt;
-use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, View};
+use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, Version, View, v2};
 
 /// Twice what 3 s of baselines take at 20 snapshots a second.
 const MAX_VIEWS: usize = 128;
@@ -33,16 +33,19 @@ pub(super) struct Replica {
     last_baseline: u64,
     baseline_life_ticks: u64,
     format: Format,
+    /// `None` under payload version 1.
+    decoder: Option<v2::Decoder>,
 }
 
 impl Replica {
-    pub fn new(rules: &Rules) -> Self {
+    pub fn new(rules: &Rules, version: Version) -> Self {
         Self {
             kept: Vec::new(),
             unused: 0,
             last_baseline: 0,
             baseline_life_ticks: rules.ticks(BASELINE_LIFE_MS).into(),
             format: Format::new(rules, Limits::CLIENT),
+            decoder: (version == Version::Two).then(v2::Decoder::default),
         }
     }
 
@@ -63,15 +66,30 @@ impl Replica {
 
     /// The second step: its likely baseline, and the buffer that it will go into.
     pub fn prefetch_lists(&self) {
+        self.decoder.iter().for_each(v2::Decoder::prefetch);
         [self.kept.last(), self.kept.first()]
             .into_iter()
             .flatten()
             .for_each(|kept| kept.view.prefetch_lists());
     }
 
+    /// Whether its views have pellets at their resting places, and leave their drift to be derived.
+    pub fn omits_drift(&self) -> bool {
+        self.decoder.is_some()
+    }
+
+    /// Takes what is still of use from a payload that a later one has overtaken.
+    pub fn add_late(&mut self, payload: &[u8]) -> Result<(), Malformed> {
+        self.decoder
+            .as_mut()
+            .map_or(Ok(()), |decoder| decoder.read_pellets(&mut BitReader::new(payload), &self.format))
+    }
+
     /// Decodes the newest snapshot so far. What is needed to draw `drawn_tick` and later ones stays.
-    pub fn add(&mut self, sequence: u64, snapshot: &[u8], drawn_tick: u64) -> Result<&View, Malformed> {
-        let baseline = snapshot::baseline_age(snapshot)?.map(|age| sequence.wrapping_sub(age.into()));
+    pub fn add(&mut self, sequence: u64, snapshot: &[u8], drawn_tick: u64) -> Result<&mut View, Malformed> {
+        let bits = &mut BitReader::new(snapshot);
+        self.decoder.as_mut().map_or(Ok(()), |decoder| decoder.read_pellets(bits, &self.format))?;
+        let baseline = snapshot::read_baseline_age(bits)?.map(|age| sequence.wrapping_sub(age.into()));
         self.last_baseline = baseline.unwrap_or(self.last_baseline);
         let newest_tick = self.newest().map_or(0, |view| view.header.tick);
         self.retire(newest_tick, drawn_tick);
@@ -80,16 +98,19 @@ impl Replica {
         let nothing = View::default();
         let baseline = match baseline {
             Some(baseline) => {
-                let kept = self.views().iter().rfind(|kept| kept.sequence == baseline);
+                let kept = self.kept[self.unused..].iter().rfind(|kept| kept.sequence == baseline);
                 &kept.ok_or(Malformed("a snapshot builds on one that never arrived"))?.view
             }
             None => &nothing,
         };
-        snapshot::decode(snapshot, baseline, &self.format, &mut view)?;
+        match &mut self.decoder {
+            Some(decoder) => decoder.read_snapshot(bits, baseline, &self.format, &mut view)?,
+            None => snapshot::decode(snapshot, baseline, &self.format, &mut view)?,
+        }
         if view.header.tick < newest_tick {
             return Err(Malformed("the server's tick went backward"));
         }
-        Ok(&self.kept.push_mut(ReceivedView { sequence, view }).view)
+        Ok(&mut self.kept.push_mut(ReceivedView { sequence, view }).view)
     }
 
     fn retire(&mut self, newest_tick: u64, drawn_tick: u64) {

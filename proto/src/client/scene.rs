@@ -88,6 +88,10 @@ pub struct Snake {
     pub ghost: bool,
     /// Whether it is the player's.
     pub own: bool,
+    /// Whether it is only a piece of a body, with no head to draw. Where a whole body cannot arrive at once, as on a
+    /// narrow link, the part near the player comes first. It is listed after the snake that has the same `who` and the
+    /// real head, until the part between them has come too.
+    pub piece: bool,
     /// The middle of its head, and the first point of `body` and of `segments`.
     pub head: Point,
     /// Where its head faces.

@@ -10,7 +10,7 @@ use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status
 use crate::bits::BitWriter;
 use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
 use crate::prefetch::prefetch_all;
-use crate::snapshot::View;
+use crate::snapshot::{Version, View};
 use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
@@ -50,6 +50,9 @@ pub struct Session {
     /// It outlives its link, so that the last scene can still be drawn.
     room: Option<JoinedRoom>,
     join_by: Duration,
+    /// The payload version that it offers, and the one that the server has chosen on this link.
+    offered: Version,
+    version: Version,
     following: Option<SnakeId>,
     server_key: Option<ServerPublicKey>,
     options: Options,
@@ -73,6 +76,8 @@ impl Session {
             link: None,
             room: None,
             join_by: Duration::MAX,
+            offered: Version::NEWEST,
+            version: Version::One,
             following: None,
             server_key: options.server_key,
             options,
@@ -101,7 +106,10 @@ impl Session {
         if !queue(&mut link, &join) {
             return Err(Disconnect::Ended(Reason::TokenForged));
         }
-        (self.dialer, self.link) = (None, Some(link));
+        if self.offered != Version::One {
+            queue(&mut link, &ToServer::Offer(self.offered as u8));
+        }
+        (self.dialer, self.link, self.version) = (None, Some(link), Version::One);
         (self.send_at, self.join_by) = (now, now.saturating_add(self.options.timeout));
         Ok(())
     }
@@ -115,9 +123,12 @@ impl Session {
         }
         if let Some(room) = &mut self.room
             && self.status == Status::Joined
-            && opened.is_newest
             && !opened.payload.is_empty()
         {
+            if !opened.is_newest {
+                room.replica.add_late(opened.payload).map_err(bad_server)?;
+                return self.check_link(now);
+            }
             let verified = room.take_snapshot(now, (opened.sequence, opened.payload), &mut self.events);
             self.totals.snapshots += u64::from(verified.is_ok());
             self.totals.verified_snapshots += u64::from(verified == Ok(Some(true)));
@@ -134,6 +145,12 @@ impl Session {
     fn read(&mut self, now: Duration, message: ToClient) -> Result<(), Disconnect> {
         match (message, self.room.as_mut().filter(|_| self.status == Status::Joined)) {
             (ToClient::Welcome(welcome), None) => return self.enter_room(now, welcome),
+            (ToClient::PayloadVersion(number), None) if (1..=self.offered as u8).contains(&number) => {
+                self.version = Version::newest_up_to(number)
+            }
+            (ToClient::PayloadVersion(_), _) => {
+                return Err(bad_server("a payload version that is late or not on offer"));
+            }
             (ToClient::Welcome(_), Some(_)) => return Err(bad_server("a second welcome")),
             (_, None) => return Err(bad_server("a message before the welcome")),
             (ToClient::Obituary(obituary), Some(room)) => self.events.push(room.announce(obituary)),
@@ -156,7 +173,7 @@ impl Session {
         let resumed = self.room.take().filter(|room| room.player == welcome.player);
         self.events.push(if resumed.is_some() { Event::Resumed } else { Event::Joined });
         self.wants_follow = self.following.is_some();
-        self.room = Some(JoinedRoom::new(welcome, resumed.and_then(|room| room.snake())));
+        self.room = Some(JoinedRoom::new(welcome, self.version, resumed.and_then(|room| room.snake())));
         (self.status, self.send_at) = (Status::Joined, now);
         Ok(())
     }
@@ -356,6 +373,10 @@ pub trait SessionExt {
     /// The second step, which follows the pointers that the first one loaded.
     fn prefetch_views(&self);
 
+    /// Makes it a client of an earlier release, from its next handshake on.
+    #[cfg(feature = "test-hooks")]
+    fn offer_only(&mut self, version: Version);
+
     /// The present link's own figures.
     fn link_stats(&self) -> LinkStats;
 
@@ -380,6 +401,11 @@ impl SessionExt for Session {
             prefetch_all(room);
             room.replica.prefetch_views();
         }
+    }
+
+    #[cfg(feature = "test-hooks")]
+    fn offer_only(&mut self, version: Version) {
+        self.offered = version;
     }
 
     fn prefetch_views(&self) {

@@ -3,18 +3,16 @@
 use super::{Format, Header, View, pellets, snakes};
 use crate::bits::{BitReader, Malformed};
 
-/// How many datagrams before this one its baseline came, or `None` if it builds on nothing.
-pub fn baseline_age(snapshot: &[u8]) -> Result<Option<u32>, Malformed> {
-    Ok(Some(BitReader::new(snapshot).number(1)?).filter(|&age| age > 0))
+/// Reads how many datagrams before this one its baseline came, or `None` if it builds on nothing.
+pub fn read_baseline_age(bits: &mut BitReader) -> Result<Option<u32>, Malformed> {
+    Ok(Some(bits.number(1)?).filter(|&age| age > 0))
 }
 
-/// Fills `view`, reusing its buffers. `baseline` is the view that [`baseline_age`] names, or an empty one.
+/// Fills `view`, reusing its buffers. `baseline` is the view that [`read_baseline_age`] names, or an empty one.
 /// After an error `view` is unfit for use.
 pub fn decode(snapshot: &[u8], baseline: &View, format: &Format, view: &mut View) -> Result<(), Malformed> {
     let bits = &mut BitReader::new(snapshot);
-    view.snakes.clear();
-    view.nodes.clear();
-    view.pellets.clear();
+    view.clear();
 
     bits.number(1)?;
     view.header = Header::read(&baseline.header, format, bits)?;
@@ -24,7 +22,7 @@ pub fn decode(snapshot: &[u8], baseline: &View, format: &Format, view: &mut View
         if bits.flag()? {
             snakes::read_update(held, likely_nodes, format, bits, view)?;
         } else if bits.flag()? {
-            snakes::carry_over(held, format, view)?;
+            view.carry_over(held, format.limits)?;
         }
     }
 
@@ -33,13 +31,11 @@ pub fn decode(snapshot: &[u8], baseline: &View, format: &Format, view: &mut View
         snakes::read_arrival(format, bits, view)?;
     }
     if view.snakes.len() > held {
-        view.snakes.sort_unstable_by_key(|snake| snake.id.slot);
-        if view.snakes.windows(2).any(|pair| pair[0].id.slot == pair[1].id.slot) {
-            return Err(Malformed("two snakes in one slot"));
-        }
+        view.sort_snakes()?;
     }
 
     pellets::read(&baseline.pellets, view.header.centre, format, bits, &mut view.pellets)?;
+    view.pellets_tick = view.header.tick;
     view.whole = bits.flag()?;
     view.verified = if bits.flag()? { Some(bits.field(32)? == view.checksum()) } else { None };
     Ok(())

@@ -98,6 +98,11 @@ impl Encoder {
         self.out.finish()
     }
 
+    /// The last snapshot again, and what its bits were spent on.
+    pub fn last(&mut self) -> (&[u8], Tally) {
+        (self.out.finish(), self.tally)
+    }
+
     /// What the last snapshot's bits were spent on.
     pub fn tally(&self) -> Tally {
         self.tally

@@ -20,22 +20,49 @@ mod snake_source;
 mod snakes;
 #[cfg(test)]
 mod tests;
+pub mod v2;
 mod view;
 
-pub use decode::{baseline_age, decode};
+pub use decode::{decode, read_baseline_age};
 pub use encode::{Baseline, Encoder, Request, Tally};
 pub use header::{Header, OwnSnake};
-pub use pellets::PELLET_CELL_BITS;
+pub use pellets::{PELLET_CELL_BITS, pellet_order};
 pub use snake_source::{SnakeRef, SnakeSource};
-pub use view::{Pellet, SeenSnake, View};
+pub use view::{Pellet, Piece, SeenSnake, View};
 
 use crate::Rules;
-use crate::bits::Malformed;
+use crate::bits::{Malformed, signed_cost};
 use crate::geometry::IVec2;
 use crate::motion::Physics;
 
 /// A baseline is at most this many milliseconds older than a snapshot that builds on it.
 pub const BASELINE_LIFE_MS: u32 = 3000;
+
+/// A version of the payloads. This module is version 1, and has what [`v2`] shares with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    #[default]
+    One = 1,
+    Two = 2,
+}
+
+impl Version {
+    pub const NEWEST: Self = Self::Two;
+
+    /// The best for a client that reads every version up to `number`.
+    pub fn newest_up_to(number: u8) -> Self {
+        if number < 2 { Self::One } else { Self::Two }
+    }
+
+    /// The oldest that can express a room with these rules.
+    pub fn oldest_for(rules: &Rules) -> Self {
+        // Version 1 sends a body whole, so it must fit 1,000 B when every node bends as far as the rules allow.
+        let spacing = f64::from(rules.segment_spacing);
+        let bend_px = (spacing * spacing * rules.turn_rate / f64::from(rules.speed)).min(2.0 * spacing);
+        let longest = (8000 / (2 * signed_cost(bend_px as i32 + 2, 0))).min(600);
+        if u32::from(rules.max_segments) <= longest { Self::One } else { Self::Two }
+    }
+}
 
 /// The most that one view holds.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +86,10 @@ pub struct Format {
     /// A head is at most this far from its newest node, along each axis.
     neck_px: i32,
     neck_bits: u32,
+    spacing_px: i32,
+    /// 1 / `spacing_px`, and a tick's travel in pixels, ordinary and boosting. All are in 65,536ths.
+    per_spacing: i32,
+    px_per_tick: [u64; 2],
     min_radius: u8,
     limits: Limits,
 }
@@ -73,9 +104,25 @@ impl Format {
                 / (u64::from(rules.tick_rate) * u64::from(rules.segment_spacing)),
             neck_px,
             neck_bits: (2 * neck_px).ilog2() + 1,
+            spacing_px: rules.segment_spacing.into(),
+            per_spacing: (1 << 16) / i32::from(rules.segment_spacing),
+            px_per_tick: [rules.speed, rules.boost_speed]
+                .map(|speed| (u64::from(speed) << 16) / u64::from(rules.tick_rate)),
             min_radius: rules.min_radius,
             limits,
         }
+    }
+
+    /// The pixels that a snake most likely went in `ticks`, ordinary and boosting.
+    fn likely_travel_px(&self, ticks: u64) -> [i32; 2] {
+        self.px_per_tick.map(|px| ((ticks.min(1000) * px + (1 << 15)) >> 16) as i32)
+    }
+
+    /// Where a head is that has gone straight on for `neck_px` from its two newest nodes.
+    #[inline]
+    fn likely_head(&self, [older, newest]: [IVec2; 2], neck_px: u8) -> IVec2 {
+        let step = (newest - older).clamp(IVec2::splat(-64), IVec2::splat(64));
+        newest + ((step * (i32::from(neck_px) * self.per_spacing) + (1 << 15)) >> 16)
     }
 
     /// The nodes that a snake most likely laid in `ticks`.

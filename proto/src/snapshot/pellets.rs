@@ -16,8 +16,9 @@ const REMOVE: u32 = 1;
 const MOVE: u32 = 2;
 const INSERT: u32 = 3;
 
+/// Sorts pellets as the encoder wants them.
 #[inline]
-fn order(pellet: &Pellet) -> u64 {
+pub fn pellet_order(pellet: &Pellet) -> u64 {
     let cell = (pellet.at >> PELLET_CELL_BITS).as_u64vec2();
     cell.y << 40 | cell.x << 16 | u64::from(pellet.id.0)
 }
@@ -40,15 +41,15 @@ pub(super) fn compare(before: &[Pellet], now: &[Pellet], mut each: impl FnMut(Ed
     loop {
         let kept = before[old..].iter().zip(&now[new..]).take_while(|(old, new)| old == new).count();
         (old, new) = (old + kept, new + kept);
-        let wanted = now.get(new).map_or(u64::MAX, order);
-        let gone = before[old..].iter().take_while(|pellet| order(pellet) < wanted).count();
+        let wanted = now.get(new).map_or(u64::MAX, pellet_order);
+        let gone = before[old..].iter().take_while(|pellet| pellet_order(pellet) < wanted).count();
         match (before.get(old), now.get(new)) {
             (None, None) => return,
             _ if gone > 0 => {
                 each(Edit::Remove(gone), kept, new);
                 old += gone;
             }
-            (Some(was), Some(is)) if order(was) == wanted && was.worth == is.worth => {
+            (Some(was), Some(is)) if pellet_order(was) == wanted && was.worth == is.worth => {
                 each(Edit::Move { by: is.at - was.at }, kept, new);
                 (old, new) = (old + 1, new + 1);
             }

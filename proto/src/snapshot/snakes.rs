@@ -125,7 +125,19 @@ pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut Vie
     let tail = plausible(view.header.centre + bits.offset(11)?)?;
     let next = plausible(tail + bits.offset(4)?)?;
     let tick = view.header.tick;
-    let snake = SeenSnake { id, player, skin, head: next, radius, boosting, ghost, tick, nodes: 0..0 };
+    let snake = SeenSnake {
+        id,
+        player,
+        skin,
+        head: next,
+        radius,
+        boosting,
+        ghost,
+        tick,
+        nodes: 0..0,
+        missing: 0,
+        neck_px: 0,
+    };
     read_body(snake, &[tail, next], bends, format, bits, view)
 }
 
@@ -162,7 +174,7 @@ fn read_body(
     bits: &mut BitReader,
     view: &mut View,
 ) -> Result<(), Malformed> {
-    snake.nodes = reserve(known.len() + bends, format, view)?;
+    snake.nodes = view.reserve_snake(known.len() + bends, format.limits)?;
     view.nodes.extend_from_slice(known);
     let mut last = known[known.len() - 1];
     let mut step = last - known[known.len() - 2];
@@ -175,26 +187,4 @@ fn read_body(
     snake.head = last + neck - format.neck_px;
     view.snakes.push(snake);
     Ok(())
-}
-
-/// Adds `held` to `view` as it was.
-pub(super) fn carry_over(
-    (held, nodes): (&SeenSnake, &[IVec2]),
-    format: &Format,
-    view: &mut View,
-) -> Result<(), Malformed> {
-    let snake = SeenSnake { nodes: reserve(nodes.len(), format, view)?, ..held.clone() };
-    view.nodes.extend_from_slice(nodes);
-    view.snakes.push(snake);
-    Ok(())
-}
-
-/// The place in `view` for one more snake's nodes, if the limits allow it.
-#[inline]
-fn reserve(count: usize, format: &Format, view: &View) -> Result<std::ops::Range<u32>, Malformed> {
-    let (start, end) = (view.nodes.len(), view.nodes.len() + count);
-    if end > format.limits.nodes || view.snakes.len() >= format.limits.snakes {
-        return Err(Malformed("too many snakes or nodes for one view"));
-    }
-    Ok(start as u32..end as u32)
 }

@@ -92,7 +92,11 @@ impl TestWorld {
         assert!(bytes.len() <= budget_bytes);
 
         let nothing = View::default();
-        let baseline = if baseline_age(&bytes).unwrap().is_some() { &ends.1 } else { &nothing };
+        let baseline = if read_baseline_age(&mut crate::bits::BitReader::new(&bytes)).unwrap().is_some() {
+            &ends.1
+        } else {
+            &nothing
+        };
         decode(&bytes, baseline, &self.format, &mut view).unwrap();
         assert_eq!((view.header, view.verified), (header, Some(true)));
         for seen in &view.snakes {

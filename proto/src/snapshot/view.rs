@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::Header;
+use super::{Header, Limits};
+use crate::bits::Malformed;
 use crate::geometry::IVec2;
 use crate::prefetch::prefetch_all;
 use crate::random::Digest;
@@ -31,8 +32,29 @@ pub struct SeenSnake {
     pub ghost: bool,
     /// The tick that this shows. It is older than the view's while the snake waits for room in a datagram.
     pub tick: u64,
-    /// Its part of the view's nodes; at least two.
+    /// Its part of the view's nodes: at least the two behind the head.
     pub nodes: Range<u32>,
+    /// How many nodes lie between those and the tail. Any of them that have arrived are in the view's pieces.
+    pub missing: u16,
+    /// Whole pixels from its last evenly spaced node to its head. Only version 2 knows it.
+    pub neck_px: u8,
+}
+
+/// Nodes of a snake that have arrived ahead of those that join them to its head.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub snake: SnakeId,
+    /// How many nodes lie between it and the tail.
+    pub from_tail: u16,
+    /// Its part of the view's nodes; at least one.
+    pub nodes: Range<u32>,
+}
+
+impl Piece {
+    /// The place, from the tail, of the node after its last.
+    pub(super) fn end(&self) -> usize {
+        usize::from(self.from_tail) + self.nodes.len()
+    }
 }
 
 /// All that a client knows as of one snapshot.
@@ -45,8 +67,13 @@ pub struct View {
     pub verified: Option<bool>,
     /// In order of slot.
     pub snakes: Vec<SeenSnake>,
-    /// All of them current.
+    /// In order of slot, and then from the tail.
+    pub pieces: Vec<Piece>,
     pub pellets: Vec<Pellet>,
+    /// The last tick of which the pellets are known to show everything. Under version 2 a lost datagram holds it up.
+    pub pellets_tick: u64,
+    /// The pellets whose places the client has derived, by index, with the resting places that it was sent.
+    pub adrift: Vec<(usize, IVec2)>,
     pub nodes: Vec<IVec2>,
 }
 
@@ -60,6 +87,62 @@ impl View {
     pub fn snake(&self, id: SnakeId) -> Option<&SeenSnake> {
         let index = self.snakes.binary_search_by_key(&id.slot, |snake| snake.id.slot).ok()?;
         Some(&self.snakes[index]).filter(|snake| snake.id == id)
+    }
+
+    pub fn pieces_of(&self, id: SnakeId) -> &[Piece] {
+        let start = self.pieces.partition_point(|piece| piece.snake.slot < id.slot);
+        &self.pieces[start..start + self.pieces[start..].iter().take_while(|piece| piece.snake == id).count()]
+    }
+
+    /// The nodes of one of this view's pieces, oldest first.
+    pub fn piece_nodes(&self, piece: &Piece) -> &[IVec2] {
+        &self.nodes[piece.nodes.start as usize..piece.nodes.end as usize]
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.snakes.clear();
+        self.pieces.clear();
+        self.nodes.clear();
+        self.pellets.clear();
+        self.adrift.clear();
+    }
+
+    /// The place for `count` more nodes, if the limits allow it.
+    #[inline]
+    pub(super) fn reserve_nodes(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
+        let (start, end) = (self.nodes.len(), self.nodes.len() + count);
+        if end > limits.nodes {
+            Err(Malformed("too many nodes for one view"))
+        } else {
+            Ok(start as u32..end as u32)
+        }
+    }
+
+    /// The same for the nodes of one more snake.
+    #[inline]
+    pub(super) fn reserve_snake(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
+        if self.snakes.len() >= limits.snakes {
+            return Err(Malformed("too many snakes for one view"));
+        }
+        self.reserve_nodes(count, limits)
+    }
+
+    /// Adds a snake of another view as it was there.
+    pub(super) fn carry_over(
+        &mut self,
+        (held, nodes): (&SeenSnake, &[IVec2]),
+        limits: Limits,
+    ) -> Result<(), Malformed> {
+        self.snakes.push(SeenSnake { nodes: self.reserve_snake(nodes.len(), limits)?, ..held.clone() });
+        self.nodes.extend_from_slice(nodes);
+        Ok(())
+    }
+
+    /// Puts arrivals in their places.
+    pub(super) fn sort_snakes(&mut self) -> Result<(), Malformed> {
+        self.snakes.sort_unstable_by_key(|snake| snake.id.slot);
+        let has_twins = self.snakes.windows(2).any(|pair| pair[0].id.slot == pair[1].id.slot);
+        if has_twins { Err(Malformed("two snakes in one slot")) } else { Ok(()) }
     }
 
     pub(crate) fn prefetch_lists(&self) {
@@ -79,7 +162,7 @@ impl View {
 }
 
 /// Covers what a snapshot declares current. The server feeds it from the world, and the client from its view.
-pub(super) struct Checksum(Digest);
+pub(super) struct Checksum(pub Digest);
 
 impl Checksum {
     pub fn new(header: &Header) -> Self {

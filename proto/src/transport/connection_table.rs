@@ -29,15 +29,14 @@ impl<T> ConnectionTable<T> {
         Self { slots: Vec::new(), free: VecDeque::new() }
     }
 
-    /// Stores what `make` builds for the next id. `None` if the table is full or `make` fails.
-    pub fn insert_with(&mut self, make: impl FnOnce(ConnectionId) -> Option<T>) -> Option<ConnectionId> {
+    /// Stores a value under the next id. `None` if the table is full.
+    pub fn insert(&mut self, new: T) -> Option<ConnectionId> {
         if self.free.is_empty() && self.slots.len() < MAX_SLOTS {
             self.free.push_back(self.slots.len());
             self.slots.push((ConnectionId(self.slots.len() as u32), None));
         }
-        let (id, value) = &mut self.slots[*self.free.front()?];
-        *value = Some(make(*id)?);
-        self.free.pop_front();
+        let (id, value) = &mut self.slots[self.free.pop_front()?];
+        *value = Some(new);
         Some(*id)
     }
 

@@ -131,6 +131,7 @@ impl<'a> Reply<'a> {
 }
 
 /// Where an end's ephemeral key comes from.
+#[derive(Clone, Copy)]
 pub enum KeySource {
     Random,
     /// The same secret every time, for golden bytes. It voids all secrecy.

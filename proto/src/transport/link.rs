@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 
-use super::acks::{LinkStats, Received, Sent};
+use super::acks::{LinkStats, Received, Sent, Window};
 use super::frame::{
     self, ACK_BYTES, Ack, CONNECTION_ID_BYTES, Challenge, Frame, Reader, SEQUENCE_BYTES, SEQUENCE_SPAN,
     TAG_BYTES, Writer,
@@ -168,6 +168,12 @@ impl Link {
         Some(self.sent.newest_acked_payload).filter(|&sequence| sequence != 0)
     }
 
+    /// The recent datagrams that the peer is known to have opened.
+    #[inline]
+    pub fn acked(&self) -> Window {
+        self.sent.acked
+    }
+
     /// Round trip, loss and byte counts.
     #[inline]
     pub fn stats(&self) -> LinkStats {
@@ -207,6 +213,12 @@ impl Link {
     /// The next reliable message from the peer. Call it until `None` after opening datagrams.
     pub fn next_message(&mut self) -> Option<&[u8]> {
         self.inbox.pop()
+    }
+
+    /// What [`Self::next_message`] would give, without taking it.
+    #[inline]
+    pub fn peek_message(&self) -> Option<&[u8]> {
+        self.inbox.peek()
     }
 
     /// Writes a datagram into `out` and returns its length.

@@ -14,8 +14,8 @@ use super::handshake::{self, Hello, KeySource, SessionKeys, WELCOME_BYTES};
 use super::keys::random_bytes;
 use super::route::Endpoint;
 use super::{
-    ConnectionId, DEFAULT_TIMEOUT, Ended, Link, MAX_DATAGRAM_BYTES, Opened, PROTOCOL_VERSION, Reason,
-    Rejected, Route, ServerKey,
+    ConnectionId, DEFAULT_TIMEOUT, Ended, FinishedExchange, KeyExchange, Link, MAX_DATAGRAM_BYTES, Opened,
+    PROTOCOL_VERSION, Reason, Rejected, Route, ServerKey,
 };
 
 /// For this long, a client that missed its goodbye and still sends is told again...
@@ -31,7 +31,7 @@ pub struct ListenerConfig {
     pub timeout: Duration,
     /// Connections from one IPv4 address or IPv6 /64: 32.
     pub max_links_per_address: usize,
-    /// Key exchanges in one [`Listener::tick`]: 12, which is 720 a second at 60 Hz.
+    /// Key exchanges in one tick: 12, which is 720 a second at 60 Hz.
     pub key_exchanges_per_tick: usize,
     /// Addresses that no per-address limit applies to: 127.0.0.1 and ::1.
     pub trusted_addresses: Vec<IpAddr>,
@@ -89,6 +89,8 @@ struct Lingering {
 }
 
 enum Connection {
+    /// Its id is taken, and its keys are being worked out.
+    Exchanging,
     /// Keys are agreed, and the client has yet to use them.
     HalfOpen(Box<HalfOpen>),
     /// It counts against the source that it came from, wherever it moves.
@@ -115,10 +117,14 @@ pub struct Listener {
     admission: Admission,
     replies: ReplyBudget,
     ticks: u64,
+    exchanges_this_tick: usize,
+    exchanges_out: usize,
 }
 
+/// The connection that a sealed datagram from a client claims to be for. Only opening it proves that.
 #[inline]
-fn connection_id(datagram: &[u8]) -> Option<ConnectionId> {
+pub fn connection_id(datagram: &[u8]) -> Option<ConnectionId> {
+    frame::is_sealed(datagram).ok()?.then_some(())?;
     Some(ConnectionId(u32::from_be_bytes(*datagram.get(SEQUENCE_BYTES..)?.first_chunk()?)))
 }
 
@@ -135,6 +141,8 @@ impl Listener {
             admission: Admission::new(config.max_links_per_address),
             replies: ReplyBudget::new(),
             ticks: 0,
+            exchanges_this_tick: 0,
+            exchanges_out: 0,
             config,
         }
     }
@@ -193,15 +201,6 @@ impl Listener {
         opened
     }
 
-    /// The seat that a datagram claims to be for, unchecked: good only for prefetching.
-    #[inline]
-    pub fn likely_seat(&self, datagram: &[u8]) -> Option<usize> {
-        match self.connections.get(connection_id(datagram)?)? {
-            Connection::Open { seat, .. } => Some(*seat),
-            _ => None,
-        }
-    }
-
     /// Sets the number that [`Incoming::Sealed`] gives for this link from now on.
     pub fn set_seat(&mut self, id: ConnectionId, new_seat: usize) {
         if let Some(Connection::Open { seat, .. }) = self.connections.get_mut(id) {
@@ -235,34 +234,67 @@ impl Listener {
         self.vacate(route.endpoint(), id);
     }
 
-    /// Does this tick's key exchanges, an address at a time, and forgets what has expired.
-    /// Call it once a tick, after receiving. It returns how many exchanges it did.
-    pub fn tick(&mut self, now: Duration, mut send: impl FnMut(Route, &[u8])) -> usize {
-        self.ticks += 1;
-        self.replies = ReplyBudget::new();
-        let mut exchanges = 0;
-        while exchanges < self.config.key_exchanges_per_tick
-            && let Some(request) = self.admission.next_request()
-        {
-            exchanges += 1;
-            let id = self.connections.insert_with(|id| {
-                let (welcome, keys) =
-                    handshake::respond(&self.key, &self.ephemeral_keys, &request.ephemeral, id).ok()?;
-                send(request.route, &welcome);
-                Some(Connection::HalfOpen(Box::new(HalfOpen { request, keys, welcome, answered_at: now })))
+    /// The next key exchange of this tick's allowance, an address at a time. Each must come back to
+    /// [`Self::finish_exchange`]: no more than two ticks' worth are out at once.
+    pub fn start_exchange(&mut self) -> Option<KeyExchange> {
+        let allowance = self.config.key_exchanges_per_tick;
+        while self.exchanges_this_tick < allowance && self.exchanges_out < 2 * allowance {
+            let request = self.admission.next_request()?;
+            self.exchanges_this_tick += 1;
+            let Some(id) = self.connections.insert(Connection::Exchanging) else {
+                self.admission.forget(&request);
+                continue;
+            };
+            self.exchanges_out += 1;
+            return Some(KeyExchange {
+                id,
+                request,
+                key: self.key.clone(),
+                ephemeral_keys: self.ephemeral_keys,
             });
-            match id {
-                Some(id) => self.admission.remember(now, request, id),
-                None => self.admission.forget(&request),
-            }
         }
+        None
+    }
+
+    /// Answers the client of an exchange that has been run.
+    pub fn finish_exchange(
+        &mut self,
+        now: Duration,
+        exchange: FinishedExchange,
+        send: impl FnOnce(Route, &[u8]),
+    ) {
+        let FinishedExchange { id, request, answer } = exchange;
+        self.exchanges_out -= 1;
+        let Some(((welcome, keys), connection)) = answer.zip(self.connections.get_mut(id)) else {
+            self.connections.remove_if(id, |_| true);
+            return self.admission.forget(&request);
+        };
+        send(request.route, &welcome);
+        *connection = Connection::HalfOpen(Box::new(HalfOpen { request, keys, welcome, answered_at: now }));
+        self.admission.remember(now, request, id);
+    }
+
+    /// A whole tick on the caller's thread. It returns how many exchanges it did.
+    #[cfg(feature = "test-hooks")]
+    pub fn tick(&mut self, now: Duration, mut send: impl FnMut(Route, &[u8])) -> usize {
+        while let Some(exchange) = self.start_exchange() {
+            self.finish_exchange(now, exchange.run(), &mut send);
+        }
+        let exchanges = self.exchanges_this_tick;
+        self.start_tick(now);
+        exchanges
+    }
+
+    /// Renews the allowances of replies and key exchanges, and forgets what has expired. Call it once a tick.
+    pub fn start_tick(&mut self, now: Duration) {
+        self.ticks += 1;
+        (self.replies, self.exchanges_this_tick) = (ReplyBudget::new(), 0);
         while let Some(id) = self.admission.expire_one(now) {
             self.connections.remove_if(id, |connection| matches!(connection, Connection::HalfOpen(_)));
         }
         while let Some((_, id)) = self.lingering.pop_front_if(|(until, _)| *until <= now) {
             self.connections.remove_if(id, |_| true);
         }
-        exchanges
     }
 
     fn sealed(
@@ -274,6 +306,7 @@ impl Listener {
     ) -> Result<Incoming, Rejected> {
         let id = connection_id(datagram).ok_or(Rejected::Malformed)?;
         match self.connections.get_mut(id).ok_or(Rejected::UnknownConnection)? {
+            Connection::Exchanging => Err(Rejected::UnknownConnection),
             Connection::Open { seat, .. } => Ok(Incoming::Sealed { seat: *seat }),
             Connection::HalfOpen(half) => {
                 let HalfOpen { request, answered_at, .. } = **half;

@@ -12,6 +12,7 @@ mod cookie;
 mod dialer;
 mod frame;
 mod handshake;
+mod key_exchange;
 pub(crate) mod keys;
 mod link;
 mod listener;
@@ -25,13 +26,14 @@ mod tests;
 
 use std::time::Duration;
 
-pub use acks::LinkStats;
+pub use acks::{LinkStats, Window};
 pub use congestion::Congestion;
 pub use connection_table::ConnectionId;
 pub use dialer::{DialError, Dialer};
+pub use key_exchange::{FinishedExchange, KeyExchange};
 pub use keys::{KeyError, ServerKey, ServerPublicKey, random_bytes};
 pub use link::{Ended, Link, Opened};
-pub use listener::{Accepted, Incoming, Listener, ListenerConfig};
+pub use listener::{Accepted, Incoming, Listener, ListenerConfig, connection_id};
 pub use reason::Reason;
 pub use rejected::Rejected;
 pub use reliable::QueueError;

@@ -181,6 +181,12 @@ impl Inbox {
         Some(())
     }
 
+    #[inline]
+    pub fn peek(&self) -> Option<&[u8]> {
+        let unread = self.messages.front().filter(|unread| unread.number < self.missing)?;
+        Some(&self.bodies[self.read_bytes..self.read_bytes + unread.len])
+    }
+
     pub fn pop(&mut self) -> Option<&[u8]> {
         let unread = self.messages.pop_front_if(|unread| unread.number < self.missing)?;
         self.read_bytes += unread.len;

@@ -13,7 +13,7 @@ use std::ptr;
 use krait_proto::transport::Route;
 use libc::{c_int, cmsghdr, in_pktinfo, in6_pktinfo, iovec, mmsghdr, sockaddr_in, sockaddr_in6};
 
-use crate::net::{ReceiveBatch, SLOT_BYTES};
+use super::receive_batch::{ReceiveBatch, SLOT_BYTES};
 
 /// Datagrams in one system call. By here the call's own cost is spread thin.
 const PER_CALL: usize = 32;

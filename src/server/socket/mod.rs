@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod receive_batch;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +15,10 @@ use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 use socket2::{Domain, Protocol, SockRef, Type};
 
-use crate::net::{ReceiveBatch, SendBatch};
+pub use receive_batch::ReceiveBatch;
+use receive_batch::SLOT_BYTES;
+
+use crate::net::DatagramList;
 
 /// Asked of the kernel for each direction: several ticks of a room of 10,000. Linux grants no more than
 /// `net.core.rmem_max` and `wmem_max`.
@@ -56,13 +60,13 @@ pub enum BindError {
 pub struct SocketFaults {
     /// Resets and "unreachable" errors, which dead peers cause.
     pub unreachable: u64,
-    /// Datagrams dropped because the kernel's send buffer or a [`SendBatch`] was full.
+    /// Datagrams dropped because the kernel's send buffer or a [`DatagramList`] was full.
     pub buffer_full: u64,
     /// All other failed sends and receives.
     pub other: u64,
 }
 
-/// A bound socket. Several threads can each [`flush`](Self::flush) their own batch at once.
+/// A bound socket. Several threads can receive and send on it at once.
 #[derive(Debug)]
 pub struct Socket {
     udp: UdpSocket,
@@ -144,7 +148,7 @@ impl Socket {
     }
 
     /// Sends all of `batch` and empties it. A datagram that cannot go is counted and dropped.
-    pub fn flush(&self, batch: &mut SendBatch) {
+    pub fn flush(&self, batch: &mut DatagramList) {
         let mut done = 0;
         while done < batch.len() {
             match self.send_some(batch, done) {
@@ -180,14 +184,14 @@ impl Socket {
             }
             Backend::Portable => {
                 let (len, peer) = self.udp.recv_from(batch.unused())?;
-                batch.arrivals.push((peer.into(), len.min(crate::net::SLOT_BYTES)));
+                batch.arrivals.push((peer.into(), len.min(SLOT_BYTES)));
                 Ok(())
             }
         }
     }
 
     /// Sends one datagram or more from `first` on and says how many, or fails on `first` itself.
-    fn send_some(&self, batch: &SendBatch, first: usize) -> io::Result<usize> {
+    fn send_some(&self, batch: &DatagramList, first: usize) -> io::Result<usize> {
         let mut datagrams = batch.iter_from(first);
         match self.backend {
             #[cfg(target_os = "linux")]

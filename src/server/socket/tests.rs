@@ -50,10 +50,10 @@ impl Server {
     }
 
     fn send(&self, datagrams: &[(Route, Vec<u8>)]) {
-        let mut batch = SendBatch::new(datagrams.len());
+        let mut batch = DatagramList::new(datagrams.len());
         datagrams.iter().for_each(|(to, datagram)| batch.push(*to, datagram));
         self.socket.flush(&mut batch);
-        assert!(batch.is_empty());
+        assert_eq!(batch.len(), 0);
     }
 }
 
@@ -179,7 +179,7 @@ fn a_datagram_that_cannot_go_is_counted_and_the_rest_still_do() {
         let server = Server::new("127.0.0.1:0", backend);
         let (socket, route) = client();
         let wrong_family = SocketAddr::from((std::net::Ipv6Addr::LOCALHOST, route.peer.port())).into();
-        let mut batch = SendBatch::new(3);
+        let mut batch = DatagramList::new(3);
         for (to, datagram) in [(route, "first"), (wrong_family, "lost"), (route, "last"), (route, "too many")]
         {
             batch.push(to, datagram.as_bytes());
@@ -195,16 +195,4 @@ fn a_port_in_use_says_so() {
     let (_socket, Route { peer: taken, .. }) = client();
     let error = Socket::bind(taken, Backend::default()).unwrap_err();
     assert!(error.to_string().ends_with(&format!("UDP port {} is already in use", taken.port())), "{error}");
-}
-
-#[test]
-fn batches_work_without_a_socket() {
-    let route = SocketAddr::from(([192, 0, 2, 1], 9)).into();
-    let (mut outgoing, mut incoming) = (SendBatch::new(9), ReceiveBatch::new(2));
-    for len in [1200, 3, 5] {
-        outgoing.push(route, &vec![len as u8; len]);
-    }
-    let fitted: Vec<_> = outgoing.iter().map(|(to, datagram)| incoming.push(to, datagram)).collect();
-    assert_eq!(fitted, [true, true, false]);
-    assert!(incoming.iter_mut().map(|(from, datagram)| (from, &*datagram)).eq(outgoing.iter().take(2)));
 }

@@ -8,7 +8,7 @@ use crate::client::path::Path;
 use crate::client::predictor::Predictor;
 use crate::geometry::{IVec2, Vec2};
 use crate::message::Who;
-use crate::snapshot::{SeenSnake, View};
+use crate::snapshot::{Piece, SeenSnake, View};
 use crate::{Rules, SnakeId};
 
 /// How long a snake goes on straight without news, before it waits.
@@ -72,7 +72,17 @@ impl SnakeInterpolator {
         self.drawn.clear();
 
         let own = own.and_then(|own| Some((own.seen.clone()?, own)));
-        snakes.resize_with(self.ids.len() + usize::from(own.is_some()), Snake::default);
+        // A snake's pieces go with the first view that has it, which is the one that its trail is drawn from.
+        let pieces = || {
+            input.views().enumerate().flat_map(|(index, view)| {
+                let is_first = move |id| input.views().take(index).all(|earlier| earlier.snake(id).is_none());
+                view.pieces.iter().filter(move |piece| is_first(piece.snake)).map(move |piece| (view, piece))
+            })
+        };
+        snakes.resize_with(self.ids.len() + pieces().count() + usize::from(own.is_some()), Snake::default);
+        for ((view, piece), snake) in pieces().zip(&mut snakes[self.ids.len()..]) {
+            self.draw_piece(view, piece, names, snake);
+        }
         for (index, snake) in snakes.iter_mut().enumerate().take(self.ids.len()) {
             self.draw_other(input, self.ids[index], names, snake);
         }
@@ -80,6 +90,16 @@ impl SnakeInterpolator {
             fill_details(&seen, true, names, snake);
             own.draw(input.elapsed_s, &mut self.path, snake);
         }
+    }
+
+    fn draw_piece(&mut self, view: &View, piece: &Piece, names: &mut NameCache, snake: &mut Snake) {
+        let (Some(seen), nodes) = (view.snake(piece.snake), view.piece_nodes(piece)) else { return };
+        fill_details(seen, false, names, snake);
+        snake.piece = true;
+        self.path.reset(nodes);
+        // A lone node needs a second point, for its heading.
+        self.path.extend(nodes[nodes.len() - 1].as_vec2(), 0.0);
+        self.path.shape(0.0, self.path.length_px(), Vec2::ZERO, snake);
     }
 
     fn draw_other<V: Borrow<View>>(
@@ -171,5 +191,5 @@ impl SnakeInterpolator {
 fn fill_details(seen: &SeenSnake, own: bool, names: &mut NameCache, snake: &mut Snake) {
     names.identify(Who { snake: seen.id, player: seen.player }, &mut snake.who);
     (snake.skin, snake.radius, snake.own) = (seen.skin, seen.radius.into(), own);
-    (snake.boosting, snake.ghost) = (seen.boosting, seen.ghost);
+    (snake.boosting, snake.ghost, snake.piece) = (seen.boosting, seen.ghost, false);
 }

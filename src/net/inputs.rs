@@ -6,11 +6,6 @@ use krait_proto::Rules;
 use krait_proto::input::{Input, MAX_LEAD_TICKS};
 use krait_proto::prefetch::prefetch;
 
-use super::Room;
-
-/// Queues between asking for one and needing it.
-const QUEUES_AHEAD: usize = 12;
-
 /// Inputs in rising order of tick. At most [`MAX_LEAD_TICKS`] are early, and one is late.
 #[derive(Debug, Default)]
 pub(super) struct InputQueue {
@@ -51,6 +46,13 @@ impl InputQueue {
         ahead.unwrap_or(i16::MIN)
     }
 
+    /// The input to apply in `tick`, without its claim if the player has made too many.
+    #[inline]
+    pub fn take(&mut self, tick: u64, rules: &Rules) -> Option<Input> {
+        let input = self.take_due(tick)?;
+        Some(Input { claim: input.claim.filter(|_| self.may_claim(tick, rules)), ..input })
+    }
+
     /// The newest input that is due in `tick`. Older ones are discarded.
     #[inline]
     fn take_due(&mut self, tick: u64) -> Option<Input> {
@@ -68,26 +70,6 @@ impl InputQueue {
             self.claims_whole_at = whole_at;
         }
         allowed
-    }
-}
-
-impl Room {
-    pub(super) fn apply_inputs(&mut self) {
-        let (arena, slots) = (&mut self.arena, self.seats.slots);
-        let tick = arena.world.tick() + 1;
-        for seat in 0..self.seats.inputs.len() {
-            if let Some(later) =
-                self.seats.inputs.get(seat + QUEUES_AHEAD).and_then(|later| later.waiting.front())
-            {
-                prefetch(later);
-            }
-            let queue = &mut self.seats.inputs[seat];
-            let (Some(input), Some(slot)) = (queue.take_due(tick), slots.of_seat(seat)) else { continue };
-            arena.world.steer(slot, input.steering);
-            if let Some(pellet) = input.claim.filter(|_| queue.may_claim(tick, arena.world.rules())) {
-                arena.world.claim(slot, pellet);
-            }
-        }
     }
 }
 

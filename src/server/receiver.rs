@@ -4,23 +4,32 @@
 //! Only when a tick's datagrams could overflow the kernel's buffer does the loop listen in between.
 
 use std::io::{self, ErrorKind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token};
+use rayon::prelude::*;
 
-use super::socket::Socket;
-use crate::net::ReceiveBatch;
+use super::socket::{ReceiveBatch, Socket};
+use crate::net::Arrivals;
+use crate::profile::{self, Phase};
 use crate::room::Room;
+use crate::settings::Settings;
 
-/// Few enough to stay in the cache from the kernel's copy to their decryption.
+/// Threads that read the one socket at once. They share the lock on its queue, so the number is kept small.
+const MAX_READERS: usize = 8;
+/// Datagrams that a thread takes from the kernel before it sorts them: few enough to stay in the cache.
 const BATCH_DATAGRAMS: usize = 64;
 /// What a small datagram takes of the kernel's buffer, with its bookkeeping.
 const KERNEL_BYTES_PER_DATAGRAM: usize = 1024;
 
-pub(super) struct Intake {
+pub(super) struct Receiver {
     poll: Poll,
     events: Events,
-    batch: ReceiveBatch,
+    /// These two have an entry for each thread that may read.
+    batches: Vec<ReceiveBatch>,
+    arrivals: Vec<Arrivals>,
     /// Datagrams in one tick above which the loop listens between ticks: a third of the kernel's buffer.
     listen_above: usize,
     listening: bool,
@@ -31,15 +40,17 @@ pub(super) struct Intake {
     early_work: Duration,
 }
 
-impl Intake {
-    pub fn new(socket: &Socket, spare_per_tick: u32) -> io::Result<Self> {
+impl Receiver {
+    pub fn new(socket: &Socket, room: &mut Room, settings: &Settings) -> io::Result<Self> {
+        let readers = settings.thread_count().min(MAX_READERS);
         Ok(Self {
             poll: Poll::new()?,
             events: Events::with_capacity(1),
-            batch: ReceiveBatch::new(BATCH_DATAGRAMS),
+            batches: (0..readers).map(|_| ReceiveBatch::new(BATCH_DATAGRAMS)).collect(),
+            arrivals: (0..readers).map(|_| room.network().new_arrivals()).collect(),
             listen_above: socket.receive_buffer_bytes()? / KERNEL_BYTES_PER_DATAGRAM / 3,
             listening: false,
-            spare_per_tick: spare_per_tick as usize,
+            spare_per_tick: settings.network.spare_datagrams_per_tick as usize,
             taken: 0,
             early_work: Duration::ZERO,
         })
@@ -87,13 +98,23 @@ impl Intake {
     /// What is beyond the tick's budget stays with the kernel.
     fn read(&mut self, socket: &Socket, room: &mut Room, now: Duration) {
         let budget = self.spare_per_tick + room.player_count() + room.spectator_count();
-        let mut more = true;
-        while more && self.taken < budget {
-            more = socket.receive(&mut self.batch);
-            // A batch of nothing but errors is work too.
-            self.taken += if more { BATCH_DATAGRAMS } else { self.batch.len() };
-            room.receive_batch(now, &mut self.batch);
-        }
+        let readers = room.network().tasks().min(self.batches.len());
+        let taken = AtomicUsize::new(self.taken);
+        // The kernel gives each datagram to one of the threads, and does most of its work on it outside any lock.
+        (&mut self.batches[..readers], &mut self.arrivals[..readers]).into_par_iter().for_each(
+            |(batch, arrivals)| {
+                let _task = profile::task(Phase::Receive);
+                let mut more = true;
+                while more && taken.load(Relaxed) < budget {
+                    more = socket.receive(batch);
+                    // A batch of nothing but errors is work too.
+                    taken.fetch_add(if more { BATCH_DATAGRAMS } else { batch.len() }, Relaxed);
+                    batch.iter_mut().for_each(|(from, datagram)| arrivals.push(from, datagram));
+                }
+            },
+        );
+        self.taken = taken.into_inner();
+        room.receive(now, &mut self.arrivals[..readers]);
     }
 }
 
@@ -106,14 +127,15 @@ mod tests {
     use super::super::socket::Backend;
     use super::*;
     use crate::room::Credentials;
-    use crate::settings::Settings;
 
     #[test]
     fn a_tick_reads_only_its_budget_and_later_ticks_read_the_rest() {
         let credentials = Credentials { key: ServerKey::generate(), token_key: None };
-        let room = &mut Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0);
+        let mut settings = Settings { bots: 0, ..Settings::default() };
+        settings.network.spare_datagrams_per_tick = 64;
+        let room = &mut Room::new(&settings, credentials, 1, 0);
         let socket = &mut Socket::bind(([127, 0, 0, 1], 0).into(), Backend::default()).unwrap();
-        let mut intake = Intake::new(socket, 64).unwrap();
+        let mut receiver = Receiver::new(socket, room, &settings).unwrap();
         let sender = UdpSocket::bind("127.0.0.1:0").unwrap();
         (0..150).for_each(|_| _ = sender.send_to(b"junk", socket.local_addr()).unwrap());
 
@@ -121,7 +143,7 @@ mod tests {
         let start = Instant::now();
         while room.counters().datagrams_received < 150 {
             let before = room.counters().datagrams_received;
-            intake.finish_tick(socket, room, Duration::ZERO).unwrap();
+            receiver.finish_tick(socket, room, Duration::ZERO).unwrap();
             assert!(room.counters().datagrams_received - before <= 64 && start.elapsed().as_secs() < 30);
         }
     }

@@ -24,24 +24,36 @@ pub enum Strain {
 }
 
 #[derive(Debug)]
-pub(super) struct Governor {
+pub(super) struct LoadShedder {
     tick_rate: u16,
     load: f32,
     strain: Strain,
     /// Each step gets a second to take effect.
     ticks_to_hold: u16,
+    degraded_ticks: u64,
 }
 
-impl Governor {
+impl LoadShedder {
     pub fn new(tick_rate: u16) -> Self {
-        Self { tick_rate, load: 0.0, strain: Strain::Normal, ticks_to_hold: 0 }
+        Self { tick_rate, load: 0.0, strain: Strain::Normal, ticks_to_hold: 0, degraded_ticks: 0 }
     }
 
     pub fn strain(&self) -> Strain {
         self.strain
     }
 
+    /// Ticks so far that ended under any strain.
+    pub fn degraded_ticks(&self) -> u64 {
+        self.degraded_ticks
+    }
+
+    /// Takes how long the last tick took.
     pub fn observe(&mut self, work: Duration) {
+        self.adjust(work);
+        self.degraded_ticks += u64::from(self.strain != Strain::Normal);
+    }
+
+    fn adjust(&mut self, work: Duration) {
         let rate = f32::from(self.tick_rate);
         self.load += ((work.as_secs_f32() * rate).min(LONGEST_TICK) - self.load) / rate;
         self.ticks_to_hold = self.ticks_to_hold.saturating_sub(1);
@@ -62,11 +74,11 @@ mod tests {
     use super::*;
 
     /// The strains that it goes through, in order.
-    fn run(governor: &mut Governor, ticks: usize, work_ms: u64) -> Vec<Strain> {
-        let mut strains = vec![governor.strain()];
+    fn run(shedder: &mut LoadShedder, ticks: usize, work_ms: u64) -> Vec<Strain> {
+        let mut strains = vec![shedder.strain()];
         for _ in 0..ticks {
-            governor.observe(Duration::from_millis(work_ms));
-            strains.push(governor.strain());
+            shedder.observe(Duration::from_millis(work_ms));
+            strains.push(shedder.strain());
         }
         strains.dedup();
         strains
@@ -74,16 +86,16 @@ mod tests {
 
     #[test]
     fn load_is_shed_and_taken_up_again_in_order() {
-        let governor = &mut Governor::new(60);
-        assert_eq!(run(governor, 600, 16), [Strain::Normal]);
-        assert_eq!(run(governor, 300, 20), [Strain::Normal, Strain::Thinning, Strain::Busy]);
-        assert_eq!(run(governor, 300, 5), [Strain::Busy, Strain::Thinning, Strain::Normal]);
+        let shedder = &mut LoadShedder::new(60);
+        assert_eq!(run(shedder, 600, 16), [Strain::Normal]);
+        assert_eq!(run(shedder, 300, 20), [Strain::Normal, Strain::Thinning, Strain::Busy]);
+        assert_eq!(run(shedder, 300, 5), [Strain::Busy, Strain::Thinning, Strain::Normal]);
     }
 
     #[test]
     fn one_stall_sheds_nothing() {
-        let governor = &mut Governor::new(60);
-        run(governor, 600, 12);
-        assert_eq!(run(governor, 1, 2000), [Strain::Normal]);
+        let shedder = &mut LoadShedder::new(60);
+        run(shedder, 600, 12);
+        assert_eq!(run(shedder, 1, 2000), [Strain::Normal]);
     }
 }

@@ -1,0 +1,312 @@
+//! Pellets on the wire. A client holds every pellet of a rectangle of cells, and a *batch* is a list of edits to that.
+//!
+//! A pellet is known at its resting place, so one that a head is pulling costs nothing until it stops or is eaten.
+
+use crate::PelletId;
+use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::geometry::IVec2;
+use crate::snapshot::{Limits, Pellet, plausible};
+
+/// Cells are this many bits wide. They are small so that little is sent from beyond the view's margin.
+pub const CELL_BITS: u32 = 7;
+const WITHIN_CELL: i32 = (1 << CELL_BITS) - 1;
+/// Cells along a side of the largest view, with some to spare.
+const MAX_SIDE: i32 = 512;
+/// Cells along a side of the largest world, with some to spare.
+const MAX_LINE: i32 = 1 << 13;
+
+/// An edit starts with two bits of kind. Those that change the rectangle have one more, which is never all zeros.
+const RESHAPE: u64 = 0;
+const ADD: u64 = 1;
+const MOVE: u64 = 2;
+const REMOVE: u64 = 3;
+const KEEP: u64 = RESHAPE | 0b10 << 2;
+const EXTEND: u64 = RESHAPE | 0b1 << 2;
+
+/// Cells from `min` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rectangle {
+    pub min: IVec2,
+    pub end: IVec2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Top,
+    Right,
+    Bottom,
+}
+
+impl Side {
+    pub const ALL: [Self; 4] = [Self::Left, Self::Top, Self::Right, Self::Bottom];
+}
+
+impl Rectangle {
+    #[inline]
+    pub fn contains(self, cell: IVec2) -> bool {
+        (cell.cmpge(self.min) & cell.cmplt(self.end)).all()
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.end.cmple(self.min).any()
+    }
+
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), end: self.end.min(other.end) }
+    }
+
+    #[inline]
+    pub fn grown(self, cells: i32) -> Self {
+        Self { min: self.min - cells, end: self.end + cells }
+    }
+
+    /// The row or column of cells just beyond a side, and the rectangle with it.
+    pub fn extended(self, side: Side) -> (Self, Self) {
+        let Self { min, end } = self;
+        let strip = match side {
+            Side::Left => Self { min: min - IVec2::X, end: end.with_x(min.x) },
+            Side::Top => Self { min: min - IVec2::Y, end: end.with_y(min.y) },
+            Side::Right => Self { min: min.with_x(end.x), end: end + IVec2::X },
+            Side::Bottom => Self { min: min.with_y(end.y), end: end + IVec2::Y },
+        };
+        (strip, Self { min: min.min(strip.min), end: end.max(strip.end) })
+    }
+
+    /// In rows from the top left.
+    pub fn cells(self) -> impl Iterator<Item = IVec2> {
+        (self.min.y..self.end.y).flat_map(move |y| (self.min.x..self.end.x).map(move |x| IVec2::new(x, y)))
+    }
+
+    #[inline]
+    fn number_bits(self) -> u32 {
+        bits_below((self.end - self.min).element_product() as usize)
+    }
+
+    #[inline]
+    fn number(self, cell: IVec2) -> u64 {
+        ((cell.y - self.min.y) * (self.end.x - self.min.x) + cell.x - self.min.x) as u64
+    }
+
+    fn is_plausible(self) -> bool {
+        let size = self.end - self.min;
+        self.min.min(size).min_element() >= 0
+            && size.max_element() <= MAX_SIDE
+            && self.end.max_element() <= MAX_LINE
+    }
+}
+
+/// The bits that any number below `count` fits.
+#[inline]
+fn bits_below(count: usize) -> u32 {
+    usize::BITS - count.saturating_sub(1).leading_zeros()
+}
+
+/// Both ends keep a cell's pellets in rising order of this, so that an edit can name one by its place.
+#[inline]
+pub fn order_in_cell(pellet: &Pellet) -> u64 {
+    let within = (pellet.at & WITHIN_CELL).as_u64vec2();
+    (u64::from(pellet.id.0) << (2 * CELL_BITS) | within.y << CELL_BITS | within.x) << 16
+        | u64::from(pellet.worth)
+}
+
+/// Bits in [`order_in_cell`].
+pub const ORDER_BITS: u32 = 32 + 2 * CELL_BITS;
+
+/// The inverse of [`order_in_cell`], which ignores the bits above [`ORDER_BITS`].
+#[inline]
+pub fn pellet_in(cell: IVec2, order: u64) -> Pellet {
+    let within = IVec2::new((order >> 16) as i32, (order >> (16 + CELL_BITS)) as i32) & WITHIN_CELL;
+    let id = PelletId((order >> (16 + 2 * CELL_BITS)) as u16);
+    Pellet { at: (cell << CELL_BITS) + within, id, worth: order as u16 }
+}
+
+/// One of a cell's pellets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    pub cell: IVec2,
+    pub index: u32,
+    /// The pellets in the cell.
+    pub count: u32,
+}
+
+/// Writes one batch. It knows the client's rectangle as of the last edit.
+#[derive(Debug, Default)]
+pub struct BatchWriter {
+    out: BitWriter,
+    held: Rectangle,
+}
+
+impl BatchWriter {
+    pub fn start(&mut self, held: Rectangle) {
+        self.out.clear();
+        self.held = held;
+    }
+
+    #[inline]
+    pub fn held(&self) -> Rectangle {
+        self.held
+    }
+
+    #[inline]
+    pub fn len_bytes(&self) -> usize {
+        self.out.len_bits().div_ceil(8)
+    }
+
+    /// Drops the cells outside `kept`, which is inside the rectangle, or else is empty and says where to start anew.
+    pub fn keep(&mut self, kept: Rectangle) {
+        self.out.field(KEEP, 4);
+        self.out.offset(kept.min - self.held.min, 0);
+        self.out.offset(kept.end - self.held.end, 0);
+        self.held = kept;
+    }
+
+    /// Adds the strip of cells beyond `side`. `pellets_of` gives a cell's, each as its [`order_in_cell`], rising.
+    pub fn extend<'a>(&mut self, side: Side, mut pellets_of: impl FnMut(IVec2) -> &'a [u64]) {
+        let strip;
+        (strip, self.held) = self.held.extended(side);
+        self.out.field(EXTEND | (side as u64) << 3, 5);
+        for pellets in strip.cells().map(&mut pellets_of) {
+            self.out.number(pellets.len() as u32, 1);
+            pellets.iter().for_each(|&order| self.write_pellet(order));
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, pellet: &Pellet) {
+        self.write_cell(ADD, pellet.at >> CELL_BITS);
+        self.write_pellet(order_in_cell(pellet));
+    }
+
+    /// The pellet stays inside the rectangle.
+    #[inline]
+    pub fn shift(&mut self, from: Place, by: IVec2) {
+        self.write_place(MOVE, from);
+        self.out.offset(by, 3);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, from: Place) {
+        self.write_place(REMOVE, from);
+    }
+
+    /// The batch, which is empty if it has no edits.
+    pub fn finish(&mut self) -> &[u8] {
+        self.out.finish()
+    }
+
+    #[inline]
+    fn write_cell(&mut self, kind: u64, cell: IVec2) {
+        self.out.field(kind | self.held.number(cell) << 2, 2 + self.held.number_bits());
+    }
+
+    #[inline]
+    fn write_place(&mut self, kind: u64, place: Place) {
+        self.write_cell(kind, place.cell);
+        self.out.field(place.index.into(), bits_below(place.count as usize));
+    }
+
+    #[inline]
+    fn write_pellet(&mut self, order: u64) {
+        self.out.field((order % (1 << ORDER_BITS)) >> 16, ORDER_BITS - 16);
+        self.out.number((order as u16).wrapping_sub(1).into(), 1);
+    }
+}
+
+/// The pellets that a client holds.
+#[derive(Debug, Default)]
+pub(super) struct HeldCells {
+    held: Rectangle,
+    /// By rows of cells, then by cell, then by [`order_in_cell`].
+    pellets: Vec<Pellet>,
+}
+
+impl HeldCells {
+    pub fn pellets(&self) -> &[Pellet] {
+        &self.pellets
+    }
+
+    pub fn apply(&mut self, batch: &[u8], limits: Limits) -> Result<(), Malformed> {
+        let bits = &mut BitReader::new(batch);
+        while !bits.has_only_padding() {
+            match u64::from(bits.field(2)?) {
+                ADD => {
+                    let cell = self.read_cell(bits)?;
+                    self.insert(read_pellet(cell, bits)?, limits)?;
+                }
+                MOVE => {
+                    let pellet = self.take(bits)?;
+                    self.insert(Pellet { at: plausible(pellet.at + bits.offset(3)?)?, ..pellet }, limits)?;
+                }
+                REMOVE => _ = self.take(bits)?,
+                _ if bits.flag()? => self.extend(bits, limits)?,
+                _ if bits.flag()? => self.keep(bits)?,
+                _ => return Err(Malformed("an unknown edit of pellets")),
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, bits: &mut BitReader) -> Result<(), Malformed> {
+        let kept = Rectangle { min: self.held.min + bits.offset(0)?, end: self.held.end + bits.offset(0)? };
+        self.hold(kept)?;
+        self.pellets.retain(|pellet| kept.contains(pellet.at >> CELL_BITS));
+        Ok(())
+    }
+
+    fn extend(&mut self, bits: &mut BitReader, limits: Limits) -> Result<(), Malformed> {
+        let (strip, extended) = self.held.extended(Side::ALL[bits.field(2)? as usize]);
+        self.hold(extended)?;
+        for cell in strip.cells() {
+            (0..bits.number(1)?).try_for_each(|_| self.insert(read_pellet(cell, bits)?, limits))?;
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, cells: Rectangle) -> Result<(), Malformed> {
+        cells.is_plausible().then(|| self.held = cells).ok_or(Malformed("the cells are outside any view"))
+    }
+
+    fn read_cell(&self, bits: &mut BitReader) -> Result<IVec2, Malformed> {
+        let (number, size) = (bits.field(self.held.number_bits())? as i32, self.held.end - self.held.min);
+        if number >= size.element_product() {
+            return Err(Malformed("an edit is outside the cells held"));
+        }
+        Ok(self.held.min + IVec2::new(number % size.x, number / size.x))
+    }
+
+    /// The index of the first pellet in `cell` or after it.
+    fn start_of(&self, cell: IVec2) -> usize {
+        let key = |cell: IVec2| cell.y * MAX_LINE + cell.x;
+        self.pellets.partition_point(|pellet| key(pellet.at >> CELL_BITS) < key(cell))
+    }
+
+    fn take(&mut self, bits: &mut BitReader) -> Result<Pellet, Malformed> {
+        let cell = self.read_cell(bits)?;
+        let start = self.start_of(cell);
+        let count = self.pellets[start..].iter().take_while(|pellet| pellet.at >> CELL_BITS == cell).count();
+        let index = bits.field(bits_below(count))? as usize;
+        (index < count)
+            .then(|| self.pellets.remove(start + index))
+            .ok_or(Malformed("an edit is of no pellet"))
+    }
+
+    fn insert(&mut self, pellet: Pellet, limits: Limits) -> Result<(), Malformed> {
+        let cell = pellet.at >> CELL_BITS;
+        if self.pellets.len() >= limits.pellets || !self.held.contains(cell) {
+            return Err(Malformed("a pellet is one too many, or outside the cells held"));
+        }
+        let start = self.start_of(cell);
+        let is_before =
+            |other: &&Pellet| other.at >> CELL_BITS == cell && order_in_cell(other) < order_in_cell(&pellet);
+        self.pellets.insert(start + self.pellets[start..].iter().take_while(is_before).count(), pellet);
+        Ok(())
+    }
+}
+
+fn read_pellet(cell: IVec2, bits: &mut BitReader) -> Result<Pellet, Malformed> {
+    let (id_and_place, worth) = (bits.field(ORDER_BITS - 16)?, bits.small::<u16>(1)?.wrapping_add(1));
+    Ok(pellet_in(cell, u64::from(id_and_place) << 16 | u64::from(worth)))
+}

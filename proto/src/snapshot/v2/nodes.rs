@@ -1,0 +1,146 @@
+//! Nodes on the wire. Each is sent as its *bend*: how far it lies from where the last two point.
+
+use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::geometry::IVec2;
+use crate::snapshot::plausible;
+
+/// The longest code in the table.
+const CODE_BITS: u32 = 8;
+/// Offsets of up to this many pixels along each axis have a code of their own.
+const REACH: i32 = 2;
+const SIDE: usize = 2 * REACH as usize + 1;
+/// The symbol for any larger offset, which then follows as `xy(2)`.
+const ESCAPE: usize = SIDE * SIDE;
+
+/// The bits that each symbol takes: the offsets in rows from (−2, −2), then [`ESCAPE`].
+#[rustfmt::skip]
+const LENGTHS: [u32; ESCAPE + 1] = [
+    7, 6, 6, 6, 7,
+    6, 4, 4, 4, 6,
+    6, 4, 2, 4, 6,
+    6, 4, 4, 4, 6,
+    7, 6, 6, 6, 7,
+    5,
+];
+
+/// The canonical prefix code for [`LENGTHS`], first bit lowest.
+const CODES: [u8; ESCAPE + 1] = {
+    let (mut codes, mut next, mut length) = ([0; _], 0u32, 1);
+    while length <= CODE_BITS {
+        let mut symbol = 0;
+        while symbol <= ESCAPE {
+            if LENGTHS[symbol] == length {
+                codes[symbol] = (next.reverse_bits() >> (u32::BITS - length)) as u8;
+                next += 1;
+            }
+            symbol += 1;
+        }
+        (next, length) = (next << 1, length + 1);
+    }
+    assert!(next == 2 << CODE_BITS, "every run of bits starts with exactly one code");
+    codes
+};
+
+/// The symbol that each run of [`CODE_BITS`] bits starts with, as its offset and its length.
+const SYMBOLS: [(i8, i8, u8); 1 << CODE_BITS] = {
+    let (mut symbols, mut symbol) = ([(0, 0, 0); _], 0);
+    while symbol <= ESCAPE {
+        let (x, y) = ((symbol % SIDE) as i8 - REACH as i8, (symbol / SIDE) as i8 - REACH as i8);
+        let mut bits = CODES[symbol] as usize;
+        while bits < 1 << CODE_BITS {
+            symbols[bits] = (x, y, LENGTHS[symbol] as u8);
+            bits += 1 << LENGTHS[symbol];
+        }
+        symbol += 1;
+    }
+    symbols
+};
+
+/// The code and its length, for an offset that has one of its own.
+#[inline]
+pub(super) fn short_code(offset: IVec2) -> Option<(u64, u32)> {
+    let [column, row] = (offset + REACH).as_uvec2().to_array().map(|line| line as usize);
+    (column < SIDE && row < SIDE).then(|| (CODES[row * SIDE + column].into(), LENGTHS[row * SIDE + column]))
+}
+
+/// Writes an offset that is nearly always within 2 px.
+#[inline]
+pub(super) fn write_small(offset: IVec2, out: &mut BitWriter) {
+    if let Some((code, length)) = short_code(offset) {
+        return out.field(code, length);
+    }
+    out.field(CODES[ESCAPE].into(), LENGTHS[ESCAPE]);
+    out.offset(offset, 2);
+}
+
+#[inline]
+pub(super) fn read_small(bits: &mut BitReader) -> Result<IVec2, Malformed> {
+    let (x, y, length) = SYMBOLS[bits.peek() as usize % SYMBOLS.len()];
+    bits.skip(length.into())?;
+    if i32::from(y) > REACH { bits.offset(2) } else { Ok(IVec2::new(x.into(), y.into())) }
+}
+
+/// Writes `nodes`, which follow the two in `known`.
+#[inline]
+pub(super) fn write_bends(known: [IVec2; 2], nodes: impl Iterator<Item = IVec2>, out: &mut BitWriter) {
+    let (mut last, mut step) = (known[1], known[1] - known[0]);
+    nodes.for_each(|node| {
+        write_small(node - last - step, out);
+        (step, last) = (node - last, node);
+    });
+}
+
+/// Adds `count` nodes to `nodes`, which ends with the two before them.
+#[inline]
+pub(super) fn read_bends(
+    count: usize,
+    bits: &mut BitReader,
+    nodes: &mut Vec<IVec2>,
+) -> Result<(), Malformed> {
+    let (mut last, mut step) = (nodes[nodes.len() - 1], nodes[nodes.len() - 1] - nodes[nodes.len() - 2]);
+    for _ in 0..count {
+        step += read_small(bits)?;
+        last = plausible(last + step)?;
+        nodes.push(last);
+    }
+    Ok(())
+}
+
+/// Writes consecutive nodes that follow nothing known. `centre` is the middle of the view.
+pub(super) fn write_run(mut nodes: impl Iterator<Item = IVec2>, centre: IVec2, out: &mut BitWriter) {
+    let Some(first) = nodes.next() else { return };
+    out.offset(first - centre, 11);
+    let Some(second) = nodes.next() else { return };
+    out.offset(second - first, 4);
+    write_bends([first, second], nodes, out);
+}
+
+/// Adds a run of `count` nodes, at least one, to `nodes`.
+pub(super) fn read_run(
+    count: usize,
+    centre: IVec2,
+    bits: &mut BitReader,
+    nodes: &mut Vec<IVec2>,
+) -> Result<(), Malformed> {
+    let first = plausible(centre + bits.offset(11)?)?;
+    nodes.push(first);
+    if count > 1 {
+        nodes.push(plausible(first + bits.offset(4)?)?);
+        read_bends(count - 2, bits, nodes)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_offset_reads_back() {
+        let offsets = || (-40..=40).flat_map(|y| (-40..=40).map(move |x| IVec2::new(x, y)));
+        let mut out = BitWriter::default();
+        offsets().for_each(|offset| write_small(offset, &mut out));
+        let mut bits = BitReader::new(out.finish());
+        offsets().for_each(|offset| assert_eq!(read_small(&mut bits), Ok(offset)));
+    }
+}

@@ -1,0 +1,273 @@
+//! A snake on the wire: as an update to one that the client holds, or as an arrival.
+//!
+//! A snake's speed is known, so an update gives only how far its travel differs from the usual. That fixes both the
+//! number of new nodes and the *neck*, the distance from the newest node to the head.
+
+use std::ops::Range;
+
+use super::nodes::{read_bends, read_run, read_small, short_code, write_bends, write_run, write_small};
+use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::geometry::IVec2;
+use crate::message::SKINS;
+use crate::snapshot::{Format, SeenSnake, SnakeSource, View, plausible};
+use crate::{PlayerId, SnakeId};
+
+const SKIN_BITS: u32 = SKINS.ilog2();
+/// The most new nodes that a [`Record`] has ready. It covers a boosting snake over a short round trip.
+const RECENT_NODES: usize = 5;
+
+/// The snakes that snapshots of this version are taken of.
+pub trait Source: SnakeSource {
+    /// Whole pixels travelled since the last evenly spaced node: less than `segment_spacing`.
+    fn neck_px(&self, slot: u32) -> u8;
+}
+
+/// What the server remembers of a snake that a client holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct SentSnake {
+    pub id: SnakeId,
+    pub next_number: u32,
+    /// All of its nodes, including any that the client lacks.
+    pub length: u16,
+    pub neck_px: u8,
+    pub radius: u8,
+    pub ghost: bool,
+    pub boosting: bool,
+    /// Baselines in a row that it has waited through; 0 when it is current.
+    pub waited: u8,
+}
+
+impl SentSnake {
+    /// Whether an update can turn this into `now`. It needs two nodes in common to bend from.
+    #[inline]
+    pub fn leads_to(&self, now: &Self) -> bool {
+        self.id == now.id && now.next_number.wrapping_sub(self.next_number) <= u32::from(now.length) - 2
+    }
+
+    /// The number of the oldest node.
+    #[inline]
+    pub fn first_number(&self) -> u32 {
+        self.next_number.wrapping_sub(self.length.into())
+    }
+}
+
+/// The part of a snake's update that is the same for every viewer in one tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Record {
+    pub now: SentSnake,
+    pub head: IVec2,
+    /// The codes of the newest nodes and then of the head, in the highest bits.
+    codes: u64,
+    /// How many of those bits 0, 1, 2… new nodes take with the head, or 0 where a code is too long to be here.
+    lengths: [u8; RECENT_NODES + 1],
+}
+
+impl Record {
+    pub fn of(slot: u32, world: &impl Source, format: &Format) -> Self {
+        let snake = world.snake(slot);
+        let nodes = snake.trail.nodes();
+        let now = SentSnake {
+            id: snake.id,
+            next_number: snake.trail.next_number(),
+            length: nodes.len() as u16,
+            neck_px: world.neck_px(slot),
+            radius: snake.radius,
+            ghost: snake.ghost,
+            boosting: snake.boosting,
+            waited: 0,
+        };
+        let mut record = Self { now, head: snake.head, ..Self::default() };
+        let (mut newer, mut older) = (nodes[nodes.len() - 1], nodes[nodes.len() - 2]);
+        let (mut offset, mut used) = (snake.head - format.likely_head([older, newer], now.neck_px), 0);
+        let mut earlier = nodes.iter().rev().skip(2);
+        for bits in &mut record.lengths {
+            let Some((code, length)) = short_code(offset) else { break };
+            used += length;
+            (record.codes, *bits) = (record.codes | code << (u64::BITS - used), used as u8);
+            let Some(&oldest) = earlier.next() else { break };
+            (offset, newer, older) = (newer - 2 * older + oldest, older, oldest);
+        }
+        record
+    }
+}
+
+/// What became of a snake in the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// An update follows, in which it has only moved.
+    Moved,
+    /// An update follows, which starts with what else has changed.
+    Changed,
+    /// It stays as it was, for want of room.
+    Waits,
+    Gone,
+}
+
+impl Fate {
+    pub const MAX_BITS: usize = 3;
+
+    #[inline]
+    pub fn write(self, out: &mut BitWriter) {
+        match self {
+            Self::Moved => out.field(0b1, 1),
+            Self::Changed => out.field(0b10, 2),
+            Self::Waits => out.field(0b100, 3),
+            Self::Gone => out.field(0b000, 3),
+        }
+    }
+
+    #[inline]
+    pub fn read(bits: &mut BitReader) -> Result<Self, Malformed> {
+        let zeros = bits.peek().trailing_zeros().min(3);
+        bits.skip((zeros + 1).min(3))?;
+        Ok([Self::Moved, Self::Changed, Self::Waits, Self::Gone][zeros as usize])
+    }
+}
+
+/// Writes a [`Fate`] and the update. `likely_px` is the travel since the baseline, ordinary and boosting.
+#[inline]
+pub(super) fn write_update(
+    held: &SentSnake,
+    record: &Record,
+    likely_px: [i32; 2],
+    world: &impl Source,
+    format: &Format,
+    out: &mut BitWriter,
+) {
+    let now = &record.now;
+    let (growth, restyled) = (
+        i32::from(now.length) - i32::from(held.length),
+        (now.radius, now.ghost) != (held.radius, held.ghost),
+    );
+    if growth == 0 && !restyled && now.boosting == held.boosting {
+        Fate::Moved.write(out);
+    } else {
+        Fate::Changed.write(out);
+        out.field(u64::from(now.boosting) | u64::from(restyled) << 1, 2);
+        out.signed(growth, 0);
+        if restyled {
+            write_style(now, format, out);
+        }
+    }
+    let laid = now.next_number.wrapping_sub(held.next_number) as usize;
+    let travel_px = laid as i32 * format.spacing_px + i32::from(now.neck_px) - i32::from(held.neck_px);
+    out.signed(travel_px - likely_px[usize::from(now.boosting)], 0);
+    match record.lengths.get(laid) {
+        Some(&length @ 1..) => out.field(record.codes >> (u64::BITS - u32::from(length)), length.into()),
+        _ => write_new_nodes(record, laid, world, format, out),
+    }
+}
+
+#[inline(never)]
+fn write_new_nodes(record: &Record, laid: usize, world: &impl Source, format: &Format, out: &mut BitWriter) {
+    let nodes = world.snake(record.now.id.slot).trail.nodes();
+    let two_before = |index: usize| [nodes[index - 2], nodes[index - 1]];
+    let known = nodes.len() - laid;
+    write_bends(two_before(known), nodes.range(known..).copied(), out);
+    write_small(record.head - format.likely_head(two_before(nodes.len()), record.now.neck_px), out);
+}
+
+/// Adds the snake that `held` has become to `view`. Gives the number of nodes that its tail has lost.
+#[inline]
+pub(super) fn read_update(
+    (held, held_nodes): (&SeenSnake, &[IVec2]),
+    fate: Fate,
+    likely_px: [i32; 2],
+    format: &Format,
+    bits: &mut BitReader,
+    view: &mut View,
+) -> Result<usize, Malformed> {
+    let mut snake = SeenSnake { tick: view.header.tick, ..held.clone() };
+    let mut growth = 0;
+    if fate == Fate::Changed {
+        snake.boosting = bits.flag()?;
+        let restyled = bits.flag()?;
+        growth = bits.signed(0)?;
+        if restyled {
+            (snake.radius, snake.ghost) = read_style(format, bits)?;
+        }
+    }
+    let past_node_px = i32::from(held.neck_px) + likely_px[usize::from(snake.boosting)] + bits.signed(0)?;
+    let laid = past_node_px / format.spacing_px;
+    let trimmed = laid - growth;
+    if past_node_px < 0 || trimmed < 0 || trimmed > i32::from(held.missing) + held_nodes.len() as i32 - 2 {
+        return Err(Malformed("an update does not fit its snake"));
+    }
+    snake.neck_px = (past_node_px - laid * format.spacing_px) as u8;
+    snake.missing = (i32::from(held.missing) - trimmed).max(0) as u16;
+    let kept = &held_nodes[(trimmed - i32::from(held.missing)).max(0) as usize..];
+    snake.nodes = reserve_snake(snake.missing, kept.len() + laid as usize, format, view)?;
+    view.nodes.extend_from_slice(kept);
+    read_bends(laid as usize, bits, &mut view.nodes)?;
+    read_head(snake, format, bits, view)?;
+    Ok(trimmed as usize)
+}
+
+/// Writes a snake without its oldest `missing` nodes. At least two are left. `centre` is the middle of the view.
+pub(super) fn write_arrival(
+    record: &Record,
+    missing: usize,
+    centre: IVec2,
+    world: &impl Source,
+    format: &Format,
+    out: &mut BitWriter,
+) {
+    let now = &record.now;
+    let ((player, skin), nodes) = (world.owner(now.id.slot), world.snake(now.id.slot).trail.nodes());
+    out.number(now.id.slot, 8);
+    out.number(now.id.generation.into(), 2);
+    out.wide(player.map_or(0, |player| u64::from(player.0) + 1));
+    out.field((skin % SKINS).into(), SKIN_BITS);
+    out.flag(now.boosting);
+    write_style(now, format, out);
+    out.number(now.neck_px.into(), 3);
+    out.number(missing as u32, 0);
+    out.number((nodes.len() - missing - 2) as u32, 5);
+    write_run(nodes.range(missing..).copied(), centre, out);
+    write_new_nodes(record, 0, world, format, out);
+}
+
+pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut View) -> Result<(), Malformed> {
+    let id = SnakeId { slot: bits.number(8)?, generation: bits.small(2)? };
+    let player = bits.wide()?.checked_sub(1).map(|player| PlayerId(player as u32));
+    let (skin, boosting) = (bits.field(SKIN_BITS)? as u8, bits.flag()?);
+    let (radius, ghost) = read_style(format, bits)?;
+    let (neck_px, missing) = (bits.small(3)?, bits.small(0)?);
+    let nodes = reserve_snake(missing, bits.number(5)? as usize + 2, format, view)?;
+    read_run(nodes.len(), view.header.centre, bits, &mut view.nodes)?;
+    let (head, tick) = (IVec2::ZERO, view.header.tick);
+    let snake = SeenSnake { id, player, skin, head, radius, boosting, ghost, tick, nodes, missing, neck_px };
+    read_head(snake, format, bits, view)
+}
+
+/// Adds `snake`, whose nodes are the last in `view`.
+#[inline]
+fn read_head(
+    mut snake: SeenSnake,
+    format: &Format,
+    bits: &mut BitReader,
+    view: &mut View,
+) -> Result<(), Malformed> {
+    let newest = *view.nodes.last_chunk().expect("a snake has two nodes");
+    snake.head = plausible(format.likely_head(newest, snake.neck_px) + read_small(bits)?)?;
+    view.snakes.push(snake);
+    Ok(())
+}
+
+fn write_style(snake: &SentSnake, format: &Format, out: &mut BitWriter) {
+    out.number((snake.radius - format.min_radius).into(), 2);
+    out.flag(snake.ghost);
+}
+
+fn read_style(format: &Format, bits: &mut BitReader) -> Result<(u8, bool), Malformed> {
+    Ok((format.min_radius.saturating_add(bits.small(2)?), bits.flag()?))
+}
+
+/// The place in `view` for the `count` nodes that follow a snake's `missing` ones.
+#[inline]
+fn reserve_snake(missing: u16, count: usize, format: &Format, view: &View) -> Result<Range<u32>, Malformed> {
+    if usize::from(missing) + count > usize::from(u16::MAX) {
+        return Err(Malformed("a snake is too long"));
+    }
+    view.reserve_snake(count, format.limits)
+}

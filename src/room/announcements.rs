@@ -1,0 +1,143 @@
+//! What clients like to know but can do without: the leaderboard, the minimap and deaths in their view.
+
+use std::collections::VecDeque;
+
+use krait_proto::SnakeId;
+use krait_proto::geometry::{Area, IVec2};
+use krait_proto::message::{Codec, MINIMAP_SIDE, Minimap, Obituary, Standings, ToClient};
+use krait_proto::rules::RulesExt;
+
+use super::Traffic;
+use super::client::ClientConnection;
+use super::seats::Seats;
+use crate::settings::Settings;
+use crate::sim::world::Death;
+use crate::sim::{Frame, Ranking};
+
+/// A client with this much still unacknowledged gets no announcements, which would be stale on arrival.
+const MAX_BACKLOG_BYTES: usize = 1024;
+/// Others' deaths that are told with one snapshot. More would scroll by unread.
+const MAX_OBITUARIES: usize = 1;
+
+pub(super) struct Announcements {
+    ranking: Ranking,
+    /// As a message.
+    minimap: Vec<u8>,
+    /// Those since any client's last snapshot, with their ticks.
+    deaths: VecDeque<(u64, Death)>,
+    ranking_due_tick: u64,
+    minimap_due_tick: u64,
+    /// Snapshots from one leaderboard to the next, and from one minimap to the next.
+    leaderboard_turns: u32,
+    minimap_turns: u32,
+    codec: Codec,
+}
+
+impl Announcements {
+    pub fn new(settings: &Settings) -> Self {
+        let turns = |ms: u32| settings.rules.ticks(ms).div_ceil(settings.rules.ticks_per_snapshot.into());
+        Self {
+            ranking: Ranking::default(),
+            minimap: Vec::new(),
+            deaths: VecDeque::new(),
+            ranking_due_tick: 0,
+            minimap_due_tick: 0,
+            leaderboard_turns: turns(settings.network.leaderboard_ms),
+            minimap_turns: turns(settings.network.minimap_ms),
+            codec: Codec::default(),
+        }
+    }
+
+    /// Does the work that all clients share, and none in an empty room.
+    pub fn update(&mut self, frame: Frame, seats: &Seats) {
+        let (tick, period) = (frame.tick(), u64::from(frame.rules().ticks_per_snapshot));
+        while self.deaths.pop_front_if(|(died, _)| *died + period <= tick).is_some() {}
+        if seats.players() + seats.spectators() == 0 {
+            return;
+        }
+        self.deaths.extend(frame.deaths().iter().map(|&death| (tick, death)));
+        // Never both in one tick: each walks the whole world.
+        if tick >= self.minimap_due_tick {
+            self.minimap_due_tick = tick + u64::from(self.minimap_turns) * period;
+            ToClient::Minimap(minimap(frame)).encode(&mut self.codec).clone_into(&mut self.minimap);
+        } else if tick >= self.ranking_due_tick {
+            self.ranking_due_tick = tick + u64::from(self.leaderboard_turns) * period;
+            self.ranking.update(frame);
+        }
+    }
+
+    /// The best snake of the last ranking that is still alive.
+    pub fn leader(&self, frame: Frame) -> Option<SnakeId> {
+        self.ranking.leaders().iter().flatten().map(|leader| leader.who.snake).find(|&id| frame.holds(id))
+    }
+
+    /// Queues what is due with this snapshot. Seats are staggered, so that no tick carries everyone's.
+    pub fn deliver(
+        &self,
+        connection: &mut ClientConnection,
+        seats: &Seats,
+        frame: Frame,
+        codec: &mut Codec,
+        traffic: &mut Traffic,
+    ) {
+        if connection.queued_bytes() > MAX_BACKLOG_BYTES {
+            return;
+        }
+        let (seat, slot, turns) = (connection.seat, connection.state.slot, connection.state.turns);
+        let is_due = |period: u32| turns == 0 || (turns + seat as u32 / 3).is_multiple_of(period);
+        let sight = connection.state.viewer.camera.sight();
+        let mut send =
+            |message: &[u8]| if connection.queue(message).is_ok() { 8 * message.len() as u64 } else { 0 };
+
+        if is_due(self.leaderboard_turns) {
+            traffic.leaderboard +=
+                send(ToClient::Standings(self.standings(seat, seats, frame)).encode(codec));
+        }
+        if is_due(self.minimap_turns) {
+            traffic.minimap += send(&self.minimap);
+        }
+        // Its own deaths and kills it has been told already.
+        let is_bystander = |death: &Death| {
+            [Some(death.victim), death.killer].iter().flatten().all(|who| Some(who.snake.slot) != slot)
+        };
+        let is_seen =
+            |death: &Death| sight.is_some_and(|sight| sight.contains(death.at)) && is_bystander(death);
+        for (tick, death) in self.deaths.iter().filter(|(_, death)| is_seen(death)).take(MAX_OBITUARIES) {
+            send(ToClient::Obituary(obituary(death, *tick)).encode(codec));
+        }
+    }
+
+    fn standings(&self, seat: usize, seats: &Seats, frame: Frame) -> Standings {
+        let leaders = self.ranking.leaders();
+        // A leader is ranked by the score on the board, or boosting would put it behind its former self.
+        let score = seats.slot_of(seat).filter(|&slot| frame.is_alive(slot)).map(|slot| {
+            let snake = frame.snake(slot);
+            let listed = leaders.iter().flatten().find(|leader| leader.who.snake == snake.id);
+            listed.map_or(snake.score, |leader| leader.score)
+        });
+        Standings {
+            leaders,
+            rank: score.map_or(0, |score| self.ranking.rank(score)),
+            kills: seats.get(seat).map_or(0, |seat| seat.life.kills),
+            players: seats.players() as u32,
+            snakes: frame.alive() as u32,
+        }
+    }
+}
+
+/// What clients are told of a death in `tick`.
+pub(super) fn obituary(death: &Death, tick: u64) -> Obituary {
+    Obituary { tick, victim: death.victim, killer: death.killer, cause: death.cause, score: death.score }
+}
+
+fn minimap(frame: Frame) -> Minimap {
+    let mut counts = [0; MINIMAP_SIDE * MINIMAP_SIDE];
+    let world = Area { min: IVec2::ZERO, max: IVec2::splat(frame.rules().world as i32) };
+    frame.density(world, MINIMAP_SIDE, &mut counts);
+    let average = counts.iter().sum::<u32>() / counts.len() as u32;
+    let mut minimap = Minimap::default();
+    for (square, &count) in counts.iter().enumerate() {
+        minimap.0[square / 8] |= u8::from(count > average) << (square % 8);
+    }
+    minimap
+}

@@ -1,0 +1,325 @@
+//! What happens to those in the room: joining, resuming, their messages, their deaths, and leaving.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use krait_proto::bits::Malformed;
+use krait_proto::message::{
+    Codec, Join, MAX_CUSTOM_BYTES, PlayerName, ResumeKey, SKINS, ToClient, ToServer, Welcome, Who,
+};
+use krait_proto::snapshot::Version;
+use krait_proto::transport::{ConnectionId, Reason, random_bytes};
+use krait_proto::{PlayerId, Role};
+use subtle::ConstantTimeEq;
+
+use super::announcements::obituary;
+use super::client::{Client, Clients};
+use super::gate::{Credentials, Gate};
+use super::lives::{Life, RespawnQueue};
+use super::seats::{Presence, Seat, Seats};
+use super::{Event, Player};
+use crate::net::NewConnection;
+use crate::replication::{Camera, Viewer};
+use crate::settings::Settings;
+use crate::sim::Frame;
+use crate::sim::arena::Arena;
+use crate::sim::world::Death;
+
+/// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
+const MAX_BACKLOG_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Admissions {
+    pub joins: u64,
+    pub refusals: u64,
+    pub peak_players: u64,
+}
+
+/// A client's first messages.
+struct Request {
+    join: Join,
+    version: Version,
+}
+
+pub(super) struct Players {
+    pub gate: Gate,
+    pub events: Vec<Event>,
+    pub admissions: Admissions,
+    pub codec: Codec,
+    seats: Seats,
+    respawns: RespawnQueue,
+    resume_window: Duration,
+    /// When to look whether a seat is still away, soonest first.
+    absences: VecDeque<(Duration, usize)>,
+}
+
+impl Players {
+    /// `first_slot` is the first in the world that is not a bot's.
+    pub fn new(settings: &Settings, credentials: &Credentials, first_slot: u32) -> Self {
+        Self {
+            gate: Gate::new(credentials),
+            events: Vec::new(),
+            admissions: Admissions::default(),
+            codec: Codec::default(),
+            seats: Seats::new(settings, first_slot),
+            respawns: RespawnQueue::default(),
+            resume_window: Duration::from_millis(settings.network.resume_ms.into()),
+            absences: VecDeque::new(),
+        }
+    }
+
+    pub fn seats(&self) -> &Seats {
+        &self.seats
+    }
+
+    /// Seats a new connection or refuses it. Its first message must ask to join.
+    pub fn admit(&mut self, mut new: NewConnection, is_busy: bool, clients: &mut Clients, arena: &mut Arena) {
+        let request = match self.read_request(&mut new, arena.world.frame()) {
+            Ok(request) => request,
+            Err(reason) => return self.refuse(new, reason, clients),
+        };
+        let resumed = request.join.resume.and_then(|key| self.seat_to_resume(key));
+        if let Some(stale) = new.replaces.filter(|&stale| Some(stale) != resumed) {
+            self.dismiss(stale, Reason::Replaced, clients, arena);
+        }
+        let frame = arena.world.frame();
+        match resumed {
+            Some(number) => self.resume(number, new, &request, clients, frame),
+            None => match self.gate.check(&request.join, new.address(), is_busy, &self.seats) {
+                Ok((number, player)) => self.join((number, player), new, &request, clients, frame),
+                Err(reason) => self.refuse(new, reason, clients),
+            },
+        }
+    }
+
+    fn read_request(&mut self, new: &mut NewConnection, frame: Frame) -> Result<Request, Reason> {
+        let as_join = |message| if let ToServer::Join(join) = message { Some(join) } else { None };
+        let as_offer = |message| if let ToServer::Offer(newest) = message { Some(newest) } else { None };
+        let join = new.take_message(&mut self.codec, as_join).ok_or(Reason::ProtocolError)?;
+        let version = Version::newest_up_to(new.take_message(&mut self.codec, as_offer).unwrap_or(1));
+        let needed = Version::oldest_for(frame.rules());
+        if version < needed {
+            return Err(Reason::WrongVersion { client: version as u16, server: needed as u16 });
+        }
+        Ok(Request { join, version })
+    }
+
+    fn refuse(&mut self, new: NewConnection, reason: Reason, clients: &mut Clients) {
+        self.admissions.refusals += 1;
+        clients.refuse(new, reason);
+    }
+
+    fn join(
+        &mut self,
+        (number, player): (usize, Player),
+        new: NewConnection,
+        request: &Request,
+        clients: &mut Clients,
+        frame: Frame,
+    ) {
+        // The seat's number, then 96 secret bits.
+        let mut resume_key: ResumeKey = random_bytes();
+        resume_key[..4].copy_from_slice(&(number as u32).to_le_bytes());
+        let player = Arc::new(player);
+        let presence =
+            Presence::Connected(clients.seat(new, number, self.client(number, request, Camera::default())));
+        let (skin, life) = (request.join.skin % SKINS, Life::default());
+        self.seats.take(Seat { player: player.clone(), presence, resume_key, skin, life, watching: None });
+        self.welcome(number, request.version, clients, frame);
+        self.respawns.request(number, &mut self.seats, frame);
+        self.admissions.joins += 1;
+        self.admissions.peak_players = self.admissions.peak_players.max(self.seats.players() as u64);
+        self.events.push(Event::Joined { player });
+    }
+
+    fn client(&self, number: usize, request: &Request, camera: Camera) -> Client {
+        let viewer = Viewer::new(request.version, request.join.verify, camera);
+        Client { slot: self.seats.slot_of(number), turns: 0, viewer }
+    }
+
+    fn seat_to_resume(&self, key: ResumeKey) -> Option<usize> {
+        let number = u32::from_le_bytes([key[0], key[1], key[2], key[3]]) as usize;
+        bool::from(self.seats.get(number)?.resume_key.ct_eq(&key)).then_some(number)
+    }
+
+    fn resume(
+        &mut self,
+        number: usize,
+        new: NewConnection,
+        request: &Request,
+        clients: &mut Clients,
+        frame: Frame,
+    ) {
+        // The old connection may still be open here, if the client gave up on it first.
+        let camera = self.hang_up(number, Reason::Replaced, clients);
+        let id = clients.seat(new, number, self.client(number, request, camera));
+        let Some(seat) = self.seats.get_mut(number) else { return };
+        seat.presence = Presence::Connected(id);
+        self.events.push(Event::Resumed { player: seat.player.clone() });
+        let obituary = seat.life.obituary;
+        self.welcome(number, request.version, clients, frame);
+        // The news of a death, or the request to respawn, may have been lost with the old connection.
+        obituary.into_iter().for_each(|obituary| self.tell(number, &ToClient::Obituary(obituary), clients));
+    }
+
+    fn welcome(&mut self, number: usize, version: Version, clients: &mut Clients, frame: Frame) {
+        let Some(seat) = self.seats.get(number) else { return };
+        let (Player { id: player, name, role, .. }, rules) = (&*seat.player, frame.rules().clone());
+        let welcome =
+            Welcome { player: *player, name: name.to_string(), role: *role, rules, resume: seat.resume_key };
+        if version != Version::One {
+            self.tell(number, &ToClient::PayloadVersion(version as u8), clients);
+        }
+        self.tell(number, &ToClient::Welcome(welcome), clients);
+    }
+
+    /// Queues a message that must arrive, if the seat is connected.
+    fn tell(&mut self, number: usize, message: &ToClient, clients: &mut Clients) {
+        let connection = self.seats.get(number).and_then(Seat::connection).and_then(|id| clients.get_mut(id));
+        connection.into_iter().for_each(|connection| connection.tell(message, &mut self.codec));
+    }
+
+    /// Tells a seat what `player` is called.
+    fn introduce(&mut self, player: PlayerId, number: usize, clients: &mut Clients) {
+        let name = self.seats.player(player).map_or("", |player| player.name.as_str()).to_owned();
+        self.tell(number, &ToClient::PlayerName(PlayerName { player, name }), clients);
+    }
+
+    /// Acts on the messages that a connection has received.
+    pub fn read_messages(&mut self, id: ConnectionId, clients: &mut Clients, arena: &mut Arena) {
+        while let Some(connection) =
+            clients.get_mut(id).filter(|client| client.queued_bytes() < MAX_BACKLOG_BYTES)
+            && let Some(message) = connection.next_message(&mut self.codec).transpose()
+        {
+            let number = connection.seat;
+            if message.and_then(|message| self.obey(number, message, clients, arena.world.frame())).is_err() {
+                self.expel(id, clients, arena);
+            }
+        }
+    }
+
+    fn obey(
+        &mut self,
+        number: usize,
+        message: ToServer,
+        clients: &mut Clients,
+        frame: Frame,
+    ) -> Result<(), Malformed> {
+        let Some(seat) = self.seats.get_mut(number) else { return Ok(()) };
+        match message {
+            ToServer::Join(_) => return Err(Malformed("a second request to join")),
+            ToServer::Respawn(()) => self.respawns.request(number, &mut self.seats, frame),
+            ToServer::WhoIs(player) => self.introduce(player, number, clients),
+            ToServer::Follow(snake) if seat.player.role == Role::Spectator => seat.watching = snake,
+            ToServer::Custom(bytes) if bytes.len() > MAX_CUSTOM_BYTES => {
+                return Err(Malformed("a message is too long"));
+            }
+            ToServer::Custom(bytes) => {
+                self.events.push(Event::Message { player: seat.player.clone(), bytes })
+            }
+            ToServer::Follow(_) | ToServer::Offer(_) => {}
+        }
+        Ok(())
+    }
+
+    pub fn respawn(&mut self, arena: &mut Arena) {
+        self.respawns.spawn_due(&mut self.seats, arena);
+    }
+
+    /// Tells the players among this tick's victims and killers.
+    pub fn announce_deaths(&mut self, frame: Frame, clients: &mut Clients) {
+        for death @ &Death { victim, killer, cause, score, .. } in frame.deaths() {
+            let [victim_player, killer_player] =
+                [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
+            let obituary = obituary(death, frame.tick());
+            let message = ToClient::Obituary(obituary);
+
+            if let Some((seat, player)) =
+                self.tell_of(victim, killer, &message, clients).zip(victim_player.clone())
+            {
+                seat.life.end(obituary, frame);
+                seat.watching = killer.map(|killer| killer.snake);
+                self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
+            }
+            if let Some((killer, player)) = killer.zip(killer_player)
+                && let Some(seat) = self.tell_of(killer, Some(victim), &message, clients)
+            {
+                seat.life.kills += 1;
+                let score = frame.snake(killer.snake.slot).score;
+                self.events.push(Event::Killed { player, victim: victim_player, score });
+            }
+        }
+    }
+
+    /// Sends `party`, if that is a player, the `other` party's name and then `obituary`.
+    fn tell_of(
+        &mut self,
+        party: Who,
+        other: Option<Who>,
+        obituary: &ToClient,
+        clients: &mut Clients,
+    ) -> Option<&mut Seat> {
+        let number = self.seats.seat_of(party.snake.slot)?;
+        if let Some(other) = other.and_then(|other| other.player) {
+            self.introduce(other, number, clients);
+        }
+        self.tell(number, obituary, clients);
+        self.seats.get_mut(number)
+    }
+
+    /// Closes a seat's connection, if that is still open. Gives where it last looked.
+    fn hang_up(&mut self, number: usize, reason: Reason, clients: &mut Clients) -> Camera {
+        let camera = self.seats.get(number).and_then(|seat| match seat.presence {
+            Presence::Connected(id) => clients.close(id, reason).map(|client| client.viewer.camera),
+            Presence::Away { camera, .. } => Some(camera),
+        });
+        camera.unwrap_or_default()
+    }
+
+    /// Frees a seat, and ends its snake.
+    pub fn dismiss(&mut self, number: usize, reason: Reason, clients: &mut Clients, arena: &mut Arena) {
+        self.hang_up(number, reason, clients);
+        let Some(seat) = self.seats.release(number) else { return };
+        self.respawns.cancel(number);
+        let slot = self.seats.slot_of(number).filter(|&slot| arena.world.frame().is_alive(slot));
+        let score = slot.map_or(0, |slot| arena.world.retire(slot).score);
+        self.events.push(Event::Left { player: seat.player, reason, score });
+    }
+
+    /// Dismisses a client that has broken the protocol.
+    pub fn expel(&mut self, id: ConnectionId, clients: &mut Clients, arena: &mut Arena) {
+        let Some(number) = clients.get(id).map(|connection| connection.seat) else { return };
+        clients.count_protocol_error(id);
+        self.dismiss(number, Reason::ProtocolError, clients, arena);
+    }
+
+    /// Deals with the seats whose connections have `ended`, and frees those that have been away too long.
+    pub fn drop_connections(
+        &mut self,
+        ended: impl Iterator<Item = (usize, Reason)>,
+        clients: &mut Clients,
+        arena: &mut Arena,
+    ) {
+        let now = clients.now();
+        while let Some((_, number)) = self.absences.pop_front_if(|(until, _)| *until <= now) {
+            let is_overdue =
+                |seat: &Seat| matches!(seat.presence, Presence::Away { until, .. } if until <= now);
+            if self.seats.get(number).is_some_and(is_overdue) {
+                self.dismiss(number, Reason::TimedOut, clients, arena);
+            }
+        }
+        for (number, reason) in ended {
+            if reason != Reason::TimedOut {
+                self.dismiss(number, reason, clients, arena);
+                continue;
+            }
+            let (until, camera) = (now + self.resume_window, self.hang_up(number, reason, clients));
+            self.seats
+                .get_mut(number)
+                .into_iter()
+                .for_each(|seat| seat.presence = Presence::Away { until, camera });
+            self.absences.push_back((until, number));
+        }
+    }
+}
