@@ -31,6 +31,8 @@ pub(super) struct PelletFeed {
     wanted: Rectangle,
     /// No fewer than the pellets held. They are counted only when this nears a limit.
     at_most: usize,
+    /// Whether the last batch fell short of the view and had no room for even one more strip of cells.
+    is_stuck: bool,
 }
 
 impl PelletFeed {
@@ -86,6 +88,10 @@ impl BatchBuilder {
             min: ((limit.min - 1) >> CELL_BITS) + 1,
             end: (limit.max + 1) >> CELL_BITS,
         });
+        let middle = (sight.min + sight.max) / 2;
+        if feed.is_stuck {
+            kept = kept.intersection(square_to_nearest_gap(feed.held, feed.wanted, middle));
+        }
         let most_bytes = MOST_BUDGETS_OF_EDITS * budget_bytes;
         while !kept.is_empty() && log.reaches(feed.tick) {
             if kept != feed.held {
@@ -102,7 +108,7 @@ impl BatchBuilder {
             let cut = ((kept.end - kept.min) / 8).max(IVec2::ONE);
             kept = Rectangle { min: kept.min + cut, end: kept.end - cut };
         }
-        let centre = (((sight.min + sight.max) / 2) >> CELL_BITS).clamp(IVec2::ZERO, log.cells().all.end - 1);
+        let centre = (middle >> CELL_BITS).clamp(IVec2::ZERO, log.cells().all.end - 1);
         (feed.held, feed.at_most) = (Rectangle { min: centre, end: centre }, 0);
         self.writer.keep(feed.held);
         true
@@ -110,8 +116,9 @@ impl BatchBuilder {
 
     /// Adds cells, nearest to `centre` first, until the batch fills `spare_bytes`, and queues it.
     pub fn finish(&mut self, feed: &mut PelletFeed, log: &PelletLog, centre: IVec2, spare_bytes: usize) {
+        let before = feed.held;
         while feed.fragments.wanted_bytes(self.writer.len_bytes()) < spare_bytes
-            && let Some(side) = nearest_short_side(feed.held, feed.wanted, centre)
+            && let Some((_, side)) = nearest_short_side(feed.held, feed.wanted, centre)
         {
             let (strip, extended) = feed.held.extended(side);
             feed.at_most += log.cells().at_most_in(strip);
@@ -121,13 +128,14 @@ impl BatchBuilder {
             self.writer.extend(side, |cell| log.cells().in_cell(cell));
             feed.held = extended;
         }
+        feed.is_stuck = feed.held == before && !feed.covers_sight();
         feed.fragments.push(self.writer.finish());
         feed.tick = log.tick();
     }
 }
 
-/// Of the sides on which `held` falls short of `wanted`, the one nearest to the pixel `centre`.
-fn nearest_short_side(held: Rectangle, wanted: Rectangle, centre: IVec2) -> Option<Side> {
+/// Of the sides on which `held` falls short of `wanted`, the one nearest to the pixel `centre`, with its distance.
+fn nearest_short_side(held: Rectangle, wanted: Rectangle, centre: IVec2) -> Option<(i32, Side)> {
     let (before, after) = (centre - (held.min << CELL_BITS), (held.end << CELL_BITS) - centre);
     let (short_before, short_after) = (held.min.cmpgt(wanted.min), held.end.cmplt(wanted.end));
     let sides = [
@@ -136,5 +144,13 @@ fn nearest_short_side(held: Rectangle, wanted: Rectangle, centre: IVec2) -> Opti
         (short_after.x, after.x, Side::Right),
         (short_after.y, after.y, Side::Bottom),
     ];
-    sides.into_iter().filter(|side| side.0).min_by_key(|side| side.1).map(|side| side.2)
+    sides.into_iter().filter(|side| side.0).min_by_key(|side| side.1).map(|(_, px, side)| (px, side))
+}
+
+/// The cells around the pixel `centre` that are little further than the nearest that is lacking. A rectangle that
+/// cannot grow is cut to these, so that it follows the head.
+fn square_to_nearest_gap(held: Rectangle, wanted: Rectangle, centre: IVec2) -> Rectangle {
+    let Some((gap_px, _)) = nearest_short_side(held, wanted, centre) else { return held };
+    let cell = centre >> CELL_BITS;
+    Rectangle { min: cell, end: cell + 1 }.grown((gap_px >> CELL_BITS).max(0) + 2)
 }

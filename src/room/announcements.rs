@@ -132,7 +132,7 @@ pub(super) fn obituary(death: &Death, tick: u64) -> Obituary {
 
 fn minimap(frame: Frame) -> Minimap {
     let mut counts = [0; MINIMAP_SIDE * MINIMAP_SIDE];
-    let world = Area { min: IVec2::ZERO, max: IVec2::splat(frame.rules().world as i32) };
+    let world = Area { min: IVec2::ZERO, max: IVec2::splat(frame.rules().world as i32 - 1) };
     frame.density(world, MINIMAP_SIDE, &mut counts);
     let average = counts.iter().sum::<u32>() / counts.len() as u32;
     let mut minimap = Minimap::default();

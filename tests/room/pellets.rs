@@ -55,20 +55,27 @@ fn pellets_that_lie_still_cost_the_same_as_none() {
 fn derived_drift_stays_within_a_few_pixels_of_the_real_one() {
     let mut sim = watch(Sim::new(full_room(6000), 1), Conditions::default());
     sim.peers[0].draws = true;
+    // A cut to another snake would show pellets whose pull began out of sight.
+    let followed = sim.peers[0].view().header.focus;
+    sim.peers[0].session.follow(followed);
     sim.run(ms(2000));
     let (mut derived_errors, mut resting_errors) = (Vec::new(), Vec::new());
     for _ in 0..600 {
         sim.run_tick();
         let (view, frame) = (sim.peers[0].view(), sim.world().frame());
+        if view.header.focus != followed {
+            break;
+        }
         let on_screen =
             |at: krait_proto::geometry::IVec2| (at - view.header.centre).abs().cmplt([960, 540].into()).all();
         let pulled = frame.pellets().filter(|real| real.pixel() != real.resting() && on_screen(real.pixel()));
-        for real in pulled.filter(|_| view.header.tick == frame.tick()) {
+        for real in pulled.filter(|_| view.header.tick == frame.tick() && view.whole) {
             let error_px = |at: krait_proto::geometry::IVec2| at.as_vec2().distance(real.pixel().as_vec2());
             derived_errors.push(error_px(view.pellets.iter().find(|seen| seen.id == real.id).unwrap().at));
             resting_errors.push(error_px(real.resting()));
         }
     }
+    assert!(derived_errors.len() > 500, "only {} pellets were pulled", derived_errors.len());
     let [derived_px, resting_px] = [derived_errors, resting_errors].map(|mut errors| {
         errors.sort_by(f32::total_cmp);
         errors[errors.len() * 99 / 100]

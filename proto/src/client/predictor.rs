@@ -68,7 +68,8 @@ impl Predictor {
             self.seen = None;
             return self.pellets.abandon();
         };
-        let same_life = self.seen.replace(seen.clone()).is_some_and(|before| before.id == seen.id);
+        let before = self.seen.replace(seen.clone()).filter(|before| before.id == seen.id);
+        let same_life = before.is_some();
         let (old_tick, old_head) = (self.tick, head_px(&self.motion));
 
         (self.tick, self.before, self.motion, self.score) =
@@ -80,7 +81,8 @@ impl Predictor {
             self.step(input.steering, false);
         }
 
-        if !same_life {
+        // More of a body that is still arriving is no growth, and shows at once.
+        if before.is_none_or(|before| before.missing > 0) {
             self.body_px = self.full_body_px();
         }
         let error =

@@ -39,7 +39,7 @@ pub use rejected::Rejected;
 pub use reliable::QueueError;
 pub use route::{Route, Transport};
 
-/// The version of the whole protocol, payloads included. Both ends must have the same.
+/// The version of the transport. Both ends must have the same. Payloads have versions of their own.
 pub const PROTOCOL_VERSION: u16 = 1;
 /// No datagram is longer, so none is fragmented or dropped for its size on an ordinary path.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;

@@ -56,6 +56,7 @@ impl ArenaRenderer {
                 skin: Skin::numbered(snake.skin),
                 boosting: snake.boosting,
                 ghost: snake.ghost,
+                has_head: !snake.piece,
             };
             look.draw(canvas, view, now);
         }
@@ -114,7 +115,7 @@ fn gaze(head: Vec2, pellets: &[Pellet]) -> Option<Vec2> {
 }
 
 fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
-    for snake in scene.snakes.iter().filter(|snake| view.sees(vector(snake.head), 150.0)) {
+    for snake in scene.snakes.iter().filter(|snake| !snake.piece && view.sees(vector(snake.head), 150.0)) {
         let above =
             view.place(vector(snake.head) - vec2(0.0, snake.radius * 1.3)) / canvas.zoom - vec2(0.0, 13.0);
         let style = match snake.who.player {

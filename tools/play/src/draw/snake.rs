@@ -25,6 +25,8 @@ pub struct SnakeLook {
     pub skin: Skin,
     pub boosting: bool,
     pub ghost: bool,
+    /// A piece of a body has none.
+    pub has_head: bool,
 }
 
 impl SnakeLook {
@@ -45,7 +47,9 @@ impl SnakeLook {
         // The shader tells the two layers apart by their colour.
         self.paint(canvas, view, &bones, HALO_RADII, BLACK);
         self.paint(canvas, view, &bones, BODY_RADII, WHITE);
-        self.eyes(canvas, view, opacity);
+        if self.has_head {
+            self.eyes(canvas, view, opacity);
+        }
     }
 
     /// From the tail on, so that a snake passes over its own body.
