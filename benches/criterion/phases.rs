@@ -8,10 +8,17 @@ use krait_server::sim::arena::Arena;
 
 fn phases(criterion: &mut Criterion) {
     let pool = threads::pool(1).expect("a thread");
-    for (bots, world) in [(600, 16_000), (10_000, 65_000)] {
+    // The full room has a pellet to every 10,000 px², and snakes that start at 120 segments.
+    let rooms = [
+        ("sparse", 600, 16_000, None, 0),
+        ("sparse", 10_000, 65_000, None, 0),
+        ("full", 10_000, 65_000, Some(422_500), 1000),
+    ];
+    for (room, bots, world, food, spawn_score) in rooms {
         let mut settings = Settings::default();
         (settings.bots, settings.world, settings.max_players) = (bots, world, 0);
-        let mut group = criterion.benchmark_group(format!("{bots} snakes"));
+        (settings.arena.food, settings.arena.spawn_score) = (food, spawn_score);
+        let mut group = criterion.benchmark_group(format!("{bots} snakes, {room}"));
         group.throughput(Throughput::Elements(bots.into())).sample_size(10);
         for phase in Phase::OF_THE_WORLD {
             group.bench_function(phase.name(), |bencher| {

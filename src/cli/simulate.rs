@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use cpu_time::ProcessTime;
 use indicatif::ProgressBar;
 use krait_proto::SteeringMode;
 use krait_server::internals::{Durations, Phase, Stopwatch, Timings, threads};
 use krait_server::sim::arena::Arena;
-use krait_server::{Percentiles, Settings, SettingsError};
+use krait_server::{Percentiles, Settings, SettingsError, SettingsFile};
 use serde::Serialize;
 
 const PHASES: &[Phase] = &Phase::OF_THE_WORLD;
@@ -20,11 +22,15 @@ const TICKS_PER_SAMPLE: u64 = 60;
 #[command(after_help = "Examples:
   krait simulate --snakes 600 --threads 1
   krait simulate --snakes 600 --hunters 20 --ticks 36000
-  krait simulate --snakes 100000 --json")]
+  krait simulate --snakes 100000 --json
+  krait simulate --config room.toml")]
 pub struct Flags {
-    /// Bots; the dead respawn at once
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
-    snakes: u32,
+    /// Play the room of this settings file, but for its seats and seed
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["hunters", "segments", "steering"])]
+    config: Option<PathBuf>,
+    /// Bots; without `--config`, the dead respawn at once
+    #[arg(long, value_name = "N", required_unless_present = "config", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    snakes: Option<u32>,
     /// How many of those are hunters; the rest are wanderers
     #[arg(long, value_name = "N", default_value_t = 0)]
     hunters: u32,
@@ -91,29 +97,46 @@ struct Outcome {
 }
 
 impl Flags {
-    fn settings(&self) -> Settings {
+    /// The room of a settings file, without its seats.
+    fn settings_from(&self, path: &Path) -> Result<Settings, SettingsError> {
+        let file = SettingsFile::read(path)?;
+        let mut settings = file.settings();
+        (settings.world, settings.max_players) = (self.world.unwrap_or(settings.world), 0);
+        settings.threads = self.threads.or(settings.threads);
+        settings.bots =
+            self.snakes.map_or(Ok(settings.bots), |snakes| wanderers(snakes, settings.hunters))?;
+        file.check(&settings)?;
+        Ok(settings)
+    }
+
+    /// A room that follows from the flags alone.
+    fn settings_for(&self, snakes: u32) -> Result<Settings, SettingsError> {
         let mut settings = Settings::default();
         let rules = &settings.rules;
         let earned_segments = u32::from(self.segments - rules.min_segments);
-        let roomy_px = 16_000.0 * (f64::from(self.snakes) / 600.0).sqrt();
+        let roomy_px = 16_000.0 * (f64::from(snakes) / 600.0).sqrt();
         let smallest_px = 1000 + earned_segments * u32::from(rules.segment_spacing);
         settings.world = self.world.unwrap_or((roomy_px as u32).max(smallest_px));
         settings.arena.spawn_score = earned_segments * u32::from(rules.points_per_segment);
         settings.arena.bot_top_up_ms = 0;
         (settings.bots, settings.hunters, settings.max_players) =
-            (self.snakes - self.hunters, self.hunters, 0);
+            (wanderers(snakes, self.hunters)?, self.hunters, 0);
         (settings.steering, settings.threads) = (self.steering, self.threads);
-        settings
+        settings.check()?;
+        Ok(settings)
     }
 }
 
+fn wanderers(snakes: u32, hunters: u32) -> Result<u32, SettingsError> {
+    let problem = format!("is {hunters}, but `--snakes` includes them and is {snakes}");
+    snakes.checked_sub(hunters).ok_or(SettingsError::Impossible { key: "hunters".into(), problem })
+}
+
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
-    if flags.hunters > flags.snakes {
-        let problem = format!("is {}, but `--snakes` includes them and is {}", flags.hunters, flags.snakes);
-        return Err(SettingsError::Impossible { key: "hunters".into(), problem }.into());
-    }
-    let settings = flags.settings();
-    settings.check()?;
+    let settings = match &flags.config {
+        Some(path) => flags.settings_from(path)?,
+        None => flags.settings_for(flags.snakes.context("give `--snakes` or `--config`")?)?,
+    };
     let outcome = threads::pool_for(&settings)?.install(|| simulate(flags, &settings));
     Ok(if flags.json { super::write_json(io::stdout(), &outcome) } else { describe(&outcome) }?)
 }
@@ -135,7 +158,7 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         stopwatch.lap(Phase::Spawns);
         timings.record(&stopwatch);
 
-        let (world, snakes) = (&arena.world, arena.world.snakes());
+        let (world, snakes) = (&arena.world, arena.world.frame());
         alive += snakes.alive();
         pellets_eaten += world.meals().len() as u64;
         let kind = |slot: u32| usize::from(arena.is_hunter(slot));
@@ -147,8 +170,8 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         }
         if tick.is_multiple_of(TICKS_PER_SAMPLE) {
             for slot in snakes.living() {
-                nodes += snakes.trail[slot as usize].nodes().len();
-                records[kind(slot)].sample(snakes.score[slot as usize]);
+                nodes += snakes.snake(slot).trail.nodes().len();
+                records[kind(slot)].sample(snakes.snake(slot).score);
             }
             progress.set_position(flags.warm_up + tick);
         }
@@ -158,15 +181,15 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
 
     let [wanderers, hunters] = records;
     Outcome {
-        snakes: flags.snakes,
+        snakes: arena.bots(),
         ticks: flags.ticks,
         world: settings.world,
         threads: rayon::current_num_threads(),
         mean_alive: alive as f64 / flags.ticks as f64,
-        mean_segments: nodes as f64 / (wanderers.samples + hunters.samples) as f64,
+        mean_segments: nodes as f64 / (wanderers.samples + hunters.samples).max(1) as f64,
         deaths: wanderers.deaths + hunters.deaths,
         pellets_eaten,
-        pellets: arena.world.food().count(),
+        pellets: arena.world.frame().pellet_count(),
         cpu_us_per_tick: cpu.as_secs_f64() * 1e6 / flags.ticks as f64,
         tick_us: timings.tick.percentiles(),
         phases_us: timings.by_phase(PHASES, Durations::percentiles),

@@ -141,29 +141,19 @@ impl<'a> Frame<'a> {
     /// Every pellet, in no useful order.
     #[inline]
     pub fn pellets(self) -> impl Iterator<Item = Pellet> + 'a {
-        self.0.food().pellets().copied()
+        self.0.food().pellets()
     }
 
     /// Visits each pellet whose present pixel is in `area`, in no useful order.
     #[inline(always)]
-    pub fn pellets_in(self, area: Area, mut visit: impl FnMut(Pellet)) {
-        self.0.food().pellets_in(area, |pellet| visit(*pellet));
+    pub fn pellets_in(self, area: Area, visit: impl FnMut(Pellet)) {
+        self.0.food().pellets_in(area, visit);
     }
 
     /// Visits each pellet that a head has pulled from its [resting place](Pellet::resting), in no useful
     /// order. One may come more than once.
-    pub fn drifting_pellets(self, mut visit: impl FnMut(Pellet)) {
-        let living = self.living().map(|slot| self.snake(slot)).map(|snake| (snake.head, snake.radius));
-        // A snake still pulls in the tick of its death.
-        let dead = self.deaths().iter().map(|death| (death.at, self.rules().max_radius));
-        for (head, radius) in living.chain(dead) {
-            let magnet_px = i32::from(radius) * i32::from(self.rules().magnet_radii);
-            self.pellets_in(Area::square(head, magnet_px + 1), |pellet| {
-                if pellet.pixel() != pellet.resting() {
-                    visit(pellet);
-                }
-            });
-        }
+    pub fn drifting_pellets(self, visit: impl FnMut(Pellet)) {
+        self.0.food().drifting().for_each(visit);
     }
 
     /// Starts loading what [`Self::pellets_in`] reads.

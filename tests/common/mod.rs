@@ -153,20 +153,20 @@ impl Sim {
 
     /// The client's snake in the world, if it has one.
     pub fn snake(&self, peer: usize) -> Option<SnakeId> {
-        let (snakes, player) = (self.world().snakes(), self.peers[peer].session.player()?);
-        let slot = snakes.living().find(|&slot| snakes.owner[slot as usize].player == Some(player))?;
-        Some(snakes.id(slot))
+        let (snakes, player) = (self.world().frame(), self.peers[peer].session.player()?);
+        let slot = snakes.living().find(|&slot| snakes.owner(slot).player == Some(player))?;
+        Some(snakes.snake(slot).id)
     }
 
     /// Swaps a living player's snake for a solid one that lies straight behind `head`, and goes straight on.
     /// The old one leaves its pellets where it was.
     pub fn put(&mut self, peer: usize, head: [i32; 2], heading: Heading, score: u32) -> SnakeId {
         let slot = self.snake(peer).expect("a living snake").slot;
-        let owner = self.world().snakes().owner[slot as usize];
+        let owner = self.world().frame().owner(slot);
         // Inputs that are already on their way would turn the new snake.
         self.peers[peer].session.steer(Steering::new(heading, false));
         self.run(ms(400));
-        if self.world().snakes().is_alive(slot) {
+        if self.world().frame().is_alive(slot) {
             self.room.arena_mut().world.retire(slot);
         }
         self.place(slot, owner, Placement { head: IVec2::from(head), heading, score, ghost: false })
@@ -181,7 +181,7 @@ impl Sim {
 
     /// Places a solid snake of nobody's in the `number`th player's slot from the last.
     pub fn prop(&mut self, number: u32, head: [i32; 2], heading: Heading, score: u32) -> SnakeId {
-        let slot = self.world().snakes().status.len() as u32 - 1 - number;
+        let slot = self.world().frame().slots() - 1 - number;
         self.place(
             slot,
             Owner::default(),

@@ -5,7 +5,7 @@ use krait_proto::motion::Motion;
 use krait_proto::snapshot::{SeenSnake, Version, View};
 use krait_proto::{PlayerId, Rules, SnakeId};
 use krait_server::Event;
-use krait_server::sim::world::{Life, Owner, Pellet, Status, World};
+use krait_server::sim::world::{Owner, Pellet, World};
 
 /// Nothing this far outside the view is sent, except the rest of a seen body.
 const NEVER_SENT_PX: i32 = 400;
@@ -21,7 +21,9 @@ pub struct Truth {
 struct Snake {
     id: SnakeId,
     owner: Owner,
-    status: Status,
+    segments: u16,
+    radius: u8,
+    ghost: bool,
     motion: Motion,
     score: u32,
     /// In pixels, from the tail.
@@ -42,14 +44,16 @@ fn within_1_px(pixel: IVec2, fine: IVec2) -> bool {
 
 impl Truth {
     pub(super) fn of(world: &World, events_of_tick: &[Event]) -> Self {
-        let all = world.snakes();
+        let all = world.frame();
         let snake = |slot: u32| Snake {
-            id: all.id(slot),
-            owner: all.owner[slot as usize],
-            status: all.status[slot as usize],
-            motion: all.motion[slot as usize],
-            score: all.score[slot as usize],
-            nodes: all.trail[slot as usize].nodes().iter().copied().collect(),
+            id: all.snake(slot).id,
+            owner: all.owner(slot),
+            segments: all.snake(slot).segments,
+            radius: all.snake(slot).radius,
+            ghost: all.snake(slot).ghost,
+            motion: *all.snake(slot).motion,
+            score: all.snake(slot).score,
+            nodes: all.snake(slot).trail.nodes().iter().copied().collect(),
         };
         let departed = events_of_tick.iter().filter_map(|event| match event {
             Event::Left { player, .. } => Some(player.id),
@@ -58,7 +62,7 @@ impl Truth {
         Self {
             tick: world.tick(),
             snakes: all.living().map(snake).collect(),
-            pellets: world.food().pellets().copied().collect(),
+            pellets: world.frame().pellets().collect(),
             departed: departed.collect(),
         }
     }
@@ -69,7 +73,7 @@ impl Truth {
         ensure!(header.tick == self.tick, "tick {} was sent in tick {}", header.tick, self.tick);
         if let Some(focus) = header.focus.and_then(|id| self.snake(id)) {
             ensure!(within_1_px(header.centre, focus.motion.position), "the view is not on its snake");
-            ensure!(header.view_segments == focus.status.segments, "the view has the wrong size");
+            ensure!(header.view_segments == focus.segments, "the view has the wrong size");
             let own = header.own.map(|own| (own.motion, own.score));
             ensure!(own.is_none_or(|own| own == (focus.motion, focus.score)), "its own snake is {own:?}");
         }
@@ -138,8 +142,8 @@ impl Snake {
             self.nodes.get(from_tail.into()..).is_some_and(|real| real.starts_with(nodes))
         };
         (seen.player, seen.skin) == (self.owner.player, self.owner.skin)
-            && (seen.radius, seen.boosting) == (self.status.radius, self.motion.boosting)
-            && seen.ghost == (self.status.life == Life::Ghost)
+            && (seen.radius, seen.boosting) == (self.radius, self.motion.boosting)
+            && seen.ghost == self.ghost
             && within_1_px(seen.head, self.motion.position)
             && usize::from(seen.missing) + seen.nodes.len() == self.nodes.len()
             && is_at(seen.missing, view.nodes(seen))

@@ -45,10 +45,11 @@ fn play(steering: SteeringMode, link: Conditions) -> (Findings, History) {
         }
         let last_tick = sim.world().tick();
         sim.step();
-        let (tick, snakes) = (sim.world().tick(), sim.world().snakes());
+        let (tick, snakes) = (sim.world().tick(), sim.world().frame());
         if tick > last_tick {
-            history
-                .extend(snakes.living().map(|slot| ((snakes.id(slot), tick), snakes.motion[slot as usize])));
+            history.extend(
+                snakes.living().map(|slot| ((snakes.snake(slot).id, tick), *snakes.snake(slot).motion)),
+            );
         }
         for (peer, player) in sim.peers.iter_mut().zip(&mut players).filter(|(peer, _)| !peer.frozen) {
             player.look(&mut peer.session, sim.now, &history, &mut findings);

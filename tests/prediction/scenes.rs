@@ -73,7 +73,7 @@ fn others_glide_through_a_short_outage_and_wait_out_a_long_one() {
 
     sim.peers[watcher].down.conditions.outage = false;
     sim.run(ms(3000));
-    let behind_px = sim.world().snakes().head(other.slot).x as f32
+    let behind_px = sim.world().frame().snake(other.slot).head.x as f32
         - scene(&mut sim, watcher).snake(other).unwrap().head.x;
     assert!((0.0..0.25 * 180.0).contains(&behind_px), "it is drawn {behind_px} px behind");
 }

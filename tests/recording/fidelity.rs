@@ -11,7 +11,7 @@ use krait_proto::transport::ServerKey;
 use krait_proto::{Cause, Heading, SnakeId, SteeringMode};
 use krait_server::internals::Credentials;
 use krait_server::recording::Playback;
-use krait_server::sim::world::{Death, Life, World};
+use krait_server::sim::world::{Death, World};
 
 use crate::common::{Sim, empty_room, ms, room_of};
 use crate::{open, record};
@@ -33,26 +33,21 @@ struct Moment {
 }
 
 fn moment(world: &World) -> Moment {
-    let all = world.snakes();
+    let all = world.frame();
     let snake = |slot: u32| {
-        let (index, status) = (slot as usize, all.status[slot as usize]);
+        let snake = all.snake(slot);
         TrueSnake {
-            id: all.id(slot),
-            head: all.head(slot),
-            score: all.score[index],
-            looks: (
-                all.owner[index].skin,
-                status.radius.into(),
-                all.motion[index].boosting,
-                status.life == Life::Ghost,
-            ),
-            nodes: all.trail[index].nodes().iter().copied().collect(),
+            id: snake.id,
+            head: snake.head,
+            score: snake.score,
+            looks: (all.owner(slot).skin, snake.radius.into(), snake.motion.boosting, snake.ghost),
+            nodes: snake.trail.nodes().iter().copied().collect(),
         }
     };
     Moment {
         tick: world.tick(),
         snakes: all.living().map(snake).collect(),
-        pellets: world.food().pellets().map(|pellet| (to_pixel(pellet.position), pellet.worth)).collect(),
+        pellets: world.frame().pellets().map(|pellet| (to_pixel(pellet.position), pellet.worth)).collect(),
         deaths: world.deaths().to_vec(),
     }
 }

@@ -210,7 +210,7 @@ fn a_seat_is_given_up_10_s_after_its_timeout() {
     sim.peers[ada].frozen = true;
     let held = sim.run_until(ms(21_000), "the seat", |sim| sim.room.player_count() == 0);
     assert!(held > ms(19_900) && held < ms(20_200), "{held:?}");
-    assert_eq!((sim.departures(), sim.world().snakes().alive()), (vec![Reason::TimedOut], 0));
+    assert_eq!((sim.departures(), sim.world().frame().alive()), (vec![Reason::TimedOut], 0));
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn a_client_that_restarts_on_the_same_port_replaces_its_old_self() {
     let ada = sim.join("Ada");
     sim.peers[ada].session = Session::new(named("Ada again"), sim.now);
     sim.run(ms(500));
-    assert_eq!((sim.departures(), sim.world().snakes().alive()), (vec![Reason::Replaced], 1));
+    assert_eq!((sim.departures(), sim.world().frame().alive()), (vec![Reason::Replaced], 1));
     assert_eq!(sim.peers[ada].view().header.focus, sim.snake(ada));
 }
 

@@ -248,14 +248,14 @@ impl Chaos {
 
     fn check_points(&self) {
         let world = self.sim.world();
-        let (snakes, ledger) = (world.snakes(), world.ledger());
-        let scores: u64 = snakes.living().map(|slot| u64::from(snakes.score[slot as usize])).sum();
-        let food: u64 = world.food().pellets().map(|pellet| u64::from(pellet.worth)).sum();
-        assert_eq!(world.food().count(), world.food().pellets().count());
+        let (snakes, totals) = (world.frame(), world.point_totals());
+        let scores: u64 = snakes.living().map(|slot| u64::from(snakes.snake(slot).score)).sum();
+        let food: u64 = world.frame().pellets().map(|pellet| u64::from(pellet.worth)).sum();
+        assert_eq!(world.frame().pellet_count(), world.frame().pellets().count());
         if world.tick() != self.last_departure {
-            assert_eq!(scores + food, ledger.minted - ledger.burnt, "points in tick {}", world.tick());
+            assert_eq!(scores + food, totals.minted - totals.burnt, "points in tick {}", world.tick());
         }
-        let owners = snakes.living().filter_map(|slot| snakes.owner[slot as usize].player);
+        let owners = snakes.living().filter_map(|slot| snakes.owner(slot).player);
         assert!(
             owners.into_iter().all(|owner| self.sim.room.player(owner).is_some()),
             "a snake has no player"

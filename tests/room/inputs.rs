@@ -25,8 +25,8 @@ fn toward(heading: Heading, boost: bool) -> Input {
 }
 
 fn motion(sim: &Sim, snake: SnakeId) -> Motion {
-    assert!(sim.world().snakes().holds(snake));
-    sim.world().snakes().motion[snake.slot as usize]
+    assert!(sim.world().frame().holds(snake));
+    *sim.world().frame().snake(snake.slot).motion
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn no_pattern_of_inputs_moves_or_turns_a_snake_further_than_the_rules_allow() {
 
 /// Drops a pellet of radius 4 beside where the head will be, claims it, and tells whether that fed the snake.
 fn claim_at(sim: &mut Sim, puppet: &mut Puppet, snake: SnakeId, aside_px: i32) -> bool {
-    let at = sim.world().snakes().head(snake.slot) + IVec2::new(3, aside_px);
+    let at = sim.world().frame().snake(snake.slot).head + IVec2::new(3, aside_px);
     let pellet: PelletId = sim.room.arena_mut().world.place_pellet(at, 1);
     puppet.listen(sim);
     puppet.send_inputs(sim, sim.world().tick() + 1, &[Input { claim: Some(pellet), ..Input::default() }]);

@@ -88,12 +88,12 @@ fn a_player_who_leaves_frees_the_seat_and_becomes_pellets() {
     let ada = sim.join("Ada");
     sim.put(ada, [8000, 8000], Heading::LEFT, 100);
     sim.run_tick();
-    let food = |sim: &Sim| sim.world().food().pellets().map(|pellet| pellet.worth).sum::<u16>();
+    let food = |sim: &Sim| sim.world().frame().pellets().map(|pellet| pellet.worth).sum::<u16>();
     let before = food(&sim);
     sim.peers[ada].session.leave();
     sim.run(ms(100));
     assert_eq!((sim.departures(), sim.room.player_count()), (vec![Reason::Left], 0));
-    assert_eq!((sim.world().snakes().alive(), food(&sim) - before), (0, 20 + 70));
+    assert_eq!((sim.world().frame().alive(), food(&sim) - before), (0, 20 + 70));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn newcomers_in_a_tight_room_neither_kill_nor_die_of_arriving() {
         sim.dial(crate::common::named("Ada"), Default::default());
     }
     sim.run(ms(1000));
-    assert_eq!(sim.world().snakes().alive(), 24);
+    assert_eq!(sim.world().frame().alive(), 24);
     assert!(sim.peers.iter().all(|peer| deaths(peer).is_empty()));
     assert!(sim.peers.iter().all(|peer| peer.view().snakes.iter().all(|snake| snake.ghost)));
 }

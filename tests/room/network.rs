@@ -49,7 +49,7 @@ fn steering_and_snapshots_go_on_as_the_tick_passes_each_wrap() {
         for heading in [Heading::DOWN, Heading::LEFT, Heading::UP] {
             sim.peers[ada].session.steer(Steering::new(heading, true));
             undisturbed(&mut sim, 1, |_| {});
-            assert_eq!(sim.world().snakes().motion[snake.slot as usize].heading, heading);
+            assert_eq!(sim.world().frame().snake(snake.slot).motion.heading, heading);
         }
         assert!(sim.peers[ada].view().header.tick > wrap && sim.snake(ada) == Some(snake));
     }

@@ -58,8 +58,8 @@ impl Puppet {
 
     /// Swaps its snake for a solid one in the middle of the world that heads right.
     pub fn centre(&self, sim: &mut Sim, score: u32) -> SnakeId {
-        let (snakes, owner) = (sim.world().snakes(), Owner { player: Some(self.player()), skin: 0 });
-        let slot = snakes.living().find(|&slot| snakes.owner[slot as usize] == owner).expect("a snake");
+        let (snakes, owner) = (sim.world().frame(), Owner { player: Some(self.player()), skin: 0 });
+        let slot = snakes.living().find(|&slot| snakes.owner(slot) == owner).expect("a snake");
         let head = IVec2::splat(sim.settings.world as i32 / 2);
         sim.room.arena_mut().world.retire(slot);
         sim.place(slot, owner, Placement { head, heading: Heading::RIGHT, score, ghost: false })

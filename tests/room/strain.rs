@@ -127,9 +127,9 @@ fn after_a_stall_of_2_s_no_snake_jumps_and_the_debt_is_counted() {
     let snake = sim.put(ada, [8000, 8000], Heading::RIGHT, 0);
     sim.run(ms(200));
     sim.stalled_until = sim.now + ms(2000);
-    let mut last_x = sim.world().snakes().head(snake.slot).x;
+    let mut last_x = sim.world().frame().snake(snake.slot).head.x;
     sim.run_with(ms(2100), |sim| {
-        let x = sim.world().snakes().head(snake.slot).x;
+        let x = sim.world().frame().snake(snake.slot).head.x;
         assert!(x - std::mem::replace(&mut last_x, x) <= 3 * 3, "at most three ticks at once");
     });
     assert!((116..=118).contains(&sim.dropped_ticks));
@@ -137,6 +137,6 @@ fn after_a_stall_of_2_s_no_snake_jumps_and_the_debt_is_counted() {
 
     sim.peers[ada].session.steer(krait_proto::Steering::new(Heading::DOWN, false));
     sim.run_until(ms(250), "a turn", |sim| {
-        sim.world().snakes().motion[snake.slot as usize].heading != Heading::RIGHT
+        sim.world().frame().snake(snake.slot).motion.heading != Heading::RIGHT
     });
 }

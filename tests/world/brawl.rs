@@ -1,4 +1,4 @@
-//! Seeded, crowded games of reckless snakes, each tick held against the model and the ledger.
+//! Seeded, crowded games of reckless snakes, each tick held against the model and the totals of points.
 
 use krait_proto::geometry::{Area, HeadingExt, IVec2};
 use krait_proto::random::Random;
@@ -7,6 +7,7 @@ use krait_server::Settings;
 use krait_server::sim::world::{Owner, Placement, World};
 
 use crate::model::Model;
+use crate::pellet_changes::PelletCopy;
 use crate::scene::Snake;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,9 @@ struct Plan {
     slots_per_snake: u32,
     /// The most that a snake placed by hand has.
     top_score: u32,
+    /// What one that the world places has.
+    spawn_score: u32,
+    food: u32,
     /// Each game crosses a wrap of the tick's low bits.
     first_tick: u64,
     ticks: u64,
@@ -54,7 +58,8 @@ impl Brawl {
         println!("{plan:?}");
         let mut settings = Settings::default();
         (settings.world, settings.steering) = (plan.world_px, plan.steering);
-        settings.arena.food = Some(plan.snakes * 3);
+        settings.arena.food = Some(plan.food);
+        settings.arena.spawn_score = plan.spawn_score;
         settings.arena.food_max_worth = 40;
         settings.arena.drop_life_ms = 2500;
         let slots = plan.snakes * plan.slots_per_snake;
@@ -95,25 +100,26 @@ impl Brawl {
     fn act(&mut self) -> Vec<(u32, PelletId)> {
         let mut claims = Vec::new();
         for slot in (0..self.steering.len() as u32).step_by(self.plan.slots_per_snake as usize) {
-            if !self.world.snakes().is_alive(slot) {
+            if !self.world.frame().is_alive(slot) {
                 self.refill(slot);
             }
-            let (snakes, boost) = (self.world.snakes(), self.random.chance(0.4));
-            let head = snakes.head(slot);
+            let (snakes, boost) = (self.world.frame(), self.random.chance(0.4));
+            let head = snakes.snake(slot).head;
             match self.random.below(80) {
                 0 | 1 => {
                     self.steering[slot as usize] = Steering::new(Heading(self.random.bits() as u16), boost)
                 }
                 2 => {
                     let others = snakes.living().filter(|&other| other != slot);
-                    let prey =
-                        others.map(|other| snakes.head(other) - head).min_by_key(|to| to.abs().element_sum());
+                    let prey = others
+                        .map(|other| snakes.snake(other).head - head)
+                        .min_by_key(|to| to.abs().element_sum());
                     self.steering[slot as usize] =
                         Steering::new(Heading::along(prey.unwrap_or_default()), boost);
                 }
                 3..8 => {
                     let mut near = Vec::new();
-                    self.world.food().scan(Area::square(head, 100), |pellet| near.push(pellet.id));
+                    self.world.frame().pellets_in(Area::square(head, 100), |pellet| near.push(pellet.id));
                     claims.extend(
                         near.get(self.random.below(near.len() as u32) as usize).map(|&id| (slot, id)),
                     );
@@ -127,20 +133,22 @@ impl Brawl {
 
     /// Forgets the dead, and notes the ghosts that were placed afresh.
     fn update_births(&mut self) {
-        let snakes = self.world.snakes();
+        let snakes = self.world.frame();
         let ended: Vec<_> = self.births.extract_if(.., |&mut (id, _)| !snakes.holds(id)).collect();
         let replaced = ended.iter().map(|(id, _)| id.slot).filter(|&slot| snakes.is_alive(slot));
-        self.births.extend(replaced.map(|slot| (snakes.id(slot), self.world.tick())));
+        self.births.extend(replaced.map(|slot| (snakes.snake(slot).id, self.world.tick())));
     }
 
     fn play(mut self) -> Tally {
-        let mut tally = Tally::default();
+        let (mut tally, mut pellets) = (Tally::default(), PelletCopy::of(self.world.frame()));
         for tick in 1..=self.plan.ticks {
             let claims = self.act();
             let model = tick.is_multiple_of(self.plan.ticks_per_check).then(|| Model::of(&self.world));
             (0..).zip(&self.steering).for_each(|(slot, &steering)| self.world.steer(slot, steering));
             self.world.step(&mut |_| {});
+            pellets.follow(self.world.frame());
             if let Some(model) = model {
+                assert!(pellets == PelletCopy::of(self.world.frame()), "the changes of tick {tick}");
                 let births: Vec<_> = self.births.iter().map(|&(id, born)| (id.slot, born)).collect();
                 model.check(&self.world, &self.steering, &claims, &births);
                 self.audit(&mut tally);
@@ -153,8 +161,13 @@ impl Brawl {
     fn audit(&self, tally: &mut Tally) {
         let (world, snakes) = (&self.world, Snake::all(&self.world));
         let scores: u64 = snakes.iter().map(|snake| u64::from(snake.score)).sum();
-        let food: u64 = world.food().pellets().map(|pellet| u64::from(pellet.worth)).sum();
-        assert_eq!(world.ledger().minted - world.ledger().burnt, scores + food, "tick {}", world.tick());
+        let food: u64 = world.frame().pellets().map(|pellet| u64::from(pellet.worth)).sum();
+        assert_eq!(
+            world.point_totals().minted - world.point_totals().burnt,
+            scores + food,
+            "tick {}",
+            world.tick()
+        );
 
         tally.causes.extend(world.deaths().iter().map(|death| death.cause));
         tally.meals += world.meals().len();
@@ -179,6 +192,8 @@ const CROWDED: Plan = Plan {
     snakes: 50,
     slots_per_snake: 1,
     top_score: 2000,
+    spawn_score: 0,
+    food: 150,
     first_tick: (1 << 32) - 400,
     ticks: 1200,
     ticks_per_check: 1,
@@ -191,8 +206,21 @@ const BANDED: Plan = Plan {
     snakes: 100,
     slots_per_snake: 90,
     top_score: 5000,
+    food: 300,
     first_tick: (1 << 31) - 300,
     ticks: 600,
+    ..CROWDED
+};
+
+/// The food and the long snakes of a real game, with cells of pellets at their smallest and several bands.
+const FULL: Plan = Plan {
+    seed: 4,
+    world_px: 4600,
+    snakes: 50,
+    slots_per_snake: 40,
+    spawn_score: 1000,
+    food: 2116,
+    ticks: 700,
     ..CROWDED
 };
 
@@ -203,6 +231,7 @@ const HUGE: Plan = Plan {
     snakes: 3000,
     slots_per_snake: 2,
     top_score: 100,
+    food: 9000,
     first_tick: (1 << 16) - 100,
     ticks: 240,
     ticks_per_check: 80,
@@ -227,6 +256,16 @@ fn a_free_game_over_several_bands_and_chunks_agrees_with_the_model() {
 #[test]
 fn a_pivot_game_over_several_bands_and_chunks_agrees_with_the_model() {
     agrees_on_every_kind_of_death(Plan { steering: SteeringMode::Pivot, ..BANDED });
+}
+
+#[test]
+fn a_full_free_game_agrees_with_the_model() {
+    agrees_on_every_kind_of_death(FULL);
+}
+
+#[test]
+fn a_full_pivot_game_agrees_with_the_model() {
+    agrees_on_every_kind_of_death(Plan { steering: SteeringMode::Pivot, ..FULL });
 }
 
 #[test]

@@ -139,7 +139,7 @@ fn a_death_names_both_lives_with_the_score_and_the_place() {
     assert_eq!((death.score, death.at), (77, at(-100, -20)));
 
     assert_eq!(scene.spawn(), victim);
-    assert!(!scene.world().snakes().holds(ids[0]), "an old id names the slot's next snake");
+    assert!(!scene.world().frame().holds(ids[0]), "an old id names the slot's next snake");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! One seed gives one game.
 
 use krait_proto::SteeringMode;
+use krait_proto::random::Digest;
 use krait_server::Settings;
 use krait_server::internals::threads;
 use krait_server::sim::arena::Arena;
+use krait_server::sim::world::Parallelism;
 
 /// Hashes along a crowded game that takes the parallel path.
 fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
@@ -17,12 +19,18 @@ fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
     settings.check().unwrap();
     threads::pool(thread_count.into()).unwrap().install(|| {
         let (mut arena, mut hashes, mut deaths) = (Arena::new(&settings, seed, 0), Vec::new(), 0);
+        let mut changes = Digest::default();
         for tick in 1..=160 {
             arena.step(&mut |_| {});
-            assert_eq!(arena.world.grain(), 1, "too few snakes for the parallel path");
+            assert_ne!(
+                arena.world.parallelism(),
+                Parallelism::SERIAL,
+                "too few snakes for the parallel path"
+            );
+            changes.add(arena.world.frame().pellet_changes().len() as u64);
             deaths += arena.world.deaths().len();
             if tick % 40 == 0 {
-                hashes.push(arena.world.state_hash());
+                hashes.extend([arena.world.state_hash(), changes.0]);
             }
         }
         assert!(deaths > 50, "only {deaths} deaths");

@@ -1,4 +1,4 @@
-//! What the dead and the boosting leave, how long it lasts, and the ledger of points.
+//! What the dead and the boosting leave, how long it lasts, and the totals of points.
 
 use krait_proto::geometry::{IVec2, to_pixel};
 use krait_proto::{Heading, SteeringMode};
@@ -92,7 +92,7 @@ fn natural_pellets_neither_merge_nor_count_toward_merging() {
 }
 
 #[test]
-fn the_ledger_accounts_for_every_point_of_a_game() {
+fn the_totals_account_for_every_point_of_a_game() {
     for steering in [SteeringMode::Free, SteeringMode::Pivot] {
         let mut scene = Scene::with(|settings| {
             (settings.world, settings.bots, settings.steering) = (2000, 40, steering);
@@ -104,8 +104,8 @@ fn the_ledger_accounts_for_every_point_of_a_game() {
         for _ in 0..30 * SECOND {
             deaths += scene.run(1).len();
             let scores: u32 = Snake::all(scene.world()).iter().map(|snake| snake.score).sum();
-            let ledger = scene.world().ledger();
-            assert_eq!(ledger.minted - ledger.burnt, u64::from(scores + scene.food_points()));
+            let totals = scene.world().point_totals();
+            assert_eq!(totals.minted - totals.burnt, u64::from(scores + scene.food_points()));
             assert_eq!(scene.pellets().iter().filter(|pellet| pellet.is_natural()).count(), 100);
         }
         assert!(deaths > 10, "only {deaths} deaths");

@@ -30,7 +30,7 @@ fn small_room(steering: SteeringMode) -> impl FnOnce(&mut Settings) {
 #[test]
 fn hunters_take_the_slots_after_the_wanderers_and_are_topped_up() {
     let mut scene = Scene::with(|settings| (settings.bots, settings.hunters) = (3, 2));
-    assert_eq!((scene.arena.bots(), scene.world().snakes().alive()), (5, 5));
+    assert_eq!((scene.arena.bots(), scene.world().frame().alive()), (5, 5));
     assert_eq!(Vec::from_iter((0..9).filter(|&slot| scene.arena.is_hunter(slot))), [3, 4]);
     scene.arena.world.retire(4);
     assert!(scene.ticks_until(|scene| scene.is_alive(4)) <= 5 * SECOND);
@@ -130,7 +130,7 @@ fn hunters_play_under_the_most_extreme_rules() {
             extreme(settings);
         });
         scene.run(2 * SECOND);
-        assert_eq!(scene.world().snakes().alive() as u32, scene.arena.bots());
+        assert_eq!(scene.world().frame().alive() as u32, scene.arena.bots());
     }
 }
 
@@ -141,13 +141,14 @@ fn thinking_allocates_nothing() {
             let mut scene = Scene::with(small_room(steering));
             let mut hunters =
                 krait_server::sim::bots::Hunters::new(scene.world(), &Default::default(), 0, 20);
-            let mut steering = [krait_proto::Steering::default(); 20];
+            let mut decisions = 0;
             for _ in 0..10 * SECOND {
                 scene.run(1);
-                let count = allocation_counter::measure(|| hunters.think(scene.world(), &mut steering));
+                let count = allocation_counter::measure(|| hunters.think(scene.world()));
+                decisions += hunters.decisions().count();
                 assert_eq!(count.count_total, 0, "tick {}", scene.world().tick());
             }
-            assert_ne!(steering, [krait_proto::Steering::default(); 20]);
+            assert!(decisions > 1000, "{decisions} decisions");
         });
     }
 }

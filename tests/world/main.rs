@@ -5,6 +5,7 @@ mod death;
 mod determinism;
 mod drops;
 mod food;
+mod giants;
 mod hunters;
 mod model;
 mod movement;

@@ -86,7 +86,7 @@ impl Model {
             pivots: world.rules().steering == SteeringMode::Pivot,
             side: world.rules().world as i32 * FINE,
             snakes: Snake::all(world),
-            pellets: world.food().pellets().copied().collect(),
+            pellets: world.frame().pellets().collect(),
         }
     }
 
@@ -108,7 +108,7 @@ impl Model {
         });
         self.settle_ghosts(world, births);
 
-        assert_eq!(world.snakes().alive(), self.snakes.len(), "tick {}", world.tick());
+        assert_eq!(world.frame().alive(), self.snakes.len(), "tick {}", world.tick());
         for snake in &self.snakes {
             assert_eq!(&Snake::of(world, snake.id.slot), snake, "tick {}", world.tick());
         }
@@ -182,7 +182,7 @@ impl Model {
 
     fn check_meals(&mut self, world: &World, claims: &[(u32, PelletId)]) {
         let mut now: HashMap<PelletId, Vec<IVec2>> = HashMap::new();
-        world.food().pellets().for_each(|pellet| now.entry(pellet.id).or_default().push(pellet.position));
+        world.frame().pellets().for_each(|pellet| now.entry(pellet.id).or_default().push(pellet.position));
         let mouths: Vec<_> =
             self.snakes.iter().filter(|snake| !snake.ghost && self.is_inside(snake)).collect();
 

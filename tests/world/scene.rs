@@ -1,4 +1,4 @@
-//! What the tests share: a stage to put snakes on by hand, and plain copies of the world's state.
+//! What the tests share: a world to put snakes on by hand, and plain copies of the world's state.
 
 use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use krait_proto::motion::Motion;
@@ -116,7 +116,7 @@ impl Scene {
     }
 
     pub fn is_alive(&self, slot: u32) -> bool {
-        self.world().snakes().is_alive(slot)
+        self.world().frame().is_alive(slot)
     }
 
     pub fn snake(&self, slot: u32) -> Snake {
@@ -124,16 +124,16 @@ impl Scene {
     }
 
     pub fn head(&self, slot: u32) -> IVec2 {
-        self.world().snakes().head(slot)
+        self.world().frame().snake(slot).head
     }
 
     pub fn pellets(&self) -> Vec<Pellet> {
-        self.world().food().pellets().copied().collect()
+        self.world().frame().pellets().collect()
     }
 
     /// What all pellets are worth.
     pub fn food_points(&self) -> u32 {
-        self.world().food().pellets().map(|pellet| u32::from(pellet.worth)).sum()
+        self.world().frame().pellets().map(|pellet| u32::from(pellet.worth)).sum()
     }
 }
 
@@ -156,12 +156,12 @@ pub struct Snake {
 
 impl Snake {
     pub fn of(world: &World, slot: u32) -> Self {
-        let (snakes, seen) = (world.snakes(), world.frame().snake(slot));
+        let (snakes, seen) = (world.frame(), world.frame().snake(slot));
         assert!(snakes.is_alive(slot), "slot {slot} is vacant at tick {}", world.tick());
         Self {
             id: seen.id,
-            motion: snakes.motion[slot as usize],
-            score: snakes.score[slot as usize],
+            motion: *seen.motion,
+            score: seen.score,
             radius: seen.radius,
             ghost: seen.ghost,
             nodes: seen.trail.nodes().iter().copied().collect(),
@@ -170,7 +170,7 @@ impl Snake {
 
     /// In order of slot.
     pub fn all(world: &World) -> Vec<Self> {
-        world.snakes().living().map(|slot| Self::of(world, slot)).collect()
+        world.frame().living().map(|slot| Self::of(world, slot)).collect()
     }
 
     /// From a point to its nearest node, in pixels.

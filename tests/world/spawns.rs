@@ -121,17 +121,17 @@ fn the_wall_kills_a_ghost() {
     let mut scene = Scene::new();
     let slot = scene.add_ghost(IVec2::new(30, 500), Heading::LEFT, 0);
     assert_eq!(scene.run(4 * SECOND), [(slot, Cause::Wall, None)]);
-    assert_eq!(scene.world().snakes().alive(), 0);
+    assert_eq!(scene.world().frame().alive(), 0);
 }
 
 #[test]
 fn each_dead_bot_is_replaced_every_5_seconds() {
     let mut scene = Scene::with(|settings| settings.bots = 20);
-    assert_eq!(scene.world().snakes().alive(), 20);
+    assert_eq!(scene.world().frame().alive(), 20);
     for slot in 0..20 {
         scene.arena.world.retire(slot);
     }
-    assert!(scene.ticks_until(|scene| scene.world().snakes().alive() == 20) <= 5 * SECOND);
+    assert!(scene.ticks_until(|scene| scene.world().frame().alive() == 20) <= 5 * SECOND);
 
     let waits = [(); 2].map(|()| {
         scene.arena.world.retire(3);

@@ -1,6 +1,6 @@
 //! Counters that wrap, minutes or years into a game, change nothing.
 
-use krait_proto::geometry::IVec2;
+use krait_proto::geometry::{Area, IVec2};
 use krait_proto::{Cause, Heading};
 
 use crate::scene::{SECOND, Scene, at};
@@ -56,16 +56,19 @@ fn a_slot_works_through_the_wraps_of_its_generation_and_node_numbers() {
     let mut last = None;
     for life in 0..65_600 {
         let slot = scene.add(at(0, 0), Heading::RIGHT, 0);
-        let id = scene.world().snakes().id(slot);
-        assert!(last.replace(id).is_none_or(|last| !scene.world().snakes().holds(last)));
-        // The grid knows nodes by 12 bits of their numbers, which wrap every 205 lives.
-        if !(250..65_500).contains(&life) {
+        let id = scene.world().frame().snake(slot).id;
+        assert!(last.replace(id).is_none_or(|last| !scene.world().frame().holds(last)));
+        // The grid knows nodes by 14 bits of their numbers, which wrap every 820 lives.
+        if !(900..65_500).contains(&life) {
             let victim = scene.add_arriving(at(-40 - life % 15 * 10, -22), Heading::DOWN, 0);
             assert_eq!(scene.run(1), [(victim, Cause::Body, Some(slot))], "life {life}");
         }
         scene.arena.world.retire(slot);
     }
-    assert_eq!(scene.world().bodies().markers().count(), 0);
+    scene
+        .world()
+        .frame()
+        .slots_in(Area::square(at(0, 0), 8000), |slot| panic!("slot {slot} is still in the grid"));
 }
 
 #[test]

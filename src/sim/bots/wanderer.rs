@@ -6,21 +6,88 @@ use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, length_squared};
 use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Steering, SteeringMode};
+use rayon::prelude::*;
 
-use super::{BotRules, lanes};
-use crate::sim::world::{World, ones};
+use super::pivot_lanes;
+use crate::profile::{self, Phase};
+use crate::settings::BotRules;
+use crate::sim::world::{CHUNK, Head, IndexList, Life, World};
 
-/// Neighbouring bots think on the same tick, so that a tick loads only their share of each array.
-pub(super) const SQUAD: usize = u64::BITS as usize;
-
-/// Decisions between two looks for food.
-const DECISIONS_PER_SNIFF: u8 = 8;
-/// Half the width of the lane ahead that must be free of markers, beyond the bot's own radius.
+/// Decisions between two searches for food.
+const DECISIONS_PER_FOOD_SEARCH: u8 = 8;
+/// Half the width of the lane ahead that must be free of bodies, beyond the bot's own radius.
 const LANE_SLACK_PX: i32 = 30;
+/// The turn of a slot that has no wanderer.
+const NEVER: u8 = u8::MAX;
+
+/// The bots in a world's first slots.
+#[derive(Debug)]
+pub struct Wanderers {
+    count: u32,
+    /// These two have an entry for each of the world's snakes, by index, and are sorted with them.
+    wanderers: Vec<Wanderer>,
+    /// In which tick of each period it decides.
+    turns: Vec<u8>,
+    /// For each chunk while it decides: a bot, and the slot of a snake whose body is near it.
+    neighbours: Vec<Vec<(u16, u32)>>,
+    ticks_per_decision: u8,
+    tuning: Tuning,
+}
+
+impl Wanderers {
+    pub fn new(world: &World, rules: &BotRules, count: u32, seed: u64) -> Self {
+        let slots = || world.snakes().heads.iter().map(|head| head.slot);
+        let turn =
+            |slot: u32| if slot < count { (slot % u32::from(rules.ticks_per_decision)) as u8 } else { NEVER };
+        Self {
+            count,
+            wanderers: slots().map(|slot| Wanderer::new(Random::new(!seed, slot.into()), 0)).collect(),
+            turns: slots().map(turn).collect(),
+            neighbours: vec![Vec::new(); slots().len().div_ceil(CHUNK)],
+            ticks_per_decision: rules.ticks_per_decision,
+            tuning: Tuning::new(world, rules),
+        }
+    }
+
+    /// How many slots they have.
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    /// Must follow every tick of the world.
+    pub fn follow_sort(&mut self, world: &World) {
+        if world.has_just_sorted() {
+            world.snakes().repeat_sort(&mut self.wanderers);
+            world.snakes().repeat_sort(&mut self.turns);
+        }
+    }
+
+    /// Updates the steering, which is by index, of the bots whose turn it is.
+    pub fn think(&mut self, world: &World, steering: &mut [Steering]) {
+        let turn = (world.tick() % u64::from(self.ticks_per_decision)) as u8;
+        let chunks = (
+            self.wanderers.par_chunks_mut(CHUNK),
+            self.turns.par_chunks(CHUNK),
+            world.snakes().heads.par_chunks(CHUNK),
+            steering.par_chunks_mut(CHUNK),
+            &mut self.neighbours,
+        );
+        world.parallelism().for_each(
+            chunks.into_par_iter(),
+            |chunk, (wanderers, turns, heads, steering, neighbours)| {
+                let _task = profile::task(Phase::Think);
+                if !world.snakes().is_idle(chunk) {
+                    let due = IndexList::matching(turns, turn as i8);
+                    decide(&due, wanderers, heads, steering, neighbours, world, &self.tuning);
+                }
+            },
+        );
+    }
+}
 
 /// [`BotRules`] in the units that a decision needs.
 #[derive(Debug)]
-pub(super) struct Habits {
+struct Tuning {
     pivots: bool,
     max_turn: i32,
     /// Where goals lie, along each axis.
@@ -36,8 +103,8 @@ pub(super) struct Habits {
     boost_chance: f32,
 }
 
-impl Habits {
-    pub fn new(world: &World, bots: &BotRules) -> Self {
+impl Tuning {
+    fn new(world: &World, bots: &BotRules) -> Self {
         let (rules, period) = (world.rules(), u32::from(bots.ticks_per_decision));
         let decisions = |ms: u32| rules.ticks(ms).div_ceil(period).max(1);
         let turn = bots.turn_rate * f64::from(period) / f64::from(rules.tick_rate);
@@ -60,9 +127,9 @@ impl Habits {
     }
 }
 
-/// Counts are in decisions.
+/// What one bot remembers. Counts are in decisions.
 #[derive(Clone, Debug)]
-pub(super) struct Wanderer {
+struct Wanderer {
     random: Random,
     goal: IVec2,
     /// The pellet that it detours for, or else the goal.
@@ -73,47 +140,53 @@ pub(super) struct Wanderer {
     /// The way out of trouble, as an offset.
     escape: IVec2,
     escape_left: u16,
+    /// The squared pixels to the nearest threat, while it checks for them.
+    threat_squared: u32,
     /// How far other snakes must close in before any can be near enough to matter.
     calm_px: i16,
-    /// Whether another snake was that near at its last look.
+    /// Whether another snake was that near when it last checked.
     has_company: bool,
-    until_sniff: u8,
+    until_food_search: u8,
 }
 
-/// Decides for a squad, a step at a time. Listing who must look around first spares a hard branch for each
-/// bot, and lets the cells for all of the looks load together.
-pub(super) fn think(
-    squad: &mut [Wanderer],
-    first_slot: u32,
+/// Decides for the `due` bots of a chunk, one step for all of them at a time.
+fn decide(
+    due: &IndexList,
+    wanderers: &mut [Wanderer],
+    heads: &[Head],
     steering: &mut [Steering],
+    neighbours: &mut Vec<(u16, u32)>,
     world: &World,
-    habits: &Habits,
+    tuning: &Tuning,
 ) {
-    let (snakes, slot) = (world.snakes(), |index: usize| first_slot + index as u32);
-    let (mut alive, mut wary, mut crowded, mut hungry) = (0, 0, 0, 0);
-    for (index, wanderer) in squad.iter_mut().enumerate() {
-        let generation = snakes.id(slot(index)).generation;
-        if generation != wanderer.generation {
-            *wanderer = Wanderer::born(wanderer.random, generation);
+    let [mut alive, mut exposed, mut hungry] = <[IndexList; 3]>::default();
+    due.prefetch(heads);
+    due.prefetch(wanderers);
+    for index in due.iter() {
+        let (wanderer, head) = (&mut wanderers[index], &heads[index]);
+        if head.generation != wanderer.generation {
+            *wanderer = Wanderer::new(wanderer.random, head.generation);
         }
-        alive |= u64::from(snakes.is_alive(slot(index))) << index;
-        wary |= u64::from(wanderer.calm_px <= 0) << index;
-        crowded |= u64::from(wanderer.has_company) << index;
-        hungry |= u64::from((wanderer.until_sniff == 0) & (wanderer.escape_left == 0)) << index;
+        let is_alive = head.life != Life::Vacant;
+        alive.push_if(index, is_alive);
+        exposed.push_if(index, is_alive & (wanderer.calm_px <= 0));
+        hungry.push_if(index, is_alive & (wanderer.until_food_search == 0) & (wanderer.escape_left == 0));
     }
-    let (wary, hungry) = (wary & alive, hungry & alive);
-    if world.outgrows_cache() {
-        ones(wary).for_each(|index| world.bodies().prefetch(snakes.head(slot(index))));
-        ones(hungry).for_each(|index| world.food().prefetch(snakes.head(slot(index))));
+    world.bodies().for_each_head(&exposed, heads, |index| {
+        wanderers[index].watch_for_bodies(&heads[index], world, tuning, |slot, is_new| {
+            neighbours.push((index as u16, slot));
+            neighbours.truncate(neighbours.len() - usize::from(!is_new));
+        });
+    });
+    // In a loop of its own, so that the loads of the other snakes' heads overlap.
+    for (index, slot) in neighbours.drain(..).map(|(index, slot)| (usize::from(index), slot)) {
+        wanderers[index].avoid(world.snakes().head_of(slot).pixel() - heads[index].pixel(), true, tuning);
     }
-
-    // Who had company last time probably still has, and can skip asking.
-    for index in ones(wary & !crowded) {
-        crowded |= u64::from(squad[index].look_around(slot(index), world, habits)) << index;
-    }
-    ones(crowded & alive).for_each(|index| squad[index].spot_threat(slot(index), world, habits));
-    ones(hungry).for_each(|index| squad[index].sniff(slot(index), world, habits));
-    ones(alive).for_each(|index| steering[index] = squad[index].steer(slot(index), world, habits));
+    hungry.for_each_prefetched::<1>(
+        |index, _| world.food().prefetch_area(Area::square(heads[index].pixel(), tuning.food_px)),
+        |index| wanderers[index].seek_food(&heads[index], world, tuning),
+    );
+    alive.iter().for_each(|index| steering[index] = wanderers[index].steer(&heads[index], world, tuning));
 }
 
 fn field(world: &World) -> Area {
@@ -121,12 +194,8 @@ fn field(world: &World) -> Area {
 }
 
 impl Wanderer {
-    pub fn new(seed: u64, slot: u32) -> Self {
-        Self::born(Random::new(!seed, slot.into()), 0)
-    }
-
-    fn born(mut random: Random, generation: u16) -> Self {
-        let until_sniff = random.below(DECISIONS_PER_SNIFF.into()) as u8;
+    fn new(mut random: Random, generation: u16) -> Self {
+        let until_food_search = random.below(DECISIONS_PER_FOOD_SEARCH.into()) as u8;
         let (goal, target, escape) = Default::default();
         Self {
             random,
@@ -136,93 +205,104 @@ impl Wanderer {
             goal_left: 0,
             escape,
             escape_left: 0,
+            threat_squared: 0,
             calm_px: 0,
             has_company: false,
-            until_sniff,
+            until_food_search,
         }
     }
 
-    /// Tells whether another snake may be near enough to be a threat.
-    #[inline]
-    fn look_around(&mut self, slot: u32, world: &World, habits: &Habits) -> bool {
-        let alarm_px = habits.threat_px + world.bodies().cover_px();
-        self.calm_px =
-            (world.bodies().elbow_room(world.snakes().head(slot), slot, alarm_px) - alarm_px) as i16;
-        self.calm_px < 0
+    /// Avoids the nearest body ahead. Hands the slot of each other body near it to `neighbour`, with whether that
+    /// snake's head has yet to be checked.
+    #[inline(always)]
+    fn watch_for_bodies(
+        &mut self,
+        own: &Head,
+        world: &World,
+        tuning: &Tuning,
+        mut neighbour: impl FnMut(u32, bool),
+    ) {
+        let (head, range_px) = (own.pixel(), tuning.threat_px + world.bodies().cover_px());
+        // A bot that had company last time probably still has, so it need not measure.
+        if !self.has_company {
+            self.calm_px = (world.bodies().distance_to_others(head, own.slot, range_px) - range_px) as i16;
+            if self.calm_px >= 0 {
+                return;
+            }
+        }
+        let (way, lane) = (own.motion.heading.offset(FINE), (i32::from(own.radius) + LANE_SLACK_PX) * FINE);
+        let mut last_slot = own.slot;
+        (self.has_company, self.threat_squared) = (false, tuning.threat_px.pow(2) as u32);
+        world.bodies().others_within(
+            head,
+            own.slot,
+            range_px,
+            #[inline(always)]
+            |proxy| {
+                let offset = proxy.at - head;
+                let is_ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
+                self.has_company = true;
+                self.avoid(offset, is_ahead, tuning);
+                neighbour(proxy.slot(), !is_ahead & (proxy.slot() != last_slot));
+                last_slot = select_unpredictable(is_ahead, last_slot, proxy.slot());
+            },
+        );
     }
 
-    /// Turns away from the nearest body ahead or head nearby.
-    #[inline]
-    fn spot_threat(&mut self, slot: u32, world: &World, habits: &Habits) {
-        let (snakes, bodies) = (world.snakes(), world.bodies());
-        let (head, way) = (snakes.head(slot), snakes.motion[slot as usize].heading.offset(FINE));
-        let lane = (i32::from(snakes.status[slot as usize].radius) + LANE_SLACK_PX) * FINE;
-        let mut nearest = (i64::from(habits.threat_px).pow(2), IVec2::ZERO);
-        let (harmless, mut has_company) = (nearest.0, false);
-        bodies.strangers(head, slot, habits.threat_px + bodies.cover_px(), |marker| {
-            has_company = true;
-            let offset = marker.at - head;
-            let ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
-            let threat = select_unpredictable(ahead, offset, snakes.head(marker.slot()) - head);
-            nearest = select_unpredictable(
-                length_squared(threat) < nearest.0,
-                (length_squared(threat), threat),
-                nearest,
-            );
-        });
-        self.has_company = has_company;
-        if nearest.0 < harmless {
-            (self.escape, self.escape_left) = (-nearest.1, habits.avoid_decisions);
-        }
+    /// Turns away from what is at `offset`, if it is a threat and the nearest so far in this decision.
+    #[inline(always)]
+    fn avoid(&mut self, offset: IVec2, is_threat: bool, tuning: &Tuning) {
+        let is_nearest = is_threat & (length_squared(offset) < self.threat_squared.into());
+        self.threat_squared =
+            select_unpredictable(is_nearest, length_squared(offset) as u32, self.threat_squared);
+        self.escape = select_unpredictable(is_nearest, -offset, self.escape);
+        self.escape_left = select_unpredictable(is_nearest, tuning.avoid_decisions, self.escape_left);
     }
 
     /// Aims at the nearest pellet ahead. One behind or close beside would have it circling.
     #[inline]
-    fn sniff(&mut self, slot: u32, world: &World, habits: &Habits) {
-        let (head, way) =
-            (world.snakes().head(slot), world.snakes().motion[slot as usize].heading.offset(FINE));
-        let mut nearest = (habits.food_px.pow(2), self.goal);
-        world.food().pixels_near(head, habits.food_px, |at| {
+    fn seek_food(&mut self, own: &Head, world: &World, tuning: &Tuning) {
+        let (head, way) = (own.pixel(), own.motion.heading.offset(FINE));
+        let mut nearest = (tuning.food_px.pow(2), self.goal);
+        world.food().pixels_within(head, tuning.food_px, |at| {
             let offset = at - head;
             let better =
                 (offset.length_squared() < nearest.0) & (way.dot(offset) > way.perp_dot(offset).abs());
             nearest = select_unpredictable(better, (offset.length_squared(), at), nearest);
         });
-        (self.target, self.until_sniff) = (nearest.1, DECISIONS_PER_SNIFF);
+        (self.target, self.until_food_search) = (nearest.1, DECISIONS_PER_FOOD_SEARCH);
     }
 
     #[inline]
-    fn steer(&mut self, slot: u32, world: &World, habits: &Habits) -> Steering {
-        let snakes = world.snakes();
-        let (head, heading) = (snakes.head(slot), snakes.motion[slot as usize].heading);
-        self.keep_a_goal(habits);
-        if !habits.open_field.contains(head)
-            && !field(world).contains(head + heading.offset(habits.threat_px))
+    fn steer(&mut self, own: &Head, world: &World, tuning: &Tuning) -> Steering {
+        let (head, heading) = (own.pixel(), own.motion.heading);
+        self.keep_a_goal(tuning);
+        if !tuning.open_field.contains(head)
+            && !field(world).contains(head + heading.offset(tuning.threat_px))
         {
-            (self.escape, self.escape_left) = (field(world).max / 2 - head, habits.avoid_decisions);
+            (self.escape, self.escape_left) = (field(world).max / 2 - head, tuning.avoid_decisions);
         }
 
-        let arrived =
-            self.target.chebyshev_distance(head) < 2 * u32::from(snakes.status[slot as usize].radius);
+        let arrived = self.target.chebyshev_distance(head) < 2 * u32::from(own.radius);
         self.target = select_unpredictable(arrived, self.goal, self.target);
         let escaping = self.escape_left > 0;
         let wanted = Heading::along(select_unpredictable(escaping, self.escape, self.target - head));
         self.escape_left = self.escape_left.saturating_sub(1);
-        self.until_sniff = self.until_sniff.saturating_sub(1) * u8::from(!escaping);
+        self.until_food_search = self.until_food_search.saturating_sub(1) * u8::from(!escaping);
 
-        let boost = self.random.chance(habits.boost_chance);
-        self.calm_px = (self.calm_px - habits.closing_px[usize::from(boost)]).max(0);
-        let heading = match habits.pivots {
-            true => lanes::choose(slot, wanted, world),
-            false => heading.turned(heading.turn_to(wanted).max(-habits.max_turn).min(habits.max_turn)),
+        let boost = self.random.chance(tuning.boost_chance);
+        self.calm_px = (self.calm_px - tuning.closing_px[usize::from(boost)]).max(0);
+        let heading = match tuning.pivots {
+            true => pivot_lanes::choose(own, wanted, world),
+            false => heading.turned(heading.turn_to(wanted).max(-tuning.max_turn).min(tuning.max_turn)),
         };
         Steering::new(heading, boost)
     }
 
     #[inline]
-    fn keep_a_goal(&mut self, habits: &Habits) {
+    fn keep_a_goal(&mut self, tuning: &Tuning) {
         if self.goal_left == 0 {
-            let ([near, far], [shortest, longest]) = (habits.goal_px, habits.goal_decisions);
+            let ([near, far], [shortest, longest]) = (tuning.goal_px, tuning.goal_decisions);
             self.goal = IVec2::new(self.random.between(near, far), self.random.between(near, far));
             self.goal_left = self.random.between(shortest, longest) as u16;
             self.target = self.goal;

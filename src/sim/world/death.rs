@@ -5,8 +5,8 @@ use krait_proto::game::Who;
 use krait_proto::geometry::IVec2;
 use krait_proto::random::Random;
 
-use super::collide::Doom;
-use super::{Life, World};
+use super::World;
+use super::collision::FatalContact;
 
 /// A dead snake leaves a pellet for this many nodes.
 const NODES_PER_PELLET: usize = 4;
@@ -24,7 +24,7 @@ pub struct Death {
 impl World {
     /// Ends a living snake whose player has gone. Its pellets land in the next tick.
     pub fn retire(&mut self, slot: u32) -> Death {
-        let death = self.certify(Doom { slot, cause: Cause::Left, killer: None });
+        let death = self.death_by(FatalContact { slot, cause: Cause::Left, killer: None });
         self.bury(slot);
         death
     }
@@ -32,8 +32,8 @@ impl World {
     pub(super) fn bury_the_dead(&mut self) {
         let mut deaths = std::mem::take(&mut self.deaths);
         deaths.clear();
-        let dooms = self.dooms.iter().flatten().copied();
-        deaths.extend(dooms.map(|doom| self.certify(doom)));
+        let contacts = self.contacts.iter().flatten().copied();
+        deaths.extend(contacts.map(|contact| self.death_by(contact)));
         // A snake that meets both its own body and another's was killed by the other.
         deaths.sort_unstable_by_key(|death| (death.victim.snake.slot, death.killer.is_none()));
         deaths.dedup_by_key(|death| death.victim.snake.slot);
@@ -41,44 +41,33 @@ impl World {
         self.deaths = deaths;
     }
 
-    fn certify(&self, Doom { slot, cause, killer }: Doom) -> Death {
-        let snakes = &self.snakes;
-        let killer = killer.map(|killer| snakes.who(killer));
-        Death {
-            victim: snakes.who(slot),
-            killer,
-            cause,
-            score: snakes.score[slot as usize],
-            at: snakes.head(slot),
-        }
+    fn death_by(&self, FatalContact { slot, cause, killer }: FatalContact) -> Death {
+        let (snake, killer) = (self.snakes.state(slot), killer.map(|killer| self.snakes.who(killer)));
+        Death { victim: self.snakes.who(slot), killer, cause, score: snake.score, at: snake.head }
     }
 
     fn bury(&mut self, slot: u32) {
-        let (index, arena) = (slot as usize, &self.laws.arena);
-        let share = u64::from(self.snakes.score[index]) * u64::from(arena.death_drop_percent) / 100;
+        let (snake, arena) = (self.snakes.state(slot), &self.constants.arena);
+        let share = u64::from(snake.score) * u64::from(arena.death_drop_percent) / 100;
         let points = share + u64::from(arena.death_drop_points);
-        self.ledger.minted += points;
 
-        let nodes = self.snakes.trail[index].nodes().iter().rev().step_by(NODES_PER_PELLET);
-        let (count, scatter_px) = (nodes.len() as u64, i32::from(self.snakes.status[index].radius) / 2);
-        let mut random = Random::new(self.laws.seed ^ self.tick, slot.into());
+        let nodes = snake.trail.nodes().iter().rev().step_by(NODES_PER_PELLET);
+        let (count, scatter_px) = (nodes.len() as u64, i32::from(snake.radius) / 2);
+        let (each, remainder) = (points / count, points % count);
+        let mut random = Random::new(self.constants.seed ^ self.tick, slot.into());
         for (place, node) in (0..).zip(nodes) {
             let scatter =
                 IVec2::new(random.between(-scatter_px, scatter_px), random.between(-scatter_px, scatter_px));
-            let worth = points / count + u64::from(place < points % count);
-            self.food.drop_points(node + scatter, worth as u32, self.tick);
+            self.food.drop_points(node + scatter, (each + u64::from(place < remainder)) as u32, self.tick);
         }
         self.vacate(slot);
     }
 
     /// Takes a living snake out of the world, with its score.
     pub(super) fn vacate(&mut self, slot: u32) {
-        let index = slot as usize;
-        if std::mem::take(&mut self.snakes.status[index].life) == Life::Ghost {
-            self.ghosts.retain(|&(ghost, _)| ghost != slot);
-        }
-        self.bodies.set(slot, &self.snakes.trail[index], false);
-        self.ledger.burnt += u64::from(self.snakes.score[index]);
-        self.snakes.alive -= 1;
+        let snake = self.snakes.state(slot);
+        self.bodies.set(slot, snake.trail, false);
+        self.snake_points.burnt += u64::from(snake.score);
+        self.snakes.vacate(slot);
     }
 }

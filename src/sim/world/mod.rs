@@ -1,68 +1,59 @@
 //! The game: snakes and pellets, stepped a tick at a time. It knows no network and no clock.
 //!
-//! Work is split two ways. What changes snakes goes by *chunks* of slots; what changes the grids goes by *bands*,
-//! blocks of whole rows of cells. A task reads shared state and writes only its own part or a private list, and
-//! lists merge in a fixed order. Neither split depends on the thread count, so neither does the result.
+//! Work is split two ways. What changes snakes goes by *chunks*: runs of snakes, which are kept in the order of the
+//! map. What changes the grids goes by *bands*: blocks of whole rows of cells. A task reads shared state and writes
+//! only its own part or a private list, and lists merge in a fixed order. Neither split depends on the thread count,
+//! so neither does the result.
 
 mod bodies;
-mod collide;
+mod collision;
 mod death;
-mod feed;
+mod feeding;
 mod food;
 mod grid;
-mod leads;
-mod loft;
-mod marker;
 mod movement;
-mod patch;
-mod pellet_change;
-mod shelf;
 mod snakes;
 mod spawn;
-mod spots;
-mod table;
+mod tasks;
 
 use krait_proto::geometry::{Area, FINE, IVec2};
 use krait_proto::motion::Physics;
 use krait_proto::random::Digest;
 use krait_proto::{PelletId, Rules, Steering};
 
-pub use bodies::Bodies;
+use bodies::Bodies;
 pub use death::Death;
-pub use feed::Meal;
-pub use food::Food;
-pub use marker::Marker;
-pub use patch::Pellet;
-pub use pellet_change::PelletChange;
-pub use snakes::{Life, Owner, Snakes, Status};
+use food::Food;
+pub use food::{Meal, Pellet, PelletChange};
+use grid::Bands;
+pub use snakes::Owner;
+use snakes::Snakes;
+pub(super) use snakes::{CHUNK, Head, Life};
 pub use spawn::Placement;
-pub(crate) use spots::ones;
+pub(super) use tasks::IndexList;
+pub use tasks::Parallelism;
 
 use crate::profile::Phase;
 use crate::settings::{ArenaRules, MAX_SLOTS};
-use grid::Grid;
 
-/// With fewer snakes than this, waking other threads costs more than they save.
-const FEWEST_FOR_THREADS: usize = 2500;
-/// From this side up, a world's grids are larger than a core's own cache, and asking for cells early pays.
-const SMALLEST_UNCACHED_PX: u32 = 32_000;
-const CHUNK_SLOTS: usize = 2048;
+/// The snakes are sorted this often. Under the default rules a head crosses less than one cell in that time.
+const TICKS_PER_SORT: u64 = 128;
 
 /// What never changes in a world.
 #[derive(Debug)]
-struct Laws {
+struct Constants {
     rules: Rules,
     arena: ArenaRules,
     physics: Physics,
-    /// How far the magnet pulls in a tick at its strongest, in fine units.
-    magnet_step: f32,
-    outgrows_cache: bool,
+    bands: Bands,
+    /// No head pulls or eats a pellet from this far.
+    longest_reach_px: i32,
     seed: u64,
 }
 
 /// Every point that has entered or left play. Their difference is what snakes and pellets hold.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Ledger {
+pub struct PointTotals {
     pub minted: u64,
     pub burnt: u64,
 }
@@ -70,23 +61,20 @@ pub struct Ledger {
 /// The state of one game.
 #[derive(Debug)]
 pub struct World {
-    laws: Laws,
+    constants: Constants,
     tick: u64,
+    /// The last tick in which the snakes were sorted.
+    sorted_tick: Option<u64>,
     snakes: Snakes,
     bodies: Bodies,
     food: Food,
-    ledger: Ledger,
-    /// Slots of ghosts, with the tick of their spawn, oldest first.
-    ghosts: Vec<(u32, u64)>,
+    /// What snakes have spawned with, and what they have spent or died with.
+    snake_points: PointTotals,
+    ghosts: spawn::Ghosts,
     claims: Vec<(u32, PelletId)>,
-    /// For each slot, no wall or part of another snake is nearer to the head than this. See `collide` for the unit.
-    clearances: Vec<i16>,
-    /// These three have a list for each chunk.
+    /// These two have an entry for each chunk.
     moves: Vec<movement::Moves>,
-    dooms: Vec<Vec<collide::Doom>>,
-    leads: Vec<Vec<leads::Lead>>,
-    /// One for each band.
-    tables: Vec<table::Table>,
+    contacts: Vec<Vec<collision::FatalContact>>,
     deaths: Vec<Death>,
     meals: Vec<Meal>,
 }
@@ -96,38 +84,32 @@ impl World {
     /// Both sets of rules must have passed their checks.
     pub fn new(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
         assert!(slots <= MAX_SLOTS);
-        let (grid, chunks) = (Grid::new(rules.world, slots), (slots as usize).div_ceil(CHUNK_SLOTS));
-        let laws = Laws {
+        let longest_reach_px = food::Eater::reach_px(rules.radius(rules.max_segments), rules);
+        let bands = Bands::new(rules.world, slots, 2 * u32::from(longest_reach_px));
+        let constants = Constants {
             rules: rules.clone(),
             arena: arena.clone(),
             physics: Physics::new(rules),
-            magnet_step: f32::from(rules.magnet_speed) * FINE as f32 / f32::from(rules.tick_rate),
-            outgrows_cache: rules.world >= SMALLEST_UNCACHED_PX,
+            bands,
+            longest_reach_px: longest_reach_px.into(),
             seed,
         };
-        let mut world = Self {
+        let chunks = (slots as usize).div_ceil(CHUNK);
+        Self {
             tick: 0,
+            sorted_tick: None,
             snakes: Snakes::new(slots),
-            bodies: Bodies::new(rules, grid),
-            food: Food::new(&laws, grid),
-            ledger: Ledger::default(),
-            ghosts: Vec::new(),
+            bodies: Bodies::new(rules, bands),
+            food: Food::new(&constants, slots, bands),
+            snake_points: PointTotals::default(),
+            ghosts: spawn::Ghosts::default(),
             claims: Vec::new(),
-            clearances: vec![0; slots as usize],
             moves: (0..chunks).map(|_| Default::default()).collect(),
-            dooms: vec![Vec::new(); chunks],
-            leads: vec![Vec::new(); chunks],
-            tables: (0..grid.bands()).map(|_| Default::default()).collect(),
+            contacts: vec![Vec::new(); chunks],
             deaths: Vec::new(),
             meals: Vec::new(),
-            laws,
-        };
-        for _ in 0..arena.natural_pellets(rules.world) {
-            world.grow_pellet();
+            constants,
         }
-        world.sow();
-        world.food.pending_changes = Vec::new();
-        world
     }
 
     /// Starts the count of ticks at `tick`. For a world that has no snakes yet.
@@ -138,10 +120,11 @@ impl World {
     /// Sets what the snake in a slot steers by, from the next tick until it is set again.
     #[inline]
     pub fn steer(&mut self, slot: u32, steering: Steering) {
-        self.snakes.steering[slot as usize] = steering;
+        let index = self.snakes.index_of(slot);
+        self.snakes.steering[index] = steering;
     }
 
-    /// Lets `decide` set any slot's steering while it reads the rest of the world.
+    /// Lets `decide` set the steering at any index, while it reads the world but for its steering.
     pub(super) fn steer_all(&mut self, decide: impl FnOnce(&Self, &mut [Steering])) {
         let mut steering = std::mem::take(&mut self.snakes.steering);
         decide(self, &mut steering);
@@ -151,6 +134,10 @@ impl World {
     /// Plays one tick. `lap` hears of each phase as it ends.
     pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
         self.tick += 1;
+        if self.sorted_tick.is_none_or(|sorted| self.tick - sorted >= TICKS_PER_SORT) {
+            self.snakes.sort();
+            self.sorted_tick = Some(self.tick);
+        }
         self.move_snakes();
         lap(Phase::Move);
         self.index_bodies();
@@ -160,13 +147,33 @@ impl World {
         self.feed();
         lap(Phase::Feed);
         self.bury_the_dead();
-        self.sow();
-        for patch in &mut self.food.patches {
-            patch.rest_pellets(self.laws.rules.tick_rate as u8, &mut self.food.pending_changes);
-        }
+        self.food.land(self.tick, self.parallelism());
         self.food.publish_changes();
         lap(Phase::Deaths);
         self.settle_ghosts();
+    }
+
+    fn index_bodies(&mut self) {
+        let edits_for = |band: usize| self.moves.iter().map(move |moves| moves.edits.for_band(band));
+        self.bodies.apply(self.parallelism(), edits_for);
+    }
+
+    /// Keeps snakes whose slots are equal modulo `groups` side by side in memory, as far as the order of the map
+    /// allows. That is for bots which decide in the same tick.
+    pub(super) fn group_slots(&mut self, groups: u8) {
+        self.snakes.groups = groups.into();
+    }
+
+    /// Whether the last tick sorted the snakes, which changes their indexes.
+    pub(super) fn has_just_sorted(&self) -> bool {
+        self.sorted_tick == Some(self.tick)
+    }
+
+    /// Drops a pellet at once, for setting a scene. It is among the changes of the next tick.
+    pub fn place_pellet(&mut self, pixel: IVec2, worth: u16) -> PelletId {
+        let id = self.food.drop_pellet(pixel, worth, self.tick);
+        self.food.land(self.tick, Parallelism::SERIAL);
+        id
     }
 
     /// The number of the last tick played.
@@ -175,23 +182,24 @@ impl World {
     }
 
     pub fn rules(&self) -> &Rules {
-        &self.laws.rules
+        &self.constants.rules
     }
 
-    pub fn snakes(&self) -> &Snakes {
+    pub(super) fn snakes(&self) -> &Snakes {
         &self.snakes
     }
 
-    pub fn bodies(&self) -> &Bodies {
+    pub(super) fn bodies(&self) -> &Bodies {
         &self.bodies
     }
 
-    pub fn food(&self) -> &Food {
+    pub(super) fn food(&self) -> &Food {
         &self.food
     }
 
-    pub fn ledger(&self) -> Ledger {
-        self.ledger
+    pub fn point_totals(&self) -> PointTotals {
+        let PointTotals { minted, burnt } = self.snake_points;
+        PointTotals { minted: minted + self.food.points_made, burnt: burnt + self.food.points_expired }
     }
 
     /// The last tick's deaths, in order of slot.
@@ -204,14 +212,8 @@ impl World {
         &self.meals
     }
 
-    /// The fewest chunks or bands that one thread takes: all of them, in a small room.
-    pub fn grain(&self) -> usize {
-        if self.snakes.alive() < FEWEST_FOR_THREADS { usize::MAX } else { 1 }
-    }
-
-    /// Whether it pays to prefetch a cell before reading it.
-    pub fn outgrows_cache(&self) -> bool {
-        self.laws.outgrows_cache
+    pub fn parallelism(&self) -> Parallelism {
+        Parallelism::for_snakes(self.snakes.alive())
     }
 
     /// Equal for two worlds that hold the same snakes and pellets.
@@ -226,7 +228,7 @@ impl World {
     }
 }
 
-impl Laws {
+impl Constants {
     /// The fine positions inside the walls.
     fn field(&self) -> Area {
         Area { min: IVec2::ZERO, max: IVec2::splat(self.rules.world as i32 * FINE) }

@@ -1,23 +1,29 @@
-//! The move phase: each chunk of slots advances its heads, and lists what that changes outside the chunk.
+//! The move phase: each chunk advances its heads, and lists what that changes outside the chunk.
 
-use krait_proto::Steering;
+use std::hint::{black_box, select_unpredictable};
+
 use krait_proto::geometry::IVec2;
-use krait_proto::motion::{Motion, Trail};
+use krait_proto::motion::Trail;
 use krait_proto::prefetch::{prefetch, prefetch_address};
+use krait_proto::{Steering, SteeringMode};
 use rayon::prelude::*;
 
-use super::marker::{Marker, MarkerEdit};
-use super::{CHUNK_SLOTS, Laws, Life, Status, World, ones};
+use super::bodies::{BodyProxy, ProxyEdit};
+use super::food::HeadHeights;
+use super::grid::{Outbox, ones};
+use super::snakes::{CHUNK, Head};
+use super::{Constants, Life, World, collision};
 use crate::profile::{self, Phase};
 
 /// Nodes between asking for a trail's ends and needing them.
 const NODES_AHEAD: usize = 16;
 const BATCH: usize = u64::BITS as usize;
 
-/// All that one chunk did in this tick. Indexes count from the chunk's first slot.
+/// All that one chunk did in this tick. Indexes count from the chunk's first.
 #[derive(Debug, Default)]
 pub(super) struct Moves {
-    pub edits: Vec<MarkerEdit>,
+    pub edits: Outbox<ProxyEdit>,
+    pub heights: HeadHeights,
     /// Nodes that heads have left, by index.
     nodes: Vec<(u32, IVec2)>,
     /// Points owed for boosting, by index.
@@ -29,121 +35,124 @@ pub(super) struct Moves {
 
 /// One chunk's part of each array.
 struct Chunk<'a> {
-    first_slot: u32,
     steering: &'a [Steering],
-    status: &'a mut [Status],
-    motion: &'a mut [Motion],
-    score: &'a mut [u32],
-    trail: &'a mut [Trail],
-    boost_leftover: &'a mut [u8],
+    heads: &'a mut [Head],
+    scores: &'a mut [u32],
+    trails: &'a mut [Trail],
+    clearances: &'a mut [i16],
 }
 
 impl World {
     pub(super) fn move_snakes(&mut self) {
-        let (grain, snakes) = (self.grain(), &mut self.snakes);
+        let (parallelism, constants, snakes) = (self.parallelism(), &self.constants, &mut self.snakes);
         let chunks = (
             &mut self.moves,
-            snakes.steering.par_chunks(CHUNK_SLOTS),
-            snakes.status.par_chunks_mut(CHUNK_SLOTS),
-            snakes.motion.par_chunks_mut(CHUNK_SLOTS),
-            snakes.score.par_chunks_mut(CHUNK_SLOTS),
-            snakes.trail.par_chunks_mut(CHUNK_SLOTS),
-            snakes.boost_leftover.par_chunks_mut(CHUNK_SLOTS),
+            &snakes.alive_by_chunk,
+            snakes.steering.par_chunks(CHUNK),
+            snakes.heads.par_chunks_mut(CHUNK),
+            snakes.scores.par_chunks_mut(CHUNK),
+            snakes.trails.par_chunks_mut(CHUNK),
+            snakes.clearances.par_chunks_mut(CHUNK),
         );
-        chunks.into_par_iter().enumerate().with_min_len(grain).for_each(
-            |(index, (moves, steering, status, motion, score, trail, boost_leftover))| {
+        parallelism.for_each(
+            chunks.into_par_iter(),
+            |_, (moves, &alive, steering, heads, scores, trails, clearances)| {
                 let _task = profile::task(Phase::Move);
-                let first_slot = (index * CHUNK_SLOTS) as u32;
-                let mut chunk = Chunk { first_slot, steering, status, motion, score, trail, boost_leftover };
-                chunk.advance_heads(&self.laws, moves);
-                chunk.lay_nodes(&self.laws, moves);
-                chunk.pay_for_boosts(&self.laws, moves);
+                if alive > 0 {
+                    let mut chunk = Chunk { steering, heads, scores, trails, clearances };
+                    chunk.advance_heads(constants, moves);
+                    chunk.lay_nodes(constants, moves);
+                    chunk.pay_for_boosts(constants, moves);
+                    moves.heights.update(chunk.heads, constants.bands, constants.longest_reach_px);
+                } else {
+                    moves.heights.clear();
+                }
+                moves.edits.seal(constants.bands, |edit| edit.proxy.at.y);
             },
         );
 
         for moves in &mut self.moves {
-            self.ledger.burnt += std::mem::take(&mut moves.spent);
-            for (tail, points) in moves.drops.drain(..) {
-                self.ledger.minted += u64::from(points);
-                self.food.drop_points(tail, points, self.tick);
-            }
+            self.snake_points.burnt += std::mem::take(&mut moves.spent);
+            moves.drops.drain(..).for_each(|(tail, points)| self.food.drop_points(tail, points, self.tick));
         }
     }
 }
 
 impl Chunk<'_> {
     /// Who lays a node and who boosts is hard to predict, so each batch lists them first.
-    fn advance_heads(&mut self, Laws { physics, .. }: &Laws, moves: &mut Moves) {
-        for (first, motions) in (0..).step_by(BATCH).zip(self.motion.chunks_mut(BATCH)) {
-            let (mut laying, mut boosting) = (0, 0);
-            let others = self.status[first..].iter().zip(&self.steering[first..]).zip(&self.score[first..]);
+    fn advance_heads(&mut self, Constants { physics, rules, .. }: &Constants, moves: &mut Moves) {
+        let closing = collision::closing_per_tick(rules);
+        for (first, heads) in (0..).step_by(BATCH).zip(self.heads.chunks_mut(BATCH)) {
+            let (mut laying, mut boosting) = (0u64, 0u64);
+            let others =
+                self.steering[first..].iter().zip(&self.scores[first..]).zip(&mut self.clearances[first..]);
             let index = |place: usize| (first + place) as u32;
-            for (place, (motion, ((status, &steering), &score))) in motions.iter_mut().zip(others).enumerate()
+            for (place, (head, ((&steering, &score), clearance))) in heads.iter_mut().zip(others).enumerate()
             {
-                if status.life != Life::Vacant {
-                    let may_boost = physics.may_boost(score, status.life == Life::Ghost);
+                if head.life != Life::Vacant {
+                    let may_boost = physics.may_boost(score, head.life == Life::Ghost);
                     let lay = |node| moves.nodes.push((index(place), node));
                     laying |=
-                        u64::from(physics.advance(motion, steering, status.radius, may_boost, lay)) << place;
-                    boosting |= u64::from(motion.boosting) << place;
+                        u64::from(physics.advance(&mut head.motion, steering, head.radius, may_boost, lay))
+                            << place;
+                    boosting |= u64::from(head.motion.boosting) << place;
+                    *clearance = (*clearance - closing[usize::from(head.motion.boosting)]).max(0);
                 }
             }
             for place in ones(laying) {
-                physics.lay_nodes(&mut motions[place], |node| moves.nodes.push((index(place), node)));
+                physics.lay_nodes(&mut heads[place].motion, |node| moves.nodes.push((index(place), node)));
             }
             for place in ones(boosting) {
-                let cost = physics.charge(&mut motions[place]);
-                push_if(&mut moves.costs, (index(place), cost), cost > 0);
+                let cost = physics.charge(&mut heads[place].motion);
+                moves.costs.extend((cost > 0).then_some((index(place), cost)));
             }
         }
     }
 
-    fn lay_nodes(&mut self, Laws { rules, .. }: &Laws, Moves { nodes, edits, .. }: &mut Moves) {
-        edits.clear();
+    fn lay_nodes(&mut self, Constants { rules, .. }: &Constants, Moves { nodes, edits, .. }: &mut Moves) {
+        let pivots = rules.steering == SteeringMode::Pivot;
         for (place, &(index, node)) in nodes.iter().enumerate() {
             if let Some(&(later, _)) = nodes.get(place + NODES_AHEAD) {
-                let nodes = self.trail[later as usize].nodes();
-                nodes.front().into_iter().for_each(prefetch);
-                // The next node goes just after the newest.
-                nodes
-                    .back()
-                    .into_iter()
-                    .for_each(|newest| prefetch_address(std::ptr::from_ref(newest).wrapping_add(1)));
+                let trail = &self.trails[later as usize];
+                if let (Some(oldest), Some(newest)) = (trail.nodes().front(), trail.nodes().back()) {
+                    // The next node goes just after the newest. The oldest is read only if it is a proxy.
+                    prefetch_address(std::ptr::from_ref(newest).wrapping_add(1));
+                    prefetch(select_unpredictable(
+                        pivots | BodyProxy::is_at(trail.first_number()),
+                        oldest,
+                        newest,
+                    ));
+                }
             }
-            let (slot, trail) = (self.first_slot + index, &mut self.trail[index as usize]);
+            let (head, trail) = (&self.heads[index as usize], &mut self.trails[index as usize]);
             let mut list = |number: u32, node: &IVec2, laid: bool| {
-                let marker = Marker::new(slot, number, *node);
-                push_if(edits, MarkerEdit { marker, laid }, Marker::is_on(number));
+                let proxy = BodyProxy::new(head.slot, number, *node);
+                edits.push_if(ProxyEdit { proxy, laid }, BodyProxy::is_at(number));
             };
             list(trail.lay(node, rules), &node, true);
-            trail.trim(self.status[index as usize].segments, rules, |number, node| list(number, node, false));
+            trail.trim(head.segments, rules, |number, oldest| {
+                // The compiler would load both nodes and then choose, which costs a cache miss for the oldest.
+                list(number, black_box(select_unpredictable(BodyProxy::is_at(number), oldest, &node)), false);
+            });
         }
         nodes.clear();
     }
 
-    fn pay_for_boosts(&mut self, laws: &Laws, moves: &mut Moves) {
+    fn pay_for_boosts(&mut self, Constants { rules, arena, .. }: &Constants, moves: &mut Moves) {
         for (index, cost) in moves.costs.drain(..) {
-            let index = index as usize;
-            let spent = cost.min(self.score[index]);
-            self.score[index] -= spent;
-            self.status[index].resize(self.score[index], &laws.rules);
+            let (head, score) = (&mut self.heads[index as usize], &mut self.scores[index as usize]);
+            let spent = cost.min(*score);
+            *score -= spent;
+            head.resize(*score, rules);
             moves.spent += u64::from(spent);
 
-            let owed =
-                u32::from(self.boost_leftover[index]) + spent * u32::from(laws.arena.boost_drop_percent);
-            self.boost_leftover[index] = (owed % 100) as u8;
+            let owed = u32::from(head.boost_leftover) + spent * u32::from(arena.boost_drop_percent);
+            head.boost_leftover = (owed % 100) as u8;
             if owed >= 100 {
-                let nodes = self.trail[index].nodes();
+                let nodes = self.trails[index as usize].nodes();
                 let behind_tail = nodes[0] + (nodes[0] - nodes[1]);
                 moves.drops.push((behind_tail, owed / 100));
             }
         }
     }
-}
-
-/// Without a branch to mispredict.
-#[inline(always)]
-fn push_if<T>(list: &mut Vec<T>, item: T, wanted: bool) {
-    list.push(item);
-    list.truncate(list.len() - usize::from(!wanted));
 }

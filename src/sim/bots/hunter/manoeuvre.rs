@@ -5,14 +5,14 @@ use krait_proto::motion::Motion;
 use krait_proto::{Heading, Steering};
 
 use super::QUARTER_TURN;
-use super::survey::{Rival, Survey};
+use super::surroundings::{Rival, Surroundings};
 
-/// The step of a rehearsal at which a swerve takes its second turn.
+/// The step of a rollout at which a swerve takes its second turn.
 const SWERVE_STEPS: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 enum Aim {
-    /// At the survey's goal.
+    /// At [`Surroundings::goal`].
     Goal,
     /// Two turns from the present heading, one after the other.
     Swerve { first: i32, then: i32 },
@@ -26,7 +26,7 @@ enum Aim {
     Ring { side: i32, radius_px: i32 },
 }
 
-/// A rule for steering, which can be followed for a step or for a whole rehearsal.
+/// A rule for steering, which can be followed for a step or for a whole rollout.
 #[derive(Clone, Copy, Debug)]
 pub struct Manoeuvre {
     aim: Aim,
@@ -40,37 +40,44 @@ impl Manoeuvre {
         matches!(self.aim, Aim::Goal)
     }
 
-    pub fn escapes(survey: &Survey, boost: bool) -> impl Iterator<Item = Self> {
+    pub fn escapes(surroundings: &Surroundings, boost: bool) -> impl Iterator<Item = Self> {
         let turns = [0, QUARTER_TURN, -QUARTER_TURN];
         let square = turns.into_iter().flat_map(move |first| turns.map(|then| Aim::Swerve { first, then }));
         let round =
             [1, -1].map(|side| [Aim::Swerve { first: side * QUARTER_TURN / 3, then: 0 }, Aim::Curl { side }]);
-        let round = round.into_iter().flatten().filter(|_| !survey.pivots);
+        let round = round.into_iter().flatten().filter(|_| !surroundings.pivots);
         square.chain(round).map(move |aim| Self { aim, boost })
     }
 
-    pub fn attacks(survey: &Survey, prey: &Rival) -> impl Iterator<Item = Self> {
+    pub fn attacks(surroundings: &Surroundings, prey: &Rival) -> impl Iterator<Item = Self> {
         let cuts = [50, 100].map(|lead_px| Aim::Cut { lead_px });
-        let passes = [1, -1].map(|side| match survey.pivots {
+        let passes = [1, -1].map(|side| match surroundings.pivots {
             true => [6, 20].map(|room_px| Aim::Flank { side, gap_px: prey.contact_px + room_px }),
             false => [45, 90].map(|radius_px| Aim::Ring { side, radius_px }),
         });
         let aims = cuts.into_iter().chain(passes.into_iter().flatten());
         let all = aims.flat_map(|aim| [false, true].map(|boost| Self { aim, boost }));
-        all.filter(|manoeuvre| survey.may_boost || !manoeuvre.boost)
+        all.filter(|manoeuvre| surroundings.may_boost || !manoeuvre.boost)
     }
 
-    /// The steering at a step of a rehearsal, with the hunter and its prey where they then are.
+    /// The steering at a step of a rollout, with the hunter and its prey where they then are.
     #[inline]
-    pub fn steering(self, survey: &Survey, step: usize, own: &Motion, prey: Option<&Motion>) -> Steering {
+    pub fn steering(
+        self,
+        surroundings: &Surroundings,
+        step: usize,
+        own: &Motion,
+        prey: Option<&Motion>,
+    ) -> Steering {
         let (head, prey) = (to_pixel(own.position), prey.unwrap_or(own));
         let to_prey = to_pixel(prey.position) - head;
-        let toward =
-            |offset: IVec2| if survey.pivots { dogleg(own.heading, offset) } else { Heading::along(offset) };
+        let toward = |offset: IVec2| {
+            if surroundings.pivots { dogleg(own.heading, offset) } else { Heading::along(offset) }
+        };
         let heading = match self.aim {
-            Aim::Goal => toward(survey.goal - head),
+            Aim::Goal => toward(surroundings.goal - head),
             Aim::Swerve { first, then } => {
-                survey.motion.heading.turned(if step < SWERVE_STEPS { first } else { first + then })
+                surroundings.motion.heading.turned(if step < SWERVE_STEPS { first } else { first + then })
             }
             Aim::Curl { side } => own.heading.turned(side * QUARTER_TURN),
             Aim::Cut { lead_px } => toward(to_prey + prey.heading.offset(lead_px)),
@@ -82,7 +89,7 @@ impl Manoeuvre {
             }
         };
         // A pivot that had to wait would be made later, whatever the hunter had decided by then.
-        let too_soon = survey.pivots && own.since_pivot < survey.radius.saturating_mul(2);
+        let too_soon = surroundings.pivots && own.since_pivot < surroundings.radius.saturating_mul(2);
         Steering::new(if too_soon { own.heading } else { heading }, self.boost)
     }
 }

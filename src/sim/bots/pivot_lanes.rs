@@ -4,7 +4,7 @@ use krait_proto::Heading;
 use krait_proto::geometry::{Area, HeadingExt, IVec2};
 use krait_proto::rules::RulesExt;
 
-use crate::sim::world::World;
+use crate::sim::world::{Head, World};
 
 /// A lane that is free this far counts as safe.
 const SAFE_PX: i32 = 130;
@@ -12,20 +12,18 @@ const SAFE_PX: i32 = 130;
 const STRAIGHT_BONUS: i32 = 0x1555;
 
 /// The safe direction nearest to `wanted`, or else the one that is free the furthest.
-pub(super) fn choose(slot: u32, wanted: Heading, world: &World) -> Heading {
-    let (snakes, rules) = (world.snakes(), world.rules());
-    let (head, motion) = (snakes.head(slot), &snakes.motion[slot as usize]);
-    let radius = snakes.status[slot as usize].radius;
+pub(super) fn choose(own: &Head, wanted: Heading, world: &World) -> Heading {
+    let (rules, head, motion, radius) = (world.rules(), own.pixel(), &own.motion, own.radius);
     let headings = [0, 0x4000, -0x4000].map(|turn| motion.heading.turned(turn));
     let ways = headings.map(|heading| heading.offset(1));
     let to_wall =
         |way: IVec2| if way.element_sum() > 0 { rules.world as i32 - way.dot(head) } else { -way.dot(head) };
     let mut free_px = ways.map(|way| to_wall(way).min(SAFE_PX));
 
-    // Markers are further apart than a body is wide, so a lane must be wide enough to catch one.
+    // Proxies are further apart than a body is wide, so a lane must be wide enough to catch one.
     let half_width_px = rules.contact_px(radius, radius).max(world.bodies().cover_px() / 2) + 4;
-    world.bodies().scan(Area::square(head, SAFE_PX), |marker| {
-        let offset = marker.at - head;
+    world.bodies().scan(Area::square(head, SAFE_PX), |proxy| {
+        let offset = proxy.at - head;
         for (way, free_px) in ways.iter().zip(&mut free_px) {
             if way.dot(offset) > 0 && way.perp_dot(offset).abs() < half_width_px {
                 *free_px = way.dot(offset).min(*free_px);
@@ -33,7 +31,7 @@ pub(super) fn choose(slot: u32, wanted: Heading, world: &World) -> Heading {
         }
     });
 
-    // A turn that had to wait would be made somewhere that this look did not cover.
+    // A turn that had to wait would be made somewhere that this check did not cover.
     if motion.since_pivot < radius.saturating_mul(2) {
         return motion.heading;
     }

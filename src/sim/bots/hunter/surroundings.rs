@@ -7,7 +7,7 @@ use krait_proto::motion::{Motion, Physics};
 use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Rules, SteeringMode};
 
-use super::outline::LaneMemory;
+use super::distances::LaneCache;
 use crate::sim::world::World;
 
 /// How far it sees along each axis.
@@ -33,12 +33,12 @@ pub struct Rival {
     pub ghost: bool,
     /// The hunter touches it when nearer than this.
     pub contact_px: i32,
-    /// Its part of [`Survey::points`], from the head.
+    /// Its part of [`Surroundings::points`], from the head.
     pub points: Range<usize>,
 }
 
 /// Positions are relative to the hunter's head, and in pixels except in a [`Motion`].
-pub struct Survey {
+pub struct Surroundings {
     pub pivots: bool,
     pub motion: Motion,
     pub radius: u8,
@@ -53,7 +53,7 @@ pub struct Survey {
     pub rivals: Vec<Rival>,
     pub points: Vec<IVec2>,
     /// How far the prey's lanes are free of those points.
-    pub lanes: LaneMemory,
+    pub lanes: LaneCache,
     /// The best pellet, or else the middle of the world.
     pub goal: IVec2,
     prey: Option<usize>,
@@ -62,7 +62,7 @@ pub struct Survey {
     seen: Vec<(i32, u32)>,
 }
 
-impl Survey {
+impl Surroundings {
     pub fn new(rules: &Rules) -> Self {
         Self {
             pivots: rules.steering == SteeringMode::Pivot,
@@ -75,7 +75,7 @@ impl Survey {
             field: Area::square(IVec2::ZERO, 0),
             rivals: Vec::with_capacity(MAX_RIVALS),
             points: Vec::with_capacity(MAX_POINTS),
-            lanes: LaneMemory::empty(),
+            lanes: LaneCache::empty(),
             goal: IVec2::ZERO,
             prey: None,
             physics: Physics::new(rules),
@@ -88,11 +88,12 @@ impl Survey {
         self.prey.map(|index| &self.rivals[index])
     }
 
-    pub fn take(&mut self, world: &World, slot: u32) {
-        let (snakes, own) = (world.snakes(), world.snakes().state(slot));
-        self.motion = snakes.motion[slot as usize];
+    /// Replaces everything with what the hunter in `slot` sees now.
+    pub fn observe(&mut self, world: &World, slot: u32) {
+        let own = world.frame().snake(slot);
+        self.motion = *own.motion;
         self.motion.position -= to_fine(own.head);
-        self.score = snakes.score[slot as usize];
+        self.score = own.score;
         (self.radius, self.nodes) = (own.radius, own.trail.nodes().len());
         self.may_boost = self.physics.may_boost(self.score, own.ghost);
         self.field = Area { min: -own.head, max: world.rules().world as i32 - own.head };
@@ -101,20 +102,20 @@ impl Survey {
         self.body.extend(body.map(|&node| node - own.head));
         self.body.reverse();
 
-        self.spot_snakes(world, slot, own.head);
+        self.find_rivals(world, slot, own.head);
         self.outline_rivals(world, own.head);
         self.goal = self.best_pellet(world, own.head).unwrap_or((self.field.min + self.field.max) / 2);
         self.prey = self.choose_prey().filter(|_| !own.ghost);
     }
 
-    fn spot_snakes(&mut self, world: &World, slot: u32, head: IVec2) {
+    fn find_rivals(&mut self, world: &World, slot: u32, head: IVec2) {
         let (sight, seen) = (Area::square(head, SIGHT_PX), &mut self.seen);
         seen.clear();
-        world.bodies().scan(sight, |marker| {
-            if marker.slot() == slot || !sight.contains(marker.at) {
+        world.bodies().scan(sight, |proxy| {
+            if proxy.slot() == slot || !sight.contains(proxy.at) {
                 return;
             }
-            let sighting = (marker.at.distance_squared(head), marker.slot());
+            let sighting = (proxy.at.distance_squared(head), proxy.slot());
             if let Some(known) = seen.iter_mut().find(|known| known.1 == sighting.1) {
                 *known = sighting.min(*known);
             } else if seen.len() < MAX_RIVALS {
@@ -130,7 +131,7 @@ impl Survey {
         let (snakes, rules, sight) = (world.snakes(), world.rules(), Area::square(IVec2::ZERO, SIGHT_PX));
         self.rivals.clear();
         self.points.clear();
-        self.lanes = LaneMemory::empty();
+        self.lanes = LaneCache::empty();
         for &(gap, slot) in &self.seen {
             let (rival, first) = (snakes.state(slot), self.points.len());
             if rival.ghost && gap < PASSING_GHOST_PX.pow(2) {
@@ -139,7 +140,7 @@ impl Survey {
             let nodes = rival.trail.nodes().iter().rev().step_by(NODES_PER_POINT).map(|&node| node - head);
             self.points.extend(nodes.filter(|&point| sight.contains(point)).take(MAX_POINTS - first));
             // Only what shows on a screen: not the turns that it has asked for.
-            let Motion { position, heading, since_pivot, .. } = snakes.motion[slot as usize];
+            let Motion { position, heading, since_pivot, .. } = *rival.motion;
             self.rivals.push(Rival {
                 motion: Motion {
                     boosting: rival.motion.boosting,
@@ -161,9 +162,9 @@ impl Survey {
         let turning_px = if self.pivots { self.radius.into() } else { f32::from(rules.speed) / turn_rate };
         let (sight, safe) = (Area::square(head, SIGHT_PX), self.field.grown(-WALL_GAP_PX));
         let mut best = (0.0, None);
-        world.food().scan(sight, |pellet| {
+        world.food().pellets_in(sight, |pellet| {
             let at = to_pixel(pellet.position) - head;
-            if !sight.contains(at + head) || !safe.contains(at) {
+            if !safe.contains(at) {
                 return;
             }
             // One inside the turning circle would be orbited, never reached.

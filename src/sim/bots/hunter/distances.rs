@@ -1,4 +1,4 @@
-//! Distances to the points that outline a body, four at a time. Rehearsals spend most of their time here.
+//! Distances to the points that outline a body, four at a time. Rollouts spend most of their time here.
 
 use std::cell::Cell;
 
@@ -46,16 +46,16 @@ impl Lane {
     }
 }
 
-/// Lanes already measured. The prey takes much the same path in each rehearsal of a decision.
-pub struct LaneMemory([Cell<Option<(Lane, i32)>>; 128]);
+/// Lanes already measured. The prey takes much the same path in each rollout of a decision.
+pub struct LaneCache([Cell<Option<(Lane, i32)>>; 128]);
 
-impl LaneMemory {
+impl LaneCache {
     pub fn empty() -> Self {
         Self([const { Cell::new(None) }; _])
     }
 
     #[inline]
-    pub fn recall_or(&self, lane: Lane, measure: impl FnOnce() -> i32) -> i32 {
+    pub fn get_or_measure(&self, lane: Lane, measure: impl FnOnce() -> i32) -> i32 {
         let hash = lane.head.x + 3 * lane.head.y + i32::from(lane.heading.0 >> 9);
         let place = &self.0[hash as usize % self.0.len()];
         let free = place.get().filter(|&(known, _)| known == lane).map_or_else(measure, |(_, free)| free);

@@ -1,12 +1,12 @@
 //! A hunter's surroundings as a small board of classic Snake, for the search in [`krait_tactics`].
 //!
 //! The search plays both sides for a few turns and then races them for the cells. So it sees a loop closing,
-//! or a way to take a rival's room, well beyond the second that a rehearsal covers.
+//! or a way to take a rival's room, well beyond the second that a rollout covers.
 
 use krait_proto::Heading;
 use krait_proto::geometry::{HeadingExt, IVec2, to_pixel};
 
-use super::survey::Survey;
+use super::surroundings::Surroundings;
 use krait_tactics::{Budget, Direction, MAX_HEALTH, Outlook, Point, Position, Searcher};
 
 /// The hunter's head is in the middle. 121 cells fit the search's two-word bitboards.
@@ -38,12 +38,12 @@ fn cell(point: IVec2) -> Point {
 }
 
 /// `None` where there is nothing on the board to be shut in by.
-pub fn advise(survey: &Survey, searcher: &mut Searcher) -> Option<Advice> {
+pub fn advise(surroundings: &Surroundings, searcher: &mut Searcher) -> Option<Advice> {
     let on_board = |point: &IVec2| point.abs().max_element() < SIDE * CELL_PX / 2;
-    if !survey.pivots && !survey.points.iter().any(on_board) {
+    if !surroundings.pivots && !surroundings.points.iter().any(on_board) {
         return None;
     }
-    let decision = searcher.search(&map(survey), Budget::nodes(NODE_BUDGET));
+    let decision = searcher.search(&map(surroundings), Budget::nodes(NODE_BUDGET));
     let heading = match decision.direction {
         Direction::Up => Heading::DOWN,
         Direction::Down => Heading::UP,
@@ -58,18 +58,18 @@ pub fn advise(survey: &Survey, searcher: &mut Searcher) -> Option<Advice> {
     Some(Advice { heading, urgent })
 }
 
-fn map(survey: &Survey) -> Position {
+fn map(surroundings: &Surroundings) -> Position {
     // All snakes get one length, since size wins no head-on meeting here. It also keeps each tail where it is.
     let length = (SIDE * SIDE / 4) as usize;
     let mut position = Position::new(SIDE, SIDE);
-    let head_and_neck = [IVec2::ZERO, -survey.motion.heading.squared_off().offset(CELL_PX)];
+    let head_and_neck = [IVec2::ZERO, -surroundings.motion.heading.squared_off().offset(CELL_PX)];
     // Under free steering its own body is no obstacle.
-    let body = survey.body.iter().rev().copied().filter(|_| survey.pivots);
+    let body = surroundings.body.iter().rev().copied().filter(|_| surroundings.pivots);
     position.add_snake(head_and_neck.into_iter().chain(body).map(cell), length, MAX_HEALTH);
 
     let mut moving = 0;
-    for rival in &survey.rivals {
-        let points = survey.points[rival.points.clone()].iter().copied();
+    for rival in &surroundings.rivals {
+        let points = surroundings.points[rival.points.clone()].iter().copied();
         let body = [to_pixel(rival.motion.position)].into_iter().chain(points.clone()).map(cell);
         if moving < MOVING_RIVALS && position.add_snake(body, length, MAX_HEALTH) {
             moving += 1;
@@ -81,8 +81,8 @@ fn map(survey: &Survey) -> Position {
     let offsets = (-SIDE / 2..=SIDE / 2).map(|line| line * CELL_PX);
     let centres = offsets.clone().flat_map(|y| offsets.clone().map(move |x| IVec2::new(x, y)));
     centres
-        .filter(|&centre| !survey.field.contains(centre))
+        .filter(|&centre| !surroundings.field.contains(centre))
         .for_each(|centre| position.add_wall(cell(centre)));
-    position.add_food(cell(survey.goal));
+    position.add_food(cell(surroundings.goal));
     position
 }

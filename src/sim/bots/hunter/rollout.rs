@@ -1,4 +1,4 @@
-//! Playing a manoeuvre through in coarse steps, to see what it is worth.
+//! A rollout: playing a manoeuvre through in coarse steps, to see what it is worth.
 //!
 //! Bodies stay where they are and other heads go straight on. Only the [`Prey`] reacts.
 
@@ -8,11 +8,11 @@ use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Rules};
 
 use super::QUARTER_TURN;
-use super::board::Advice;
+use super::board_search::Advice;
+use super::distances::{distance_px, gap_px};
 use super::manoeuvre::Manoeuvre;
-use super::outline::{distance_px, gap_px};
 use super::prey::Prey;
-use super::survey::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Survey};
+use super::surroundings::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Surroundings};
 
 const STEPS: usize = 24;
 /// The longest step, at a boost. Under the default rules that makes 20 steps a second.
@@ -23,9 +23,9 @@ const SQUEEZE_PX: f32 = 120.0;
 const WINDING_PX: i32 = 150;
 const WINDING_SCORE: u32 = 120;
 
-/// How much care a hunter takes.
+/// What a hunter allows for, to be safe.
 #[derive(Clone, Copy)]
-struct Care {
+struct Margins {
     /// Room that it likes to have, beyond touching.
     margin_px: i32,
     /// How far to either side it allows a head to stray from straight on.
@@ -34,7 +34,7 @@ struct Care {
     doubtful_steps: usize,
 }
 
-impl Care {
+impl Margins {
     const FREE: Self = Self { margin_px: 22, stray_px: 8, doubtful_steps: 6 };
     /// Paths are exact here, and prey that turns at once can be caught only from very near.
     const PIVOT: Self = Self { margin_px: 10, stray_px: 2, doubtful_steps: 5 };
@@ -57,15 +57,15 @@ mod worth {
 
 /// How a manoeuvre went.
 #[derive(Clone, Copy, Debug)]
-pub struct Verdict {
+pub struct Outcome {
     pub manoeuvre: Manoeuvre,
     pub worth: f32,
     /// It kept its margin from everything.
     pub safe: bool,
 }
 
-/// What all rehearsals share.
-pub struct Stage {
+/// Runs one rollout after another, and keeps its memory between them.
+pub struct RolloutRunner {
     /// The game's own rules and physics, at a lower tick rate.
     rules: Rules,
     physics: Physics,
@@ -73,29 +73,29 @@ pub struct Stage {
     path: Vec<IVec2>,
 }
 
-/// One rehearsal under way.
-struct Rehearsal<'a> {
-    stage: &'a mut Stage,
-    survey: &'a Survey,
-    care: Care,
-    verdict: Verdict,
+/// One rollout under way.
+struct Rollout<'a> {
+    runner: &'a mut RolloutRunner,
+    surroundings: &'a Surroundings,
+    margins: Margins,
+    outcome: Outcome,
     own: Motion,
     score: u32,
     nodes: usize,
-    /// It has what it came for, and goes straight on.
+    /// The hunter has made its kill or reached its goal, and goes straight on.
     done: bool,
     prey: Option<Prey<'a>>,
     /// The prey's head after each step.
     prey_path: [IVec2; STEPS],
-    /// The best yet, from 0 to 1.
+    /// How nearly the hunter's body has barred the prey's way at any step, from 0 to 1.
     squeeze: f32,
     /// The net turn of the line from the hunter to the prey.
     winding: i32,
     /// For each rival, the first step at which it could be near.
-    next_look: [usize; MAX_RIVALS],
+    next_check: [usize; MAX_RIVALS],
 }
 
-impl Stage {
+impl RolloutRunner {
     pub fn new(rules: &Rules) -> Self {
         let mut rules = rules.clone();
         rules.tick_rate = rules.boost_speed.div_ceil(STEP_PX).min(rules.tick_rate);
@@ -104,25 +104,30 @@ impl Stage {
         Self { path: Vec::with_capacity(MAX_BODY_POINTS + STEPS * nodes_per_step), physics, rules }
     }
 
-    pub fn rehearse(&mut self, survey: &Survey, advice: Option<Advice>, manoeuvre: Manoeuvre) -> Verdict {
-        self.path.clone_from(&survey.body);
-        let rehearsal = Rehearsal {
-            stage: self,
-            survey,
-            care: if survey.pivots { Care::PIVOT } else { Care::FREE },
-            verdict: Verdict { manoeuvre, worth: 0.0, safe: true },
+    pub fn run(
+        &mut self,
+        surroundings: &Surroundings,
+        advice: Option<Advice>,
+        manoeuvre: Manoeuvre,
+    ) -> Outcome {
+        self.path.clone_from(&surroundings.body);
+        let rollout = Rollout {
+            runner: self,
+            surroundings,
+            margins: if surroundings.pivots { Margins::PIVOT } else { Margins::FREE },
+            outcome: Outcome { manoeuvre, worth: 0.0, safe: true },
             // Both remainders are fractions of the real tick rate.
-            own: Motion { carry: 0, boost_debt: 0, ..survey.motion },
-            score: survey.score,
+            own: Motion { carry: 0, boost_debt: 0, ..surroundings.motion },
+            score: surroundings.score,
             nodes: 0,
             done: false,
-            prey: Prey::of(survey),
+            prey: Prey::of(surroundings),
             prey_path: [IVec2::ZERO; STEPS],
             squeeze: 0.0,
             winding: 0,
-            next_look: [0; MAX_RIVALS],
+            next_check: [0; MAX_RIVALS],
         };
-        rehearsal.play(advice)
+        rollout.play(advice)
     }
 
     /// The newest points of the path, for a body of that many nodes.
@@ -132,27 +137,27 @@ impl Stage {
     }
 }
 
-impl Rehearsal<'_> {
-    fn play(mut self, advice: Option<Advice>) -> Verdict {
+impl Rollout<'_> {
+    fn play(mut self, advice: Option<Advice>) -> Outcome {
         for step in 0..STEPS {
             let weight = 1.0 - (1.0 - worth::LAST_STEP) * step as f32 / STEPS as f32;
             let before = self.head();
             self.advance(step);
             let room_px = self.room_px(step).min(self.chase(step, before, weight));
-            if room_px < self.care.margin_px {
-                self.verdict.safe = false;
-                self.verdict.worth +=
-                    weight * worth::PX_INSIDE_THE_MARGIN * (self.care.margin_px - room_px) as f32;
+            if room_px < self.margins.margin_px {
+                self.outcome.safe = false;
+                self.outcome.worth +=
+                    weight * worth::PX_INSIDE_THE_MARGIN * (self.margins.margin_px - room_px) as f32;
             }
             if room_px <= 0 {
-                self.verdict.worth += weight * worth::CRASH;
-                return self.verdict;
+                self.outcome.worth += weight * worth::CRASH;
+                return self.outcome;
             }
-            self.verdict.worth += weight * self.progress(before, advice);
+            self.outcome.worth += weight * self.progress(before, advice);
         }
-        self.verdict.worth += worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
-        self.verdict.worth += worth::SQUEEZE * self.squeeze;
-        self.verdict
+        self.outcome.worth += worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
+        self.outcome.worth += worth::SQUEEZE * self.squeeze;
+        self.outcome
     }
 
     #[inline]
@@ -162,63 +167,70 @@ impl Rehearsal<'_> {
 
     #[inline]
     fn advance(&mut self, step: usize) {
-        let (Stage { rules, physics, path }, prey) = (&mut *self.stage, self.prey.as_ref());
-        let mut steering =
-            self.verdict.manoeuvre.steering(self.survey, step, &self.own, prey.map(|prey| &prey.motion));
+        let (RolloutRunner { rules, physics, path }, prey) = (&mut *self.runner, self.prey.as_ref());
+        let mut steering = self.outcome.manoeuvre.steering(
+            self.surroundings,
+            step,
+            &self.own,
+            prey.map(|prey| &prey.motion),
+        );
         if self.done {
             (steering.heading, steering.boost) = (self.own.heading, false);
         }
         let may_boost = physics.may_boost(self.score, false);
-        let cost = physics.step(&mut self.own, steering, self.survey.radius, may_boost, |node| {
+        let cost = physics.step(&mut self.own, steering, self.surroundings.radius, may_boost, |node| {
             self.nodes += 1;
             path.extend(self.nodes.is_multiple_of(NODES_PER_POINT).then_some(node));
         });
         self.score = self.score.saturating_sub(cost);
         if self.own.boosting {
-            self.verdict.worth -= f32::from(rules.boost_cost) / f32::from(rules.tick_rate);
+            self.outcome.worth -= f32::from(rules.boost_cost) / f32::from(rules.tick_rate);
         }
     }
 
     /// How far the head is from touching a wall, a body, or the path of a head that goes straight on.
     #[inline]
     fn room_px(&mut self, step: usize) -> i32 {
-        let (survey, head, Stage { rules, physics, .. }) = (self.survey, self.head(), &*self.stage);
-        let mut room_px = (head - survey.field.min).min(survey.field.max - head).min_element();
-        for (rival, next_look) in survey.rivals.iter().zip(&mut self.next_look) {
-            if step < *next_look {
+        let (surroundings, head, RolloutRunner { rules, physics, .. }) =
+            (self.surroundings, self.head(), &*self.runner);
+        let mut room_px = (head - surroundings.field.min).min(surroundings.field.max - head).min_element();
+        for (rival, next_check) in surroundings.rivals.iter().zip(&mut self.next_check) {
+            if step < *next_check {
                 continue;
             }
-            let mut rival_px = gap_px(&survey.points[rival.points.clone()], head);
+            let mut rival_px = gap_px(&surroundings.points[rival.points.clone()], head);
             let rival_step_px = physics.step_px(rival.motion.boosting);
-            let is_prey = survey.prey().is_some_and(|prey| std::ptr::eq(prey, rival));
-            if step < self.care.doubtful_steps || !is_prey {
+            let is_prey = surroundings.prey().is_some_and(|prey| std::ptr::eq(prey, rival));
+            if step < self.margins.doubtful_steps || !is_prey {
                 let (start, heading) = (to_pixel(rival.motion.position), rival.motion.heading);
                 let (way, gone_px) = (heading.offset(FINE), rival_step_px * (step as i32 + 1));
                 let (along_px, aside_px) =
                     (way.dot(head - start) / FINE, way.perp_dot(head - start).abs() / FINE);
                 // From this far ahead, a square cut across the prey's path wins the meeting of heads.
-                let cuts_in = survey.pivots
+                let cuts_in = surroundings.pivots
                     && is_prey
-                    && along_px - gone_px > aside_px + self.care.margin_px
+                    && along_px - gone_px > aside_px + self.margins.margin_px
                     && way.dot(self.own.heading.offset(1)) >= 0;
                 if !cuts_in {
                     let nearest = start + heading.offset(along_px.clamp(0, gone_px));
-                    rival_px = rival_px.min(distance_px(nearest, head) - self.care.stray_px.min(step as i32));
+                    rival_px =
+                        rival_px.min(distance_px(nearest, head) - self.margins.stray_px.min(step as i32));
                 }
             }
             rival_px -= rival.contact_px;
-            let closing_px = physics.step_px(self.verdict.manoeuvre.boost) + rival_step_px;
-            *next_look = step + ((rival_px - self.care.margin_px).max(0) / closing_px) as usize;
+            let closing_px = physics.step_px(self.outcome.manoeuvre.boost) + rival_step_px;
+            *next_check = step + ((rival_px - self.margins.margin_px).max(0) / closing_px) as usize;
             room_px = room_px.min(rival_px);
         }
-        if survey.pivots {
+        if surroundings.pivots {
             // With some to spare at the tail, and at the neck, where pivots crowd the points together.
-            let body = self.stage.body(survey.nodes + 3 * NODES_PER_POINT);
+            let body = self.runner.body(surroundings.nodes + 3 * NODES_PER_POINT);
             let neck =
-                3 * usize::from(survey.radius) / usize::from(rules.segment_spacing) / NODES_PER_POINT + 2;
+                3 * usize::from(surroundings.radius) / usize::from(rules.segment_spacing) / NODES_PER_POINT
+                    + 2;
             let own_px = gap_px(&body[..body.len().saturating_sub(neck)], head);
             // Its own body holds no surprise, so half the margin will do.
-            room_px = room_px.min(2 * (own_px - rules.contact_px(survey.radius, survey.radius)));
+            room_px = room_px.min(2 * (own_px - rules.contact_px(surroundings.radius, surroundings.radius)));
         }
         room_px
     }
@@ -226,20 +238,20 @@ impl Rehearsal<'_> {
     /// Moves the prey and notes how it fares. Gives how far the hunter's head is from dying on the prey's new path.
     #[inline]
     fn chase(&mut self, step: usize, before: IVec2, weight: f32) -> i32 {
-        let (head, body) = (self.head(), self.stage.body(self.survey.nodes));
+        let (head, body) = (self.head(), self.runner.body(self.surroundings.nodes));
         let Some(prey) = &mut self.prey else { return i32::MAX };
         let to_prey_before = prey.head() - before;
-        prey.advance(&self.stage.physics, step, head, body);
+        prey.advance(&self.runner.physics, step, head, body);
         self.prey_path[step] = prey.head();
 
         let (contact_px, heads_px) = (prey.rival.contact_px, distance_px(prey.head(), head));
-        if heads_px < WINDING_PX && self.survey.score >= WINDING_SCORE {
+        if heads_px < WINDING_PX && self.surroundings.score >= WINDING_SCORE {
             self.winding += Heading::along(to_prey_before).turn_to(Heading::along(prey.head() - head));
         }
-        let wins = heads_px < contact_px + self.care.margin_px && prey.loses_head_on(&self.own);
+        let wins = heads_px < contact_px + self.margins.margin_px && prey.loses_head_on(&self.own);
         let room_px = if wins { i32::MAX } else { gap_px(&self.prey_path[..=step], head) - contact_px };
         if room_px > 0 && gap_px(body, prey.head()).min(heads_px) < contact_px {
-            self.verdict.worth += weight * worth::KILL;
+            self.outcome.worth += weight * worth::KILL;
             (self.prey, self.done) = (None, true);
         } else {
             let barred_px = gap_px(body, prey.head() + prey.motion.heading.offset(2 * contact_px));
@@ -252,13 +264,14 @@ impl Rehearsal<'_> {
     #[inline]
     fn progress(&mut self, before: IVec2, advice: Option<Advice>) -> f32 {
         let (head, to_goal) =
-            (self.head(), |from: IVec2| (self.survey.goal - from).as_vec2().length_squared().sqrt());
+            (self.head(), |from: IVec2| (self.surroundings.goal - from).as_vec2().length_squared().sqrt());
         let gain_px = if self.done {
-            self.stage.physics.step_px(false) as f32
+            self.runner.physics.step_px(false) as f32
         } else {
             to_goal(before) - to_goal(head)
         };
-        self.done |= self.verdict.manoeuvre.forages() && to_goal(head) < 2.0 * f32::from(self.survey.radius);
+        self.done |=
+            self.outcome.manoeuvre.forages() && to_goal(head) < 2.0 * f32::from(self.surroundings.radius);
         let heeded = |advice: Advice| {
             advice.heading.offset(1).dot(head - before) as f32
                 * worth::PX_AS_ADVISED[usize::from(advice.urgent)]

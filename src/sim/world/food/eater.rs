@@ -1,0 +1,107 @@
+//! A head as feeding sees it, and how a band finds those that reach into it.
+
+use bytemuck::cast;
+use krait_proto::Rules;
+use krait_proto::geometry::{Area, IVec2, to_pixel};
+use wide::{i8x16, i16x8};
+
+use crate::sim::world::grid::Bands;
+use crate::sim::world::{CHUNK, Head, IndexList, Life};
+
+/// A distance between pixels is within this of that between the fine positions that round to them.
+const ROUNDING_PX: u16 = 2;
+/// Dropping this many low bits makes a pixel's y fit an `i16`.
+const HEIGHT_SHIFT: u32 = 5;
+
+/// A solid head inside the walls.
+#[derive(Clone, Copy, Debug)]
+pub struct Eater {
+    /// In fine units.
+    pub(super) position: IVec2,
+    pub(super) slot: u32,
+    /// No pellet whose pixel is this far from the head's can be pulled or eaten.
+    pub(super) reach_px: u16,
+    pub(super) radius: u8,
+}
+
+impl Eater {
+    #[inline(always)]
+    pub fn new(head: &Head, rules: &Rules) -> Self {
+        let reach_px = Self::reach_px(head.radius, rules);
+        Self { position: head.motion.position, slot: head.slot, reach_px, radius: head.radius }
+    }
+
+    /// The head as it reaches for a pellet that its player has claimed.
+    pub fn claiming(head: &Head, rules: &Rules) -> Self {
+        let bite_px = u16::from(head.radius) + u16::from(rules.pellet_max_radius) + rules.claim_slack;
+        Self { reach_px: bite_px + ROUNDING_PX, ..Self::new(head, rules) }
+    }
+
+    #[inline(always)]
+    pub fn reach_px(radius: u8, rules: &Rules) -> u16 {
+        let magnet_px = u16::from(radius) * u16::from(rules.magnet_radii);
+        magnet_px.max(u16::from(radius) + u16::from(rules.pellet_max_radius)) + ROUNDING_PX
+    }
+
+    #[inline(always)]
+    pub(super) fn reach(&self) -> Area {
+        Area::square(to_pixel(self.position), self.reach_px.into())
+    }
+}
+
+/// How far down the map each solid head of one chunk is. A chunk lies mostly in a few bands, so each band searches
+/// only a few of these, and no list of heads has to be handed over.
+#[derive(Debug)]
+pub struct HeadHeights {
+    /// By index. Below every band for a head that cannot eat.
+    heights: [i16; CHUNK],
+    /// A bit for each band that some head may reach into, modulo 64.
+    bands: u64,
+}
+
+impl Default for HeadHeights {
+    fn default() -> Self {
+        Self { heights: [i16::MIN; _], bands: 0 }
+    }
+}
+
+impl HeadHeights {
+    /// `reach_px` is the longest that any head has. Bands are at least twice as high.
+    pub fn update(&mut self, heads: &[Head], bands: Bands, reach_px: i32) {
+        let mut reached = 0;
+        for (height, head) in self.heights.iter_mut().zip(heads) {
+            let (y, eats) = (head.pixel().y, head.life == Life::Solid);
+            *height = if eats { (y >> HEIGHT_SHIFT) as i16 } else { i16::MIN };
+            let bit = |y: i32| u64::from(eats).rotate_left((y >> bands.bits()) as u32);
+            reached |= bit(y - reach_px) | bit(y + reach_px);
+        }
+        self.bands = reached;
+    }
+
+    /// For a chunk in which nobody is alive.
+    pub fn clear(&mut self) {
+        self.bands = 0;
+    }
+
+    /// The heads within `reach_px` of a band, and a few just beyond. `None` if there can be none.
+    #[inline(always)]
+    pub fn near_band(&self, band: usize, bands: Bands, reach_px: i32) -> Option<IndexList> {
+        if self.bands.rotate_right(band as u32) & 1 == 0 {
+            return None;
+        }
+        let edge = |band: usize, by: i32| (((band as i32) << bands.bits()) + by) >> HEIGHT_SHIFT;
+        let above = i16x8::splat(edge(band, -reach_px) as i16 - 1);
+        let last = i16x8::splat(edge(band + 1, reach_px).min(i16::MAX.into()) as i16);
+        let is_near = |heights: [i16; 8]| {
+            i16x8::from_array(heights).simd_gt(above) & !i16x8::from_array(heights).simd_gt(last)
+        };
+        Some(IndexList::from_words(self.heights.as_chunks::<64>().0.iter().map(|heights| {
+            let mut near = 0;
+            for (part, &[low, high]) in heights.as_chunks().0.as_chunks().0.iter().enumerate() {
+                let bits = i8x16::from_i16x16_saturate(cast([is_near(low), is_near(high)])).to_bitmask();
+                near |= u64::from(bits) << (16 * part);
+            }
+            near
+        })))
+    }
+}

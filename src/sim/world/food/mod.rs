@@ -1,0 +1,238 @@
+//! All pellets: a grid that finds them, and the making of new ones.
+
+mod band;
+mod block;
+mod change;
+mod eater;
+mod magnet;
+mod pellet;
+mod resolver;
+
+use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
+use krait_proto::prefetch::prefetch_all;
+use krait_proto::random::Random;
+use krait_proto::rules::RulesExt;
+use krait_proto::{PelletId, Rules};
+use rayon::prelude::*;
+
+use band::{Arrival, PelletBand, SQUARE_BITS};
+pub use change::PelletChange;
+pub use eater::{Eater, HeadHeights};
+use pellet::Expiry;
+pub use pellet::Pellet;
+pub use resolver::Meal;
+use resolver::Pickups;
+
+use super::grid::{Bands, Grid, MAX_AREA_PX, MAX_CELL_BITS, ones};
+use super::{Constants, Parallelism};
+use crate::profile::{self, Phase};
+
+/// Cells are the largest that hold at most this many pellets on average, so that few outgrow a block of 16.
+const PELLETS_PER_CELL: u64 = 10;
+
+#[derive(Debug)]
+pub struct Food {
+    grid: Grid,
+    /// These two have an entry for each band.
+    bands: Vec<PelletBand>,
+    pickups: Vec<Pickups>,
+    /// Those of the last whole tick.
+    changes: Vec<PelletChange>,
+    /// Those since.
+    pending_changes: Vec<PelletChange>,
+    field: Area,
+    drop_life_ticks: u64,
+    drops_per_square: usize,
+    natural_worth: [i32; 2],
+    next_id: u16,
+    random: Random,
+    /// The points of all pellets that have been made, and of all that have expired.
+    pub(super) points_made: u64,
+    pub(super) points_expired: u64,
+}
+
+impl Food {
+    /// With the world's natural pellets.
+    pub(super) fn new(constants: &Constants, slots: u32, bands: Bands) -> Self {
+        let Constants { rules, arena, seed, .. } = constants;
+        let natural = arena.natural_pellets(rules.world);
+        // About one dropped pellet lies around for each snake.
+        let area_per_pellet = u64::from(rules.world).pow(2) / u64::from(natural + slots).max(1);
+        let cell_bits =
+            ((area_per_pellet * PELLETS_PER_CELL).max(1).ilog2() / 2).clamp(SQUARE_BITS, MAX_CELL_BITS);
+        let grid = Grid::new(rules.world, cell_bits, bands);
+        let mut food = Self {
+            grid,
+            bands: (0..bands.count()).map(|band| PelletBand::new(grid, band)).collect(),
+            pickups: (0..bands.count()).map(|_| Pickups::default()).collect(),
+            changes: Vec::new(),
+            pending_changes: Vec::new(),
+            field: constants.field(),
+            drop_life_ticks: rules.ticks(arena.drop_life_ms).into(),
+            drops_per_square: arena.drops_per_square.into(),
+            natural_worth: [arena.food_min_worth.into(), arena.food_max_worth.into()],
+            next_id: 0,
+            random: Random::new(*seed, u64::MAX),
+            points_made: 0,
+            points_expired: 0,
+        };
+        // In batches, so that no list grows larger than a tick will need it.
+        for made in 1..=natural {
+            food.spawn_pellet();
+            if made.is_multiple_of(1024) || made == natural {
+                food.land(0, Parallelism::SERIAL);
+                food.pending_changes.clear();
+            }
+        }
+        food
+    }
+
+    pub fn count(&self) -> usize {
+        self.bands.iter().map(|band| band.count).sum()
+    }
+
+    pub fn pellets(&self) -> impl Iterator<Item = Pellet> {
+        self.bands.iter().flat_map(PelletBand::pellets)
+    }
+
+    /// Those that are not at their resting places, some of them more than once.
+    pub fn drifting(&self) -> impl Iterator<Item = Pellet> {
+        self.bands.iter().flat_map(PelletBand::drifting).filter(|pellet| pellet.pixel() != pellet.resting)
+    }
+
+    /// See [`Frame::pellet_changes`](crate::sim::Frame::pellet_changes).
+    pub fn changes(&self) -> &[PelletChange] {
+        &self.changes
+    }
+
+    /// Visits every block of the cells that meet `area`.
+    #[inline(always)]
+    fn blocks_in(&self, area: Area, mut visit: impl FnMut(&PelletBand, usize)) {
+        self.grid.rows(area, |row, columns| {
+            let band = &self.bands[self.grid.band_of_row(row)];
+            for column in columns {
+                for block in band.blocks_of(band.cell(column, row)) {
+                    visit(band, block);
+                }
+            }
+        });
+    }
+
+    /// Visits the pellets in `area`.
+    #[inline(always)]
+    pub fn pellets_in(&self, area: Area, mut visit: impl FnMut(Pellet)) {
+        let is_packable = (area.max - area.min).max_element() <= MAX_AREA_PX;
+        self.blocks_in(area, |band, index| {
+            let block = &band.blocks[index];
+            let places = if is_packable { block.pixels.inside(area) } else { block.occupied.into() };
+            let pellets = band.pellets_at(index, places).map(|(_, pellet)| pellet);
+            pellets.filter(|pellet| is_packable || area.contains(pellet.pixel())).for_each(&mut visit);
+        });
+    }
+
+    /// Visits the pixel of every pellet nearer than `range_px`.
+    #[inline(always)]
+    pub fn pixels_within(&self, pixel: IVec2, range_px: i32, mut visit: impl FnMut(IVec2)) {
+        self.blocks_in(
+            Area::square(pixel, range_px),
+            #[inline(always)]
+            |band, block| {
+                let pixels = &band.blocks[block].pixels;
+                for place in ones(pixels.within(pixel, range_px)) {
+                    visit(pixels.0[place].pixel(pixel));
+                }
+            },
+        );
+    }
+
+    /// Starts loading the first block of each cell that meets `area`.
+    #[inline]
+    pub fn prefetch_area(&self, area: Area) {
+        self.grid.rows(area, |row, columns| {
+            let band = &self.bands[self.grid.band_of_row(row)];
+            prefetch_all(&band.blocks[band.cell(0, row)..][columns]);
+        });
+    }
+
+    /// Leaves points at a pixel. They land when the tick ends.
+    pub(super) fn drop_points(&mut self, pixel: IVec2, mut points: u32, tick: u64) {
+        while points > 0 {
+            let worth = points.min(u16::MAX.into()) as u16;
+            points -= u32::from(worth);
+            self.drop_pellet(pixel, worth, tick);
+        }
+    }
+
+    /// It lands when the tick ends.
+    pub(super) fn drop_pellet(&mut self, pixel: IVec2, worth: u16, tick: u64) -> PelletId {
+        self.create(pixel, worth, Some(Expiry::at(tick + self.drop_life_ticks)))
+    }
+
+    /// Adds a natural pellet somewhere. It lands when the tick ends.
+    pub(super) fn spawn_pellet(&mut self) {
+        let (side, [least, most]) = (to_pixel(self.field.max).x as u32, self.natural_worth);
+        let pixel = IVec2::new(self.random.below(side) as i32, self.random.below(side) as i32);
+        let worth = self.random.between(least, most) as u16;
+        self.create(pixel, worth, None);
+    }
+
+    fn create(&mut self, pixel: IVec2, worth: u16, expiry: Option<Expiry>) -> PelletId {
+        let (id, position) = (PelletId(self.next_id), to_fine(pixel).clamp(self.field.min, self.field.max));
+        self.next_id = self.next_id.wrapping_add(1);
+        self.points_made += u64::from(worth);
+        let pellet = Pellet { position, id, worth, expiry, resting: to_pixel(position) };
+        self.bands[self.grid.bands().at(pellet.resting.y)]
+            .arrivals
+            .push(Arrival { pellet, pulled_ticks: None });
+        id
+    }
+
+    /// Lets a head eat a pellet from a little further away, in the next [`Self::feed`].
+    pub(super) fn claim(&mut self, eater: Eater, pellet: PelletId) {
+        let (Area { min, max }, bands) = (eater.reach(), self.grid.bands());
+        let pickups = &mut self.pickups[bands.at(min.y)..=bands.at(max.y)];
+        pickups.iter_mut().for_each(|pickups| pickups.claims.push((eater, pellet)));
+    }
+
+    /// Each band lets heads pull and eat its pellets. `list_eaters` gives it those that may reach it.
+    pub(super) fn feed(
+        &mut self,
+        rules: &Rules,
+        parallelism: Parallelism,
+        list_eaters: impl Fn(usize, &mut Vec<Eater>) + Sync,
+        meals: &mut Vec<Meal>,
+    ) {
+        parallelism.for_each(
+            (&mut self.bands, &mut self.pickups).into_par_iter(),
+            |index, (band, pickups)| {
+                let _task = profile::task(Phase::Feed);
+                resolver::resolve(band, pickups, rules, |eaters| list_eaters(index, eaters));
+            },
+        );
+        for (index, pickups) in self.pickups.iter_mut().enumerate() {
+            meals.append(&mut pickups.meals);
+            self.pending_changes.append(&mut self.bands[index].changes);
+            for leaver in pickups.leavers.drain(..) {
+                self.bands[self.grid.bands().at(leaver.pellet.pixel().y)].arrivals.push(leaver);
+            }
+        }
+    }
+
+    /// Each band clears its expired pellets and lands its new ones.
+    pub(super) fn land(&mut self, tick: u64, parallelism: Parallelism) {
+        parallelism.for_each(self.bands.par_iter_mut(), |_, band| {
+            let _task = profile::task(Phase::Deaths);
+            band.end_tick(tick, self.drops_per_square);
+        });
+        for band in &mut self.bands {
+            self.pending_changes.append(&mut band.changes);
+            self.points_expired += std::mem::take(&mut band.expired_points);
+        }
+    }
+
+    /// Makes the changes so far those of the last tick.
+    pub(super) fn publish_changes(&mut self) {
+        std::mem::swap(&mut self.changes, &mut self.pending_changes);
+        self.pending_changes.clear();
+    }
+}
