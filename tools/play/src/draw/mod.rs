@@ -74,8 +74,17 @@ impl ArenaRenderer {
         let spine: Vec<Vec2> = (0..70).map(|index| point(340.0 - index as f32 * 10.0)).collect();
         let facing = (spine[0] - spine[1]).normalize();
         let skin = Skin::numbered(0);
-        SnakeLook { spine, radius: 28.0, facing, gaze: None, skin, boosting: false, ghost: false }
-            .draw(canvas, &view, now);
+        SnakeLook {
+            spine,
+            radius: 28.0,
+            facing,
+            gaze: None,
+            skin,
+            boosting: false,
+            ghost: false,
+            has_head: true,
+        }
+        .draw(canvas, &view, now);
     }
 }
 
