@@ -195,3 +195,25 @@ fn the_camera_stays_with_a_player_through_death_respawn_and_leaving() {
     assert_eq!(scene_at(wall.time - ms(20)).standings.leaders[0].who, wall.victim);
     assert!(scene_at(Duration::MAX).snakes.is_empty());
 }
+
+#[test]
+fn snakes_of_5000_segments_are_played_whole() {
+    for steering in [SteeringMode::Free, SteeringMode::Pivot] {
+        let mut settings = room_of(2, 80_000);
+        (settings.steering, settings.rules.max_segments) = (steering, 5000);
+        (settings.arena.spawn_score, settings.arena.food) = (1_000_000, Some(100));
+        let mut sim = Sim::new(settings, 13);
+        let mut moments = vec![moment(sim.world())];
+        let bytes = record(&mut sim, |sim| {
+            sim.run_with(ms(2000), |sim| {
+                if moments.last().unwrap().tick != sim.world().tick() {
+                    moments.push(moment(sim.world()));
+                }
+            });
+        });
+        let (mut playback, truth) = (open(&bytes).unwrap(), &moments[90]);
+        playback.seek(time_of(90)).unwrap();
+        assert!(truth.snakes[0].nodes.len() >= 5000);
+        check_frame(&mut playback, truth, &truth.snakes[0]);
+    }
+}
