@@ -29,9 +29,10 @@ impl Figures {
         self.0.keys().filter_map(|name| Some((name.as_str(), self.median(name)?))).collect()
     }
 
-    /// The largest sample of any trial's figure whose name ends so. One bad round is too many for these.
+    /// The largest sample of any trial's figure whose name ends so, but for the first release's. One bad round is
+    /// too many for these.
     pub fn worst(&self, ending: &str) -> Option<f64> {
-        let named = self.0.iter().filter(|(name, _)| name.ends_with(ending));
+        let named = self.0.iter().filter(|(name, _)| name.ends_with(ending) && !name.starts_with("old-"));
         named.flat_map(|(_, samples)| samples).copied().reduce(f64::max)
     }
 }

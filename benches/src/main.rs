@@ -1,6 +1,7 @@
-//! Measures krait beside its baselines. It needs Linux, Node.js, a C compiler and two idle cores.
+//! Measures krait beside its baselines. It needs Linux, git, Node.js, a C compiler and two idle cores.
 
 mod figures;
+mod first_release;
 mod plots;
 mod programs;
 mod rooms;
@@ -23,8 +24,9 @@ use trials::Group;
 #[command(
     version,
     after_help = "Examples:
-  cargo run --release -p krait-bench                          everything, in about half an hour
-  cargo run --release -p krait-bench -- world --rounds 1      a quick look at the simulation"
+  cargo run --release -p krait-bench                          everything, in about an hour
+  cargo run --release -p krait-bench -- --quick               the main targets, in about five minutes
+  cargo run --release -p krait-bench -- world --rounds 1      the sparse simulation, once"
 )]
 struct Flags {
     /// What to measure [default: all]
@@ -32,6 +34,9 @@ struct Flags {
     /// Times that each timed trial runs, in turn with the others; the median counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    /// Run only the trials behind the main targets, once each
+    #[arg(long, conflicts_with_all = ["rounds", "plots"])]
+    quick: bool,
     /// Also write every figure as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -45,9 +50,10 @@ fn main() -> anyhow::Result<()> {
     let programs = Programs::build()?;
     let mut trials = trials::all();
     trials.retain(|trial| flags.groups.is_empty() || flags.groups.contains(&trial.group));
+    trials.retain(|trial| !flags.quick || trials::QUICK.contains(&trial.name.as_str()));
 
     let mut figures = Figures::default();
-    for round in 1..=flags.rounds {
+    for round in 1..=if flags.quick { 1 } else { flags.rounds } {
         for trial in trials.iter().filter(|trial| round == 1 || trial.group.is_repeated()) {
             eprintln!("round {round}: {}", trial.name);
             let sample = trial.run(&programs).with_context(|| format!("the trial {} failed", trial.name))?;

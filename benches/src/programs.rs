@@ -10,30 +10,47 @@ use procfs::process::Process;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::first_release;
+
 const BASELINES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
+pub const BUILD: [&str; 6] = ["build", "--release", "-p", "krait-server", "-p", "krait-swarm"];
+const FULL_ROOM: &str = include_str!("../rooms/full.toml");
 
 pub struct Programs {
-    release: PathBuf,
+    /// The folders of today's programs, and of the first release's.
+    today: PathBuf,
+    first_release: PathBuf,
     scratch: TempDir,
+}
+
+/// Runs a step of a build to its end.
+pub fn run(step: &mut Command) -> anyhow::Result<()> {
+    ensure!(step.status().with_context(|| format!("cannot run {step:?}"))?.success(), "{step:?} failed");
+    Ok(())
 }
 
 impl Programs {
     pub fn build() -> anyhow::Result<Self> {
         // This program is in a profile's folder, beside the release profile's or in it.
-        let release =
-            std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.join("release");
-        let programs = Self { release, scratch: TempDir::new()? };
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(BASELINES).args("build --release -p krait-server -p krait-swarm".split(' '));
-        let mut cc = Command::new("cc");
-        cc.current_dir(BASELINES).args(["-O2", "udp_floor.c", "-o"]).arg(programs.scratch("udp_floor"));
-        for mut step in [cargo, cc] {
-            ensure!(
-                step.status().with_context(|| format!("cannot run {step:?}"))?.success(),
-                "{step:?} failed"
-            );
-        }
-        Ok(programs)
+        let this = std::env::current_exe()?;
+        let (target, scratch) = (this.ancestors().nth(2).context("no target folder")?, TempDir::new()?);
+        run(Command::new(env!("CARGO")).current_dir(BASELINES).args(BUILD))?;
+        let floor = scratch.path().join("udp_floor");
+        run(Command::new("cc").current_dir(BASELINES).args(["-O2", "udp_floor.c", "-o"]).arg(floor))?;
+        Ok(Self { today: target.join("release"), first_release: first_release::build(target)?, scratch })
+    }
+
+    /// Writes the full room's settings for a world of another size, with its food scaled to the area. Gives the
+    /// file's name in the scratch folder.
+    pub fn full_room(&self, world_px: u32, with_food: bool) -> anyhow::Result<&'static str> {
+        let mut room: toml::Table = FULL_ROOM.parse()?;
+        let number = |value: &toml::Value| value.as_integer().context("the full room lacks a number");
+        let food =
+            number(&room["arena"]["food"])? * i64::from(world_px).pow(2) / number(&room["world"])?.pow(2);
+        room["arena"]["food"] = (food * i64::from(with_food)).into();
+        room["world"] = world_px.into();
+        std::fs::write(self.scratch("full.toml"), room.to_string())?;
+        Ok("full.toml")
     }
 
     /// A path that lasts as long as the benchmark.
@@ -42,10 +59,12 @@ impl Programs {
     }
 
     /// Starts a command line of plain words in the scratch folder, on one core if that is given.
+    /// `old-krait` and `old-krait-swarm` are the first release's.
     pub fn start(&self, line: &str, core: Option<u8>) -> anyhow::Result<Running> {
         let pin = core.map(|core| format!("taskset --cpu-list {core}")).unwrap_or_default();
         let mut words = pin.split_whitespace().chain(line.split_whitespace()).map(|word| match word {
-            "krait" | "krait-swarm" => self.release.join(word),
+            "krait" | "krait-swarm" => self.today.join(word),
+            "old-krait" | "old-krait-swarm" => self.first_release.join(word.trim_start_matches("old-")),
             "udp_floor" => self.scratch(word),
             "simple_room.mjs" => Path::new(BASELINES).join(word),
             _ => word.into(),

@@ -16,11 +16,19 @@ const RECORDING: &str = "game.krait";
 pub struct RoomTrial {
     /// Flags of `krait serve`.
     pub server: String,
+    /// The side of the world, where it is the full room.
+    pub full_room_px: Option<u32>,
+    /// Leaves out that room's food, to tell the memory of pellets from that of snakes.
+    pub without_food: bool,
+    /// Whether the server and the swarm are the first release's.
+    pub old_server: bool,
+    pub old_swarm: bool,
     /// No swarm runs without any.
     pub clients: u32,
     /// Flags of `krait-swarm`.
     pub swarm: &'static str,
-    /// How long the swarm plays before the measured seconds.
+    /// How long the room plays before the measured seconds. Without clients both are in the game's time, so that a
+    /// server that falls behind is measured over the same part of the game.
     pub age_s: u64,
     pub seconds: u64,
     /// Whether the server and the swarm have a core each.
@@ -31,13 +39,20 @@ pub struct RoomTrial {
 }
 
 impl RoomTrial {
+    pub fn on_first_release(self) -> Self {
+        Self { old_server: true, old_swarm: true, ..self }
+    }
+
     /// Gives the server's `report`, the `swarm`'s, and figures for the measured seconds alone.
     pub fn run(&self, programs: &Programs) -> anyhow::Result<Value> {
         let Self { server: flags, clients, swarm: swarm_flags, seconds, .. } = self;
         let record = if self.recorded { format!("--record {RECORDING}") } else { String::new() };
-        let line = format!(
-            "krait serve --bind 127.0.0.1:0 --http 127.0.0.1:0 --seed 1 --report report.json {flags} {record}"
-        );
+        let config = self.full_room_px.map(|px| programs.full_room(px, !self.without_food)).transpose()?;
+        let config = config.map(|file| format!("--config {file}")).unwrap_or_default();
+        let [old_server, old_swarm] =
+            [self.old_server, self.old_swarm].map(|old| if old { "old-" } else { "" });
+        let common = "--bind 127.0.0.1:0 --http 127.0.0.1:0 --seed 1 --report report.json";
+        let line = format!("{old_server}krait serve {common} {config} {flags} {record}");
         let mut server = programs.start(&line, self.pinned.then_some(0))?;
         let listening = server.await_result("listening")?;
         server.await_log("")?;
@@ -53,13 +68,22 @@ impl RoomTrial {
         let empty_kb = server.peak_kb().context("the server has gone")?;
         let wait_s = self.age_s + SETTLE_S;
         let line = format!(
-            "krait-swarm {udp} --json --clients {clients} --seconds {} {swarm_flags}",
+            "{old_swarm}krait-swarm {udp} --json --clients {clients} --seconds {} {swarm_flags}",
             wait_s + seconds + 1
         );
+        let dialled = Instant::now();
         let mut swarm =
             (*clients > 0).then(|| programs.start(&line, self.pinned.then_some(1))).transpose()?;
         swarm.as_mut().map(|swarm| swarm.await_log("measuring")).transpose()?;
+        let joined_in_s = dialled.elapsed().as_secs_f64();
+        let await_tick = |tick: u64| {
+            while *clients == 0 && total(&stats()?, "/ticks") < tick as f64 {
+                sleep(Duration::from_millis(250));
+            }
+            anyhow::Ok(())
+        };
         sleep(Duration::from_secs(wait_s));
+        await_tick(60 * wait_s)?;
 
         let recorded_bytes = || std::fs::metadata(programs.scratch(RECORDING)).map_or(0, |file| file.len());
         let (before, bytes_before, cpu_before, start) =
@@ -70,6 +94,7 @@ impl RoomTrial {
             routes.next().map(|route| get(route)).transpose()?;
             sleep(pause);
         }
+        await_tick(60 * (wait_s + seconds))?;
         let elapsed_s = start.elapsed().as_secs_f64();
         let cpu_cores = (server.cpu()? - cpu_before).as_secs_f64() / elapsed_s;
         let (after, recorded) = (stats()?, recorded_bytes() - bytes_before);
@@ -88,6 +113,9 @@ impl RoomTrial {
         let clients = f64::from(*clients);
         Ok(json!({
             "cpu_cores": cpu_cores,
+            "cpu_us_per_tick": cpu_cores * 1e6 * played_s / gained("/ticks"),
+            "joined_in_s": joined_in_s,
+            "peak_kb": full_kb,
             "cpu_us_per_snapshot": cpu_cores * 1e6 * played_s / gained("/snapshots_sent"),
             "down_bytes_per_client_s": gained("/down_bytes") / played_s / clients,
             "dropped_percent": 100.0 * gained("/dropped_ticks") / (60.0 * played_s),

@@ -21,6 +21,10 @@ pub struct Share {
     predicted_16_cores_us: f64,
 }
 
+pub fn serial_share(one_thread: f64, two_threads: f64) -> f64 {
+    (2.0 * two_threads / one_thread - 1.0).clamp(0.0, 1.0)
+}
+
 pub fn shares(figures: &Figures) -> Vec<Share> {
     let works = [
         ("100,000 snakes", ["simulate-100000", "parallel-100000"], WORLD_PHASES),
@@ -29,7 +33,7 @@ pub fn shares(figures: &Figures) -> Vec<Share> {
     let share = |work: &'static str, trials: [&str; 2], phase: &'static str| {
         let [one, two] = trials.map(|trial| figures.median(&format!("{trial}.phases_us.{phase}.p50")));
         let (one_thread_us, two_threads_us) = (one?, two?);
-        let serial_share = (2.0 * two_threads_us / one_thread_us - 1.0).clamp(0.0, 1.0);
+        let serial_share = serial_share(one_thread_us, two_threads_us);
         let predicted_16_cores_us = one_thread_us * (serial_share + (1.0 - serial_share) / MANY_CORES);
         Some(Share { work, phase, one_thread_us, two_threads_us, serial_share, predicted_16_cores_us })
     };

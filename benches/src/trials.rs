@@ -13,9 +13,31 @@ const BRIEF_TRIAL_RUNS: usize = 9;
 const WATCHED_ROUTES: &[&str] =
     &["/dashboard/live/0", "/dashboard/map/0/0/65000", "/dashboard/map/0/0/65000", "/metrics"];
 
+/// The trials that `--quick` runs: those behind the targets that tuning moves most.
+pub const QUICK: &[&str] = &[
+    "full-10000",
+    "old-full-10000",
+    "full-30000",
+    "full-2000-clients",
+    "floor-2000",
+    "full-3000-clients",
+    "full-clean",
+    "full-lossy",
+    "simulate-100000",
+    "twins-100000",
+    "parallel-100000",
+    "floor-3000",
+    "serve-3000",
+    "parallel-3000",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Group {
-    /// The simulation alone
+    /// The full room, beside the first release
+    Full,
+    /// Memory, bytes and mixed versions in the full room
+    FullOnce,
+    /// The simulation alone, in the sparse room
     World,
     /// A server under thousands of clients
     Network,
@@ -31,13 +53,15 @@ pub enum Group {
 
 impl Group {
     pub fn is_repeated(self) -> bool {
-        matches!(self, Self::World | Self::Network | Self::Overheads)
+        matches!(self, Self::Full | Self::World | Self::Network | Self::Overheads)
     }
 }
 
 enum Work {
     /// A command line that prints JSON.
     Command(String),
+    /// The same command in two processes at once. The slower one counts.
+    Twins(String),
     Room(RoomTrial),
 }
 
@@ -51,6 +75,13 @@ impl Trial {
     pub fn run(&self, programs: &Programs) -> anyhow::Result<Value> {
         match &self.work {
             Work::Command(line) => programs.start(line, None)?.json(),
+            Work::Twins(line) => {
+                let (one, other) = (programs.start(line, None)?, programs.start(line, None)?);
+                let median = |json: &Value| json["tick_us"]["p50"].as_f64().unwrap_or(f64::NAN);
+                Ok(std::cmp::max_by(one.json()?, other.json()?, |one, other| {
+                    median(one).total_cmp(&median(other))
+                }))
+            }
             Work::Room(room) => room.run(programs),
         }
     }
@@ -58,7 +89,7 @@ impl Trial {
 
 pub fn all() -> Vec<Trial> {
     use Group::*;
-    use Work::{Command, Room};
+    use Work::{Command, Room, Twins};
     let simulate = |flags: &str| Command(format!("krait simulate --json {flags}"));
     let room = |server: &str, clients| RoomTrial {
         server: server.into(),
@@ -80,20 +111,33 @@ pub fn all() -> Vec<Trial> {
     let mut trials = Vec::new();
     let mut add =
         |group: Group, name: &str, work: Work| trials.push(Trial { group, name: name.into(), work });
+    for (group, name, trial) in full_room_trials() {
+        add(group, name, Room(trial));
+    }
+    add(Full, "floor-2000", Command("udp_floor 2000".into()));
+
     add(World, "node-600", Command("node simple_room.mjs 600".into()));
     for _ in 0..BRIEF_TRIAL_RUNS {
         add(World, "simulate-600", simulate("--snakes 600 --threads 1"));
+        add(World, "old-simulate-600", Command("old-krait simulate --json --snakes 600 --threads 1".into()));
         add(World, "aged-600", simulate("--snakes 600 --threads 1 --warm-up 36000"));
         add(World, "short-600", simulate("--snakes 600 --threads 1 --world 64000"));
         add(World, "long-600", simulate("--snakes 600 --threads 1 --world 64000 --segments 400"));
     }
     add(World, "simulate-100000", simulate("--snakes 100000 --threads 1"));
+    add(
+        World,
+        "old-simulate-100000",
+        Command("old-krait simulate --json --snakes 100000 --threads 1".into()),
+    );
+    add(World, "twins-100000", Twins("krait simulate --json --snakes 100000 --threads 1".into()));
     add(World, "parallel-100000", simulate("--snakes 100000 --threads 2"));
     add(World, "simulate-10000", simulate("--snakes 10000 --threads 1"));
     add(World, "node-10000", Command("node simple_room.mjs 10000 12 6".into()));
 
     add(Network, "floor-3000", Command("udp_floor 3000".into()));
     add(Network, "serve-3000", Room(three_thousand(1)));
+    add(Network, "old-serve-3000", Room(three_thousand(1).on_first_release()));
     add(Network, "parallel-3000", Room(three_thousand(2)));
     add(Network, "serve-4000", Room(players_only(4000)));
     add(Network, "mixed", Room(room("--bots 30000 --world 115000", 1000)));
@@ -117,4 +161,52 @@ pub fn all() -> Vec<Trial> {
         add(Sweeps, &format!("clients-{clients}"), Room(players_only(clients)));
     }
     trials
+}
+
+fn full_room_trials() -> Vec<(Group, &'static str, RoomTrial)> {
+    use Group::{Full, FullOnce};
+    let full = |world_px: u32, server: String| RoomTrial {
+        server,
+        full_room_px: Some(world_px),
+        seconds: 8,
+        ..RoomTrial::default()
+    };
+    // Each has the area that 10,000 have in 65,000 px. Ten seconds in, the first deaths have left their food.
+    let bots = |count: u32, threads: u32| {
+        let world_px = (65_000.0 * (f64::from(count) / 10_000.0).sqrt()) as u32;
+        RoomTrial { age_s: 8, ..full(world_px, format!("--bots {count} --threads {threads}")) }
+    };
+    let clients = |clients: u32, world_px: u32| RoomTrial {
+        clients,
+        pinned: true,
+        ..full(world_px, format!("--max-players {clients} --threads 1"))
+    };
+    let hundred = |swarm| RoomTrial { clients: 100, swarm, seconds: 30, ..full(16_000, String::new()) };
+    let brief = |trial| RoomTrial { age_s: 0, seconds: 1, ..trial };
+    vec![
+        (Full, "full-10000", bots(10_000, 1)),
+        (Full, "old-full-10000", bots(10_000, 1).on_first_release()),
+        (Full, "full-30000", bots(30_000, 2)),
+        (FullOnce, "full-1000", bots(1000, 1)),
+        (FullOnce, "fed-10000", brief(bots(10_000, 1))),
+        (FullOnce, "unfed-10000", brief(RoomTrial { without_food: true, ..bots(10_000, 1) })),
+        (
+            FullOnce,
+            "bare-65000",
+            brief(RoomTrial { without_food: true, ..full(65_000, "--bots 0 --threads 1".into()) }),
+        ),
+        (
+            FullOnce,
+            "bare-process",
+            brief(RoomTrial { without_food: true, ..full(2000, "--bots 0 --threads 1".into()) }),
+        ),
+        (FullOnce, "full-clean", hundred("")),
+        (FullOnce, "full-lossy", hundred("--delay 50 --loss 5")),
+        (FullOnce, "old-full-clean", hundred("").on_first_release()),
+        (FullOnce, "full-verified", RoomTrial { seconds: 5, ..hundred("--verify --delay 50 --loss 5") }),
+        (FullOnce, "full-version-1", RoomTrial { old_swarm: true, seconds: 5, ..hundred("--verify") }),
+        (Full, "full-3000-clients", clients(3000, 36_000)),
+        (Full, "old-full-2000-clients", clients(2000, 30_000).on_first_release()),
+        (Full, "full-2000-clients", clients(2000, 30_000)),
+    ]
 }
