@@ -1,13 +1,13 @@
 //! Measures krait beside its baselines. It needs Linux, git, Node.js, a C compiler and two idle cores.
 
-mod figures;
 mod first_release;
+mod measurements;
 mod plots;
 mod programs;
-mod rooms;
 mod scaling;
-mod table;
-mod trials;
+mod server_under_load;
+mod targets;
+mod workloads;
 
 use std::path::PathBuf;
 
@@ -15,9 +15,9 @@ use anyhow::Context;
 use clap::Parser;
 use serde_json::json;
 
-use figures::Figures;
+use measurements::Measurements;
 use programs::Programs;
-use trials::Group;
+use workloads::Group;
 
 /// Build krait for release, and measure it beside its baselines
 #[derive(Parser)]
@@ -48,11 +48,11 @@ struct Flags {
 fn main() -> anyhow::Result<()> {
     let flags = Flags::parse();
     let programs = Programs::build()?;
-    let mut trials = trials::all();
+    let mut trials = workloads::all();
     trials.retain(|trial| flags.groups.is_empty() || flags.groups.contains(&trial.group));
-    trials.retain(|trial| !flags.quick || trials::QUICK.contains(&trial.name.as_str()));
+    trials.retain(|trial| !flags.quick || workloads::QUICK.contains(&trial.name.as_str()));
 
-    let mut figures = Figures::default();
+    let mut figures = Measurements::default();
     for round in 1..=if flags.quick { 1 } else { flags.rounds } {
         for trial in trials.iter().filter(|trial| round == 1 || trial.group.is_repeated()) {
             eprintln!("round {round}: {}", trial.name);
@@ -61,8 +61,8 @@ fn main() -> anyhow::Result<()> {
         }
     }
 
-    let (rows, shares) = (table::rows(&figures), scaling::shares(&figures));
-    print!("{}{}", table::markdown(&rows), scaling::markdown(&shares));
+    let (rows, shares) = (targets::rows(&figures), scaling::shares(&figures));
+    print!("{}{}", targets::markdown(&rows), scaling::markdown(&shares));
     if let Some(path) = flags.json {
         let all = json!({ "rows": rows, "serial_shares": shares, "medians": figures.medians() });
         std::fs::write(&path, format!("{all:#}\n"))

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use plotters::prelude::*;
 
-use crate::figures::Figures;
-use crate::trials::{SWEPT_CLIENTS, SWEPT_SNAKES};
+use crate::measurements::Measurements;
+use crate::workloads::{SWEPT_CLIENTS, SWEPT_SNAKES};
 
 const BUDGET_MS: f64 = 1000.0 / 60.0;
 const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(230, 140, 0)];
@@ -14,7 +14,7 @@ const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(230, 140, 0)];
 /// The count is a float, because plotters never finishes an integer axis that has no light lines.
 type Line = (&'static str, Vec<(f64, f64)>);
 
-pub fn draw(figures: &Figures, folder: &Path) -> anyhow::Result<()> {
+pub fn draw(figures: &Measurements, folder: &Path) -> anyhow::Result<()> {
     let points = |counts: &[u32], name: &dyn Fn(u32) -> String| -> Vec<(f64, f64)> {
         counts
             .iter()
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn the_sweeps_are_drawn_and_without_them_the_cause_is_named() {
         let folder = tempfile::tempdir().unwrap();
-        let mut figures = Figures::default();
+        let mut figures = Measurements::default();
         assert!(draw(&figures, folder.path()).unwrap_err().to_string().contains("sweeps"));
 
         figures.add("snakes-100000-threads-1.tick_us.p50", &17_000.into());

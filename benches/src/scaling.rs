@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::figures::Figures;
-use crate::table::short;
+use crate::measurements::Measurements;
+use crate::targets::short;
 
 const MANY_CORES: f64 = 16.0;
 const WORLD_PHASES: &[&str] = &["think", "move", "index", "collide", "feed", "deaths", "spawns"];
@@ -25,7 +25,7 @@ pub fn serial_share(one_thread: f64, two_threads: f64) -> f64 {
     (2.0 * two_threads / one_thread - 1.0).clamp(0.0, 1.0)
 }
 
-pub fn shares(figures: &Figures) -> Vec<Share> {
+pub fn shares(figures: &Measurements) -> Vec<Share> {
     let works = [
         ("100,000 snakes", ["simulate-100000", "parallel-100000"], WORLD_PHASES),
         ("3,000 clients", ["serve-3000.report", "parallel-3000.report"], ROOM_PHASES),

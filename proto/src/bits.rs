@@ -95,6 +95,16 @@ impl BitWriter {
         if value == expected { self.flag(false) } else { self.field(u64::from(value) << 1 | 1, width + 1) }
     }
 
+    /// Takes back all but the first `len_bits`.
+    pub fn truncate(&mut self, len_bits: usize) {
+        let words_end = len_bits / 64 * 8;
+        let word =
+            self.bytes[words_end..].first_chunk().map_or(self.pending, |word| u64::from_le_bytes(*word));
+        self.bytes.truncate(words_end);
+        self.pending_bits = len_bits as u32 % 64;
+        self.pending = word & ((1 << self.pending_bits) - 1);
+    }
+
     /// Writes whole bytes, wherever the next bit is.
     #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {

@@ -1,4 +1,4 @@
-//! Plain facts of the game that the simulation states and messages carry.
+//! Types of the game that both the simulation and the messages use.
 
 use bitcode::{Decode, Encode};
 

@@ -7,6 +7,9 @@ use krait_proto::transport::{MAX_DATAGRAM_BYTES, Route};
 /// Above what one tick brings: a datagram for every seat, and a reply to every datagram read.
 const MAX_IN_A_TICK: usize = 1 << 21;
 
+/// What a list of arrivals may keep however little it is used: thousands of ordinary datagrams.
+const ALWAYS_KEPT_BYTES: usize = 128 << 10;
+
 /// Datagrams with their routes. They lie end to end, so small ones share cache lines. It grows as needed up
 /// to its limit, and keeps its memory.
 pub struct DatagramList {
@@ -43,6 +46,15 @@ impl DatagramList {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.overflowed = 0;
+    }
+
+    /// Empties it, and frees memory that it has little use for. A flood can be aimed at one shard after another, and
+    /// must not leave each of them large.
+    pub(super) fn clear_and_trim(&mut self) {
+        if self.bytes.len() > ALWAYS_KEPT_BYTES.max(4 * self.end()) {
+            (self.bytes, self.entries) = Default::default();
+        }
+        self.clear();
     }
 
     /// Lets `seal` write a datagram in place and return its length, which is returned in turn.
@@ -104,6 +116,18 @@ impl DatagramList {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_memory_of_a_flood_is_given_back_once_it_has_passed() {
+        let (route, mut list) =
+            (std::net::SocketAddr::from(([192, 0, 2, 1], 9)).into(), DatagramList::default());
+        (0..3000).for_each(|_| list.push(route, &[0; 1200]));
+        list.clear_and_trim();
+        list.push(route, &[0; 40]);
+        assert!(list.bytes.len() > ALWAYS_KEPT_BYTES);
+        list.clear_and_trim();
+        assert_eq!(list.bytes.capacity(), 0);
+    }
 
     #[test]
     fn datagrams_come_back_in_order_and_those_past_the_limit_are_counted() {

@@ -124,7 +124,7 @@ impl<S: Send> Network<S> {
                 self.give_to_listener(shard, played_tick, from, datagram);
                 self.pass_on_notices(shard, &mut notice);
             }
-            datagrams.clear();
+            datagrams.clear_and_trim();
             self.shards[shard].for_listener = datagrams;
         }
     }

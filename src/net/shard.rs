@@ -1,4 +1,4 @@
-//! A share of the connections, which one task opens, decodes, encodes and seals for.
+//! A group of connections, all of whose datagrams one task handles.
 
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -156,7 +156,7 @@ impl<S> Shard<S> {
                     None => self.for_listener.push(from, datagram),
                 }
             }
-            inbox.clear();
+            inbox.clear_and_trim();
         }
         self.inboxes = inboxes;
     }

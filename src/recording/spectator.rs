@@ -23,8 +23,6 @@ pub(super) fn fill_view(state: &State, sight: Area, view: &mut View) {
         if Some(who.snake) == view.header.focus || (fits && is_seen()) {
             view.nodes.extend_from_slice(nodes);
             view.snakes.push(SeenSnake {
-                missing: 0,
-                neck_px: 0,
                 id: who.snake,
                 player: who.player,
                 skin: snake.skin,
@@ -34,6 +32,7 @@ pub(super) fn fill_view(state: &State, sight: Area, view: &mut View) {
                 ghost: snake.condition.ghost,
                 tick,
                 nodes: start as u32..view.nodes.len() as u32,
+                ..SeenSnake::default()
             });
         }
     }

@@ -13,6 +13,8 @@ const BLOCK_BITS: u32 = 2;
 const WITHIN_BLOCK: i32 = (1 << BLOCK_BITS) - 1;
 /// Room in each block beyond the pellets that it starts with, so that few grow later.
 const SPARE_PELLETS: usize = 8;
+/// A world of more blocks than this, about 130,000 px, gets none, since most of it would never be used.
+const MOST_BLOCKS_WITH_SPARE: usize = 1 << 16;
 
 #[derive(Debug)]
 pub(super) struct PelletCells {
@@ -47,7 +49,8 @@ impl PelletCells {
     pub fn new(frame: Frame) -> Self {
         let last_cell = frame.rules().world as i32 >> CELL_BITS;
         let side = (last_cell >> BLOCK_BITS) as usize + 1;
-        let capacity = frame.pellet_count() / (side * side) + SPARE_PELLETS;
+        let spare = if side * side <= MOST_BLOCKS_WITH_SPARE { SPARE_PELLETS } else { 0 };
+        let capacity = frame.pellet_count() / (side * side) + spare;
         let blocks = (0..side * side).map(|_| Vec::with_capacity(capacity)).collect();
         let mut cells =
             Self { blocks, side, all: Rectangle { min: IVec2::ZERO, end: IVec2::splat(last_cell + 1) } };

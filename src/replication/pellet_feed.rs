@@ -18,6 +18,9 @@ const MOST_BUDGETS_OF_EDITS: usize = 2;
 /// rest of the client's limit is for the pellets that one batch's edits add.
 const GROW_BELOW: usize = Limits::CLIENT.pellets * 3 / 4;
 const SHRINK_ABOVE: usize = Limits::CLIENT.pellets * 13 / 16;
+/// After this many batches with no room for a strip of cells, one goes anyway, over several datagrams. Pellets are not
+/// current meanwhile, so that is kept from happening all the time.
+const PATIENCE: u8 = 2;
 /// An edit that adds a pellet takes at least this many bytes.
 const ADD_BYTES: usize = 4;
 
@@ -31,8 +34,8 @@ pub(super) struct PelletFeed {
     wanted: Rectangle,
     /// No fewer than the pellets held. They are counted only when this nears a limit.
     at_most: usize,
-    /// Whether the last batch fell short of the view and had no room for even one more strip of cells.
-    is_stuck: bool,
+    /// Batches in a row that fell short of the view and had no room for even one more strip of cells.
+    stuck: u8,
 }
 
 impl PelletFeed {
@@ -89,7 +92,7 @@ impl BatchBuilder {
             end: (limit.max + 1) >> CELL_BITS,
         });
         let middle = (sight.min + sight.max) / 2;
-        if feed.is_stuck {
+        if feed.stuck > 0 {
             kept = kept.intersection(square_to_nearest_gap(feed.held, feed.wanted, middle));
         }
         let most_bytes = MOST_BUDGETS_OF_EDITS * budget_bytes;
@@ -125,10 +128,14 @@ impl BatchBuilder {
             if !feed.is_within(GROW_BELOW, extended, log) {
                 break;
             }
-            self.writer.extend(side, |cell| log.cells().in_cell(cell));
+            let fits = |bytes| feed.stuck >= PATIENCE || feed.fragments.wanted_bytes(bytes) <= spare_bytes;
+            if !self.writer.extend(side, |cell| log.cells().in_cell(cell), fits) {
+                break;
+            }
             feed.held = extended;
         }
-        feed.is_stuck = feed.held == before && !feed.covers_sight();
+        feed.stuck =
+            if feed.held == before && !feed.covers_sight() { feed.stuck.saturating_add(1) } else { 0 };
         feed.fragments.push(self.writer.finish());
         feed.tick = log.tick();
     }

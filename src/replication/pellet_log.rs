@@ -14,7 +14,7 @@ use super::pellet_cells::PelletCells;
 use crate::sim::Frame;
 use crate::sim::world::PelletChange;
 
-/// How long edits are kept, beyond one snapshot. A viewer that is further behind starts afresh.
+/// How long edits are kept, beyond two snapshots. A viewer that is further behind starts afresh.
 const KEPT_MS: u32 = 1500;
 /// A tick's edits are filed by bands of rows of cells, this many bits high.
 const BAND_BITS: u32 = 3;
@@ -97,7 +97,7 @@ pub(crate) struct PelletLog {
 impl PelletLog {
     pub fn new(frame: Frame) -> Self {
         let kept_ticks =
-            frame.rules().ticks(KEPT_MS) as usize + usize::from(frame.rules().ticks_per_snapshot);
+            frame.rules().ticks(KEPT_MS) as usize + 2 * usize::from(frame.rules().ticks_per_snapshot);
         Self { cells: PelletCells::new(frame), ticks: VecDeque::new(), tick: frame.tick(), kept_ticks }
     }
 

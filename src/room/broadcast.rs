@@ -6,8 +6,8 @@ use krait_proto::message::Codec;
 use krait_proto::transport::{DOWNSTREAM_OVERHEAD_BYTES, Reason};
 use rayon::prelude::*;
 
-use super::announcements::Announcements;
 use super::client::{Client, ClientConnection, Clients};
+use super::hud_updates::HudUpdates;
 use super::seats::Seats;
 use super::{Strain, Traffic};
 use crate::net::{DatagramList, Outgoing, Shard};
@@ -38,7 +38,7 @@ struct Shared<'a> {
     frame: Frame<'a>,
     pellets: &'a PelletLog,
     seats: &'a Seats,
-    announcements: &'a Announcements,
+    hud: &'a HudUpdates,
     now: Duration,
     thin: bool,
 }
@@ -52,13 +52,13 @@ impl Broadcaster {
         &mut self,
         frame: Frame,
         seats: &Seats,
-        announcements: &Announcements,
+        hud: &HudUpdates,
         strain: Strain,
         clients: &mut Clients,
     ) {
         self.pellets.record(frame);
         let (now, thin, grain) = (clients.now(), strain != Strain::Normal, clients.grain());
-        let shared = Shared { frame, pellets: &self.pellets, seats, announcements, now, thin };
+        let shared = Shared { frame, pellets: &self.pellets, seats, hud, now, thin };
         let shards = clients.shards_mut();
         self.workers.resize_with(shards.len(), EncodeWorker::default);
         (shards, &mut self.workers).into_par_iter().with_min_len(grain).for_each(|(shard, worker)| {
@@ -128,15 +128,15 @@ impl EncodeWorker {
         shared: &Shared,
         out: &mut DatagramList,
     ) -> (usize, usize) {
-        let &Shared { frame, pellets, seats, announcements, now, thin } = shared;
+        let &Shared { frame, pellets, seats, hud, now, thin } = shared;
         let (seat, slot) = (connection.seat, connection.state.slot);
         let to_follow = || {
             let watched = seats.get(seat).and_then(|seat| seat.watching).filter(|&id| frame.holds(id));
-            watched.or_else(|| announcements.leader(frame).filter(|_| slot.is_none()))
+            watched.or_else(|| hud.leader(frame).filter(|_| slot.is_none()))
         };
         let mut header = connection.state.viewer.camera.aim(frame, slot, to_follow);
         header.inputs_ahead = inputs_ahead;
-        announcements.deliver(connection, seats, frame, &mut self.codec, &mut self.traffic);
+        hud.deliver(connection, seats, frame, &mut self.codec, &mut self.traffic);
         connection.state.turns = connection.state.turns.wrapping_add(1) & 0x7fff_ffff;
 
         let replicator = self.replicator.get_or_insert_with(|| Box::new(Replicator::new(frame)));

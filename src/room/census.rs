@@ -1,4 +1,4 @@
-//! A look at the room that is cheap enough for every tick.
+//! The room's present counts, taken every tick for the statistics.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! When ticks take longer than they last, the room sheds load in steps. The game itself never changes.
+//! When ticks overrun their time, the room sheds load in steps. The game itself never changes.
 
 use std::time::Duration;
 

@@ -1,6 +1,5 @@
 //! The room: datagrams and the time go in, datagrams come out. It owns no socket and reads no clock.
 
-mod announcements;
 mod broadcast;
 mod census;
 mod client;
@@ -8,6 +7,7 @@ mod control;
 mod counters;
 mod event;
 mod gate;
+mod hud_updates;
 mod in_memory;
 mod lives;
 mod load_shedder;
@@ -31,9 +31,9 @@ use crate::profile::Phase;
 use crate::settings::Settings;
 use crate::sim::Frame;
 use crate::sim::arena::Arena;
-use announcements::Announcements;
 use broadcast::Broadcaster;
 use client::Client;
+use hud_updates::HudUpdates;
 use load_shedder::LoadShedder;
 use players::Players;
 
@@ -42,7 +42,7 @@ pub struct Room {
     arena: Arena,
     players: Players,
     network: Network<Client>,
-    announcements: Announcements,
+    hud: HudUpdates,
     broadcaster: Broadcaster,
     shedder: LoadShedder,
 }
@@ -54,7 +54,7 @@ impl Room {
         Self {
             players: Players::new(settings, &credentials, arena.bots()),
             network: Network::new(settings, credentials.key),
-            announcements: Announcements::new(settings),
+            hud: HudUpdates::new(settings),
             broadcaster: Broadcaster::new(arena.world.frame()),
             shedder: LoadShedder::new(settings.rules.tick_rate),
             arena,
@@ -75,15 +75,15 @@ impl Room {
     pub(crate) fn tick(&mut self, now: Duration, lap: &mut impl FnMut(Phase)) {
         self.apply_inputs(now);
         lap(Phase::Receive);
-        let Self { arena, players, network, announcements, broadcaster, shedder } = self;
+        let Self { arena, players, network, hud, broadcaster, shedder } = self;
         arena.step(lap);
         players.respawn(arena);
         lap(Phase::Spawns);
         let frame = arena.world.frame();
         players.announce_deaths(frame, network);
-        announcements.update(frame, players.seats());
+        hud.update(frame, players.seats());
         lap(Phase::Announce);
-        broadcaster.send_snapshots(frame, players.seats(), announcements, shedder.strain(), network);
+        broadcaster.send_snapshots(frame, players.seats(), hud, shedder.strain(), network);
         players.drop_connections(broadcaster.ended(), network, arena);
         lap(Phase::Replicate);
     }

@@ -13,9 +13,9 @@ use krait_proto::transport::{ConnectionId, Reason, random_bytes};
 use krait_proto::{PlayerId, Role};
 use subtle::ConstantTimeEq;
 
-use super::announcements::obituary;
 use super::client::{Client, Clients};
 use super::gate::{Credentials, Gate};
+use super::hud_updates::obituary;
 use super::lives::{Life, RespawnQueue};
 use super::seats::{Presence, Seat, Seats};
 use super::{Event, Player};

@@ -18,7 +18,7 @@ pub(super) struct KeyExchangeThread {
 impl KeyExchangeThread {
     pub fn start() -> io::Result<Self> {
         let ((started, to_run), (done, finished)) = (channel::<KeyExchange>(), channel());
-        let work = move || to_run.iter().try_for_each(|exchange| done.send(exchange.run())).is_ok();
+        let work = move || to_run.iter().all(|exchange| done.send(exchange.run()).is_ok());
         std::thread::Builder::new().name("key-exchange".into()).spawn(work)?;
         Ok(Self { started, finished })
     }
@@ -31,7 +31,7 @@ impl KeyExchangeThread {
     /// Starts those that are due. Call it after a tick, so that they run while the loop sleeps.
     pub fn dispatch(&mut self, room: &mut Room) -> io::Result<()> {
         std::iter::from_fn(|| room.network().start_exchange())
-            .try_for_each(|exchange| self.started.send(exchange))
-            .map_err(|_| io::Error::other("the thread for key exchanges has stopped"))
+            .try_for_each(|exchange| self.started.send(exchange).map_err(drop))
+            .map_err(|()| io::Error::other("the thread for key exchanges has stopped"))
     }
 }

@@ -22,7 +22,7 @@
 mod alpha_beta;
 mod bitboard;
 mod board;
-pub mod classic;
+pub mod classic_bot;
 mod eval;
 mod fast_board;
 mod game;

@@ -1,4 +1,4 @@
-//! Things that happen once.
+//! A client's events, in their C form.
 
 use std::ffi::c_char;
 

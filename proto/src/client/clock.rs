@@ -1,4 +1,4 @@
-//! The client's two places in the server's time.
+//! Estimates which of the server's ticks to draw other snakes at, and which to predict the own snake to.
 //!
 //! ```text
 //!        playout            arrival                         input

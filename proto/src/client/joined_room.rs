@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::clock::Clock;
-use super::drift::Drift;
 use super::event::Events;
 use super::inputs::Inputs;
+use super::pellet_drift::Drift;
 use super::predictor::Predictor;
 use super::replica::Replica;
 use super::scene_builder::{self, NameCache, SceneBuilder};

@@ -26,13 +26,13 @@
 //! ```
 
 mod clock;
-mod drift;
 mod event;
 mod inputs;
 mod joined_room;
 mod name_cache;
 mod options;
 mod path;
+mod pellet_drift;
 mod pellet_predictor;
 mod predictor;
 mod replica;

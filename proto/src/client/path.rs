@@ -21,7 +21,7 @@ struct PathPoint {
 #[derive(Debug)]
 pub(super) struct Path {
     points: Vec<PathPoint>,
-    spacing_px: f32,
+    pub spacing_px: f32,
     pivots: bool,
     /// The longest body that the rules allow.
     longest_px: f32,

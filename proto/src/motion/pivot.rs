@@ -1,4 +1,4 @@
-//! Turning under pivot steering.
+//! Turning under pivot steering, where a snake goes only up, down, left or right.
 
 use super::Motion;
 use crate::Heading;

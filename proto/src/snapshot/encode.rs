@@ -1,8 +1,8 @@
 //! From the world and a baseline to a snapshot.
 
+use super::decoded::Checksum;
 use super::priority_budget::PriorityBudget;
 use super::snakes::{self, BaselineSnake};
-use super::view::Checksum;
 use super::{Format, Header, Pellet, SnakeSource, pellets};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;

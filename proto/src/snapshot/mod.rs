@@ -8,10 +8,11 @@
 //! snakes     for each snake in the baseline: update, gone or waits  snakes.rs
 //! arrivals   whole bodies of the snakes that the baseline lacks     snakes.rs
 //! pellets    edits to the baseline's list                           pellets.rs
-//! checksum   if the client asked for one                            view.rs
+//! checksum   if the client asked for one                            decoded.rs
 //! ```
 
 mod decode;
+mod decoded;
 mod encode;
 mod header;
 mod pellets;
@@ -21,14 +22,13 @@ mod snakes;
 #[cfg(test)]
 mod tests;
 pub mod v2;
-mod view;
 
 pub use decode::{decode, read_baseline_age};
+pub use decoded::{Pellet, Piece, SeenSnake, View};
 pub use encode::{Baseline, Encoder, Request, Tally};
 pub use header::{Header, OwnSnake};
 pub use pellets::{PELLET_CELL_BITS, pellet_order};
 pub use snake_source::{SnakeRef, SnakeSource};
-pub use view::{Pellet, Piece, SeenSnake, View};
 
 use crate::Rules;
 use crate::bits::{Malformed, signed_cost};

@@ -125,19 +125,8 @@ pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut Vie
     let tail = plausible(view.header.centre + bits.offset(11)?)?;
     let next = plausible(tail + bits.offset(4)?)?;
     let tick = view.header.tick;
-    let snake = SeenSnake {
-        id,
-        player,
-        skin,
-        head: next,
-        radius,
-        boosting,
-        ghost,
-        tick,
-        nodes: 0..0,
-        missing: 0,
-        neck_px: 0,
-    };
+    let snake =
+        SeenSnake { id, player, skin, head: next, radius, boosting, ghost, tick, ..SeenSnake::default() };
     read_body(snake, &[tail, next], bends, format, bits, view)
 }
 

@@ -1,7 +1,7 @@
 //! The costly step of a handshake, as a job that any thread can run.
 
-use super::admission::Request;
 use super::handshake::{self, KeySource, SessionKeys, WELCOME_BYTES};
+use super::handshake_limiter::Request;
 use super::{ConnectionId, ServerKey};
 
 /// From [`Listener::start_exchange`](super::Listener::start_exchange). It holds the server's secret key.

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use ahash::AHashMap;
 
-use super::admission::{Admission, Progress, ReplyBudget, Request, Source};
 use super::connection_table::ConnectionTable;
 use super::cookie::CookieKey;
 use super::frame::{self, SEQUENCE_BYTES};
 use super::handshake::{self, Hello, KeySource, SessionKeys, WELCOME_BYTES};
+use super::handshake_limiter::{Admission, Progress, ReplyBudget, Request, Source};
 use super::keys::random_bytes;
 use super::route::Endpoint;
 use super::{

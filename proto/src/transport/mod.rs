@@ -5,13 +5,13 @@
 //! as a [`Duration`] since any origin that they keep to.
 
 mod acks;
-mod admission;
 mod congestion;
 mod connection_table;
 mod cookie;
 mod dialer;
 mod frame;
 mod handshake;
+mod handshake_limiter;
 mod key_exchange;
 pub(crate) mod keys;
 mod link;

@@ -3,7 +3,7 @@
 use super::{board, points, snake};
 use crate::Direction::{Down, Left, Right, Up};
 use crate::{
-    Board, Budget, Decision, Direction, Game, Outlook, Point, Position, Rules, Searcher, TERMS, classic,
+    Board, Budget, Decision, Direction, Game, Outlook, Point, Position, Rules, Searcher, TERMS, classic_bot,
 };
 use crate::{eval, fast_board::FastBoard};
 use fastrand::Rng;
@@ -15,7 +15,7 @@ fn best(position: &Position) -> Decision {
 }
 
 fn classic(position: &Position) -> Decision {
-    classic::decide(position).0
+    classic_bot::decide(position).0
 }
 
 fn first_snakes_view(board: &Board) -> Position {

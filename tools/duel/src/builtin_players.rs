@@ -1,6 +1,6 @@
 //! The built-in players.
 
-use krait_tactics::{Board, Budget, Direction, Moves, Outlook, Position, Rules, Searcher, classic};
+use krait_tactics::{Board, Budget, Direction, Moves, Outlook, Position, Rules, Searcher, classic_bot};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -41,7 +41,7 @@ impl Profile {
         let position = Position::from_board(board, rules, you);
         let (decision, line) = match self {
             Self::Best => (searcher.search_pausing(&position, budget, pause), searcher.line().to_vec()),
-            Self::Classic => classic::decide(&position),
+            Self::Classic => classic_bot::decide(&position),
         };
         let in_board_order = |moves: Moves| {
             let mut turn = vec![None; board.snakes.len()];

@@ -1,4 +1,4 @@
-//! `krait-duel step`: the rules as a filter, for comparing them with another engine's.
+//! `krait-duel step`: reads boards and moves and prints the next boards, to compare the rules with another engine's.
 
 use crate::api::{self, v1::Settings};
 use anyhow::{Context, ensure};

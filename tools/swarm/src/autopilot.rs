@@ -147,10 +147,15 @@ fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f
             HEAD_ADVANCE_PX.iter().for_each(|px| block((snake.head - head).as_vec2() + way * px));
         }
         let harmless = if is_own { harmless_nodes(snake, rules) } else { 0 };
-        for node in nodes.iter().rev().skip(harmless).step_by(NODE_STRIDE) {
-            if node.chebyshev_distance(head) < near_px {
+        // A node that is far off shows that the next several are too, so they need not be read.
+        let (stride_px, mut behind_head) =
+            (NODE_STRIDE as u32 * (u32::from(rules.segment_spacing) + 1), harmless);
+        while let Some(&node) = nodes.iter().rev().nth(behind_head) {
+            let px = node.chebyshev_distance(head);
+            if px < near_px {
                 block((node - head).as_vec2());
             }
+            behind_head += NODE_STRIDE * (1 + (px.saturating_sub(near_px) / stride_px) as usize);
         }
     }
     clearance

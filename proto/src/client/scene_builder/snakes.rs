@@ -8,7 +8,7 @@ use crate::client::path::Path;
 use crate::client::predictor::Predictor;
 use crate::geometry::{IVec2, Vec2};
 use crate::message::Who;
-use crate::snapshot::{Piece, SeenSnake, View};
+use crate::snapshot::{Limits, Piece, SeenSnake, View};
 use crate::{Rules, SnakeId};
 
 /// How long a snake goes on straight without news, before it waits.
@@ -74,10 +74,18 @@ impl SnakeInterpolator {
         let own = own.and_then(|own| Some((own.seen.clone()?, own)));
         // A snake's pieces go with the first view that has it, which is the one that its trail is drawn from.
         let pieces = || {
-            input.views().enumerate().flat_map(|(index, view)| {
-                let is_first = move |id| input.views().take(index).all(|earlier| earlier.snake(id).is_none());
-                view.pieces.iter().filter(move |piece| is_first(piece.snake)).map(move |piece| (view, piece))
-            })
+            input
+                .views()
+                .enumerate()
+                .flat_map(|(index, view)| {
+                    let is_first =
+                        move |id| input.views().take(index).all(|earlier| earlier.snake(id).is_none());
+                    view.pieces
+                        .iter()
+                        .filter(move |piece| is_first(piece.snake))
+                        .map(move |piece| (view, piece))
+                })
+                .take(Limits::CLIENT.snakes)
         };
         snakes.resize_with(self.ids.len() + pieces().count() + usize::from(own.is_some()), Snake::default);
         for ((view, piece), snake) in pieces().zip(&mut snakes[self.ids.len()..]) {
@@ -99,7 +107,9 @@ impl SnakeInterpolator {
         self.path.reset(nodes);
         // A lone node needs a second point, for its heading.
         self.path.extend(nodes[nodes.len() - 1].as_vec2(), 0.0);
-        self.path.shape(0.0, self.path.length_px(), Vec2::ZERO, snake);
+        // Real nodes are no further apart than segments, and false ones must not make a huge body of a few bytes.
+        let length_px = self.path.length_px().min(nodes.len() as f32 * self.path.spacing_px);
+        self.path.shape(0.0, length_px, Vec2::ZERO, snake);
     }
 
     fn draw_other<V: Borrow<View>>(

@@ -163,15 +163,27 @@ impl BatchWriter {
         self.held = kept;
     }
 
-    /// Adds the strip of cells beyond `side`. `pellets_of` gives a cell's, each as its [`order_in_cell`], rising.
-    pub fn extend<'a>(&mut self, side: Side, mut pellets_of: impl FnMut(IVec2) -> &'a [u64]) {
-        let strip;
-        (strip, self.held) = self.held.extended(side);
+    /// Adds the strip of cells beyond `side`, if the batch's length in bytes then `fits`, and tells whether it did.
+    /// `pellets_of` gives a cell's pellets, each as its [`order_in_cell`], rising.
+    pub fn extend<'a>(
+        &mut self,
+        side: Side,
+        pellets_of: impl FnMut(IVec2) -> &'a [u64],
+        fits: impl FnOnce(usize) -> bool,
+    ) -> bool {
+        let ((strip, extended), before_bits) = (self.held.extended(side), self.out.len_bits());
         self.out.field(EXTEND | (side as u64) << 3, 5);
-        for pellets in strip.cells().map(&mut pellets_of) {
+        for pellets in strip.cells().map(pellets_of) {
             self.out.number(pellets.len() as u32, 1);
             pellets.iter().for_each(|&order| self.write_pellet(order));
         }
+        let fits = fits(self.len_bytes());
+        if fits {
+            self.held = extended
+        } else {
+            self.out.truncate(before_bits)
+        }
+        fits
     }
 
     #[inline]

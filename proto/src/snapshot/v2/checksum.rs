@@ -2,7 +2,7 @@
 
 use crate::geometry::IVec2;
 use crate::random::{Digest, mix};
-use crate::snapshot::view::Checksum;
+use crate::snapshot::decoded::Checksum;
 use crate::snapshot::{Pellet, View};
 
 /// A hash of a set of pellets, in any order.

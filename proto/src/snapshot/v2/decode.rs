@@ -1,10 +1,12 @@
 //! From a payload and its baseline to a view.
 
 use super::cells::HeldCells;
-use super::fragments::FragmentReceiver;
+use super::node_reuse::NodeReuse;
+use super::pellet_channel::FragmentReceiver;
 use super::snakes::{self, Fate};
-use super::{PelletSum, checksum, pieces};
+use super::{PelletSum, body_pieces, checksum};
 use crate::bits::{BitReader, Malformed};
+use crate::prefetch::{prefetch, prefetch_all};
 use crate::snapshot::{Format, Header, View};
 
 /// A client's end of one connection. It keeps the pellets, which belong to no one snapshot.
@@ -16,6 +18,7 @@ pub struct Decoder {
     pellets_are_current: bool,
     /// The tick of the last snapshot for which they were.
     pellets_tick: u64,
+    reuse: NodeReuse,
     spare: Option<Box<View>>,
 }
 
@@ -35,15 +38,16 @@ impl Decoder {
         format: &Format,
         view: &mut View,
     ) -> Result<(), Malformed> {
-        view.clear();
+        baseline.snakes.iter().filter_map(|snake| baseline.nodes(snake).last()).for_each(prefetch);
+        self.reuse.start(view);
         view.header = Header::read(&baseline.header, format, bits)?;
-        read_snakes(bits, baseline, format, view)?;
+        read_snakes(bits, baseline, format, (view, &mut self.reuse))?;
         let carried = view.pieces.len();
         while bits.flag()? {
-            pieces::read(format, bits, view)?;
+            body_pieces::read(format, bits, view)?;
         }
         if view.pieces.len() > carried {
-            pieces::join(view, format, self.spare.get_or_insert_default())?;
+            body_pieces::join(view, format, self.spare.get_or_insert_default())?;
         }
 
         if self.pellets_are_current {
@@ -65,7 +69,7 @@ impl Decoder {
 
     /// Starts loading the pellets.
     pub(crate) fn prefetch(&self) {
-        crate::prefetch::prefetch_all(self.cells.pellets());
+        prefetch_all(self.cells.pellets());
     }
 }
 
@@ -73,7 +77,7 @@ fn read_snakes(
     bits: &mut BitReader,
     baseline: &View,
     format: &Format,
-    view: &mut View,
+    (view, reuse): (&mut View, &mut NodeReuse),
 ) -> Result<(), Malformed> {
     let likely_px = format.likely_travel_px(view.header.tick - baseline.header.tick);
     for snake in &baseline.snakes {
@@ -81,10 +85,10 @@ fn read_snakes(
         let trimmed = match Fate::read(bits)? {
             Fate::Gone => continue,
             Fate::Waits => view.carry_over(held, format.limits).map(|()| 0)?,
-            fate => snakes::read_update(held, fate, likely_px, format, bits, view)?,
+            fate => snakes::read_update(held, fate, likely_px, format, bits, (view, reuse))?,
         };
         if snake.missing > 0 {
-            pieces::carry_over(snake, trimmed, baseline, format, view)?;
+            body_pieces::carry_over(snake, trimmed, baseline, format, view)?;
         }
     }
     let known = view.snakes.len();

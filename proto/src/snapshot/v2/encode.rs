@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::plan::{Plan, Planner};
 use super::snakes::{self, Fate, Record, SentSnake, Source};
-use super::{PelletSum, checksum, pieces};
+use super::{PelletSum, body_pieces, checksum};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
 use crate::message::SKINS;
 use crate::prefetch::prefetch_all;
-use crate::snapshot::view::Checksum;
+use crate::snapshot::decoded::Checksum;
 use crate::snapshot::{Format, Header, Tally};
 
 /// Records kept in a tick, by slot. They fit a core's own cache.
@@ -233,7 +233,7 @@ impl Encoder {
         self.out.flag(false);
         for (slot, places) in &plan.pieces {
             self.out.flag(true);
-            pieces::write(*slot, places.clone(), header.centre, world, &mut self.out);
+            body_pieces::write(*slot, places.clone(), header.centre, world, &mut self.out);
         }
         self.out.flag(false);
         self.tally.arrivals = (self.out.len_bits() - start) as u64;
@@ -275,7 +275,8 @@ impl Encoder {
             }
             let record =
                 (in_sight.first() == Some(&slot)).then(|| records.get(slot, header.tick, world, format));
-            let Some(record) = record.filter(|record| held.leads_to(&record.now)) else {
+            let Some(record) = record.filter(|record| held.leads_to(&record.now, request.budget_bytes))
+            else {
                 Fate::Gone.write(out);
                 continue;
             };

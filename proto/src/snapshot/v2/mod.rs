@@ -4,21 +4,22 @@
 //! Pellets can wait a round trip, so their changes are sent once, and again only if they are lost.
 //!
 //! ```text
-//! fragments  of batches of changes to the cells of pellets that the client holds   fragments.rs, cells.rs
+//! fragments  of batches of changes to the cells of pellets that the client holds   pellet_channel.rs, cells.rs
 //! header     baseline, tick, camera, the viewer's exact motion                     ../header.rs
 //! snakes     for each snake in the baseline: update, gone or waits                 snakes.rs
 //! arrivals   the snakes that the baseline lacks, from the head back                snakes.rs
-//! pieces     further parts of bodies that did not fit at once                      pieces.rs
+//! pieces     further parts of bodies that did not fit at once                      body_pieces.rs
 //! checksum   if the client asked for one                                           checksum.rs
 //! ```
 
+mod body_pieces;
 pub mod cells;
 mod checksum;
 mod decode;
 mod encode;
-mod fragments;
+mod node_reuse;
 mod nodes;
-mod pieces;
+mod pellet_channel;
 mod plan;
 mod snakes;
 #[cfg(test)]
@@ -27,5 +28,6 @@ mod tests;
 pub use checksum::PelletSum;
 pub use decode::Decoder;
 pub use encode::{Baseline, Encoder, Request};
-pub use fragments::{Datagram, FragmentSender};
+pub(super) use node_reuse::Region;
+pub use pellet_channel::{Datagram, FragmentSender};
 pub use snakes::Source;

@@ -1,4 +1,4 @@
-//! Nodes on the wire. Each is sent as its *bend*: how far it lies from where the last two point.
+//! Nodes on the wire. Each is sent as its *bend*: its offset from the place that the two before it predict.
 
 use crate::bits::{BitReader, BitWriter, Malformed};
 use crate::geometry::IVec2;
@@ -64,7 +64,7 @@ pub(super) fn short_code(offset: IVec2) -> Option<(u64, u32)> {
 }
 
 /// Writes an offset that is nearly always within 2 px.
-#[inline]
+#[inline(always)]
 pub(super) fn write_small(offset: IVec2, out: &mut BitWriter) {
     if let Some((code, length)) = short_code(offset) {
         return out.field(code, length);
@@ -90,18 +90,14 @@ pub(super) fn write_bends(known: [IVec2; 2], nodes: impl Iterator<Item = IVec2>,
     });
 }
 
-/// Adds `count` nodes to `nodes`, which ends with the two before them.
+/// Fills all of `nodes` but the first two, which they follow.
 #[inline]
-pub(super) fn read_bends(
-    count: usize,
-    bits: &mut BitReader,
-    nodes: &mut Vec<IVec2>,
-) -> Result<(), Malformed> {
-    let (mut last, mut step) = (nodes[nodes.len() - 1], nodes[nodes.len() - 1] - nodes[nodes.len() - 2]);
-    for _ in 0..count {
+pub(super) fn read_bends(bits: &mut BitReader, nodes: &mut [IVec2]) -> Result<(), Malformed> {
+    let (mut last, mut step) = (nodes[1], nodes[1] - nodes[0]);
+    for node in &mut nodes[2..] {
         step += read_small(bits)?;
         last = plausible(last + step)?;
-        nodes.push(last);
+        *node = last;
     }
     Ok(())
 }
@@ -126,7 +122,9 @@ pub(super) fn read_run(
     nodes.push(first);
     if count > 1 {
         nodes.push(plausible(first + bits.offset(4)?)?);
-        read_bends(count - 2, bits, nodes)?;
+        let start = nodes.len() - 2;
+        nodes.resize(start + count, IVec2::ZERO);
+        read_bends(bits, &mut nodes[start..])?;
     }
     Ok(())
 }

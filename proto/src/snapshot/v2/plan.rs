@@ -7,15 +7,15 @@ use std::ops::Range;
 
 use super::encode::{Baseline, Gap, Records};
 use super::snakes::{self, Fate, SentSnake, Source};
-use super::{Request, pieces};
+use super::{Request, body_pieces};
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
 use crate::snapshot::Format;
 
 /// What is this near can matter before the next snapshots arrive. Nothing else ranks with it.
 const THREAT_PX: f32 = 400.0;
-/// The most nodes in one piece: about 20 B, which fits the smallest budget.
-const PIECE_NODES: usize = 32;
+/// Bodies are ranked in parts of this many nodes: about 20 B, which fits the smallest budget.
+const PART_NODES: usize = 32;
 /// About what a piece costs beyond its nodes.
 const PIECE_HEADER_BITS: usize = 56;
 /// The rank of a piece that is out of sight, plus its distance.
@@ -106,7 +106,9 @@ impl Planner {
         for (snake, &slot) in request.snakes.iter().enumerate() {
             let (record, first_part) = (records.get(slot, header.tick, world, format), self.parts.len());
             let held = baseline.snakes.binary_search_by_key(&slot, |held| held.id.slot).ok();
-            let held = held.map(|index| &baseline.snakes[index]).filter(|held| held.leads_to(&record.now));
+            let held = held
+                .map(|index| &baseline.snakes[index])
+                .filter(|held| held.leads_to(&record.now, request.budget_bytes));
             self.scratch.clear();
             let bits = if let Some(held) = held {
                 Gap::of(&baseline.gaps, slot).iter().for_each(|gap| self.add_parts(gap.places(&record.now)));
@@ -141,8 +143,8 @@ impl Planner {
 
     /// Cuts `places` into parts, of which only the one nearest the tail may be short.
     fn add_parts(&mut self, places: Range<usize>) {
-        let ends = (0..places.len().div_ceil(PIECE_NODES)).rev().map(|back| places.end - back * PIECE_NODES);
-        let parts = ends.map(|end| end.saturating_sub(PIECE_NODES).max(places.start)..end);
+        let ends = (0..places.len().div_ceil(PART_NODES)).rev().map(|back| places.end - back * PART_NODES);
+        let parts = ends.map(|end| end.saturating_sub(PART_NODES).max(places.start)..end);
         self.parts.extend(parts.map(|places| Part { places, chosen: false }));
     }
 
@@ -194,7 +196,7 @@ impl Planner {
             let mut added = 2 * usize::from(arrives);
             if let Some(Part { places, .. }) = part.as_deref() {
                 self.scratch.clear();
-                pieces::write(
+                body_pieces::write(
                     snake.now.id.slot,
                     places.clone(),
                     request.header.centre,

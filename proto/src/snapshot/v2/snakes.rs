@@ -3,8 +3,7 @@
 //! A snake's speed is known, so an update gives only how far its travel differs from the usual. That fixes both the
 //! number of new nodes and the *neck*, the distance from the newest node to the head.
 
-use std::ops::Range;
-
+use super::node_reuse::NodeReuse;
 use super::nodes::{read_bends, read_run, read_small, short_code, write_bends, write_run, write_small};
 use crate::bits::{BitReader, BitWriter, Malformed};
 use crate::geometry::IVec2;
@@ -38,10 +37,12 @@ pub(super) struct SentSnake {
 }
 
 impl SentSnake {
-    /// Whether an update can turn this into `now`. It needs two nodes in common to bend from.
+    /// Whether an update can turn this into `now`. It needs two nodes in common to bend from. It cannot be split,
+    /// so one that would take much of `budget_bytes` gives way to an arrival, which can.
     #[inline]
-    pub fn leads_to(&self, now: &Self) -> bool {
-        self.id == now.id && now.next_number.wrapping_sub(self.next_number) <= u32::from(now.length) - 2
+    pub fn leads_to(&self, now: &Self, budget_bytes: usize) -> bool {
+        let most_laid = (u32::from(now.length) - 2).min(budget_bytes as u32 / 2);
+        self.id == now.id && now.next_number.wrapping_sub(self.next_number) <= most_laid
     }
 
     /// The number of the oldest node.
@@ -175,7 +176,7 @@ pub(super) fn read_update(
     likely_px: [i32; 2],
     format: &Format,
     bits: &mut BitReader,
-    view: &mut View,
+    (view, reuse): (&mut View, &mut NodeReuse),
 ) -> Result<usize, Malformed> {
     let mut snake = SeenSnake { tick: view.header.tick, ..held.clone() };
     let mut growth = 0;
@@ -196,9 +197,10 @@ pub(super) fn read_update(
     snake.neck_px = (past_node_px - laid * format.spacing_px) as u8;
     snake.missing = (i32::from(held.missing) - trimmed).max(0) as u16;
     let kept = &held_nodes[(trimmed - i32::from(held.missing)).max(0) as usize..];
-    snake.nodes = reserve_snake(snake.missing, kept.len() + laid as usize, format, view)?;
-    view.nodes.extend_from_slice(kept);
-    read_bends(laid as usize, bits, &mut view.nodes)?;
+    check_length(snake.missing, kept.len() + laid as usize)?;
+    let place = reuse.place((held, kept), laid as usize, format.limits, view)?;
+    (snake.nodes, snake.laid) = (place.start as u32..place.end as u32, held.laid.wrapping_add(laid as u32));
+    read_bends(bits, &mut view.nodes[place][kept.len() - 2..])?;
     read_head(snake, format, bits, view)?;
     Ok(trimmed as usize)
 }
@@ -233,14 +235,29 @@ pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut Vie
     let (skin, boosting) = (bits.field(SKIN_BITS)? as u8, bits.flag()?);
     let (radius, ghost) = read_style(format, bits)?;
     let (neck_px, missing) = (bits.small(3)?, bits.small(0)?);
-    let nodes = reserve_snake(missing, bits.number(5)? as usize + 2, format, view)?;
+    let nodes = view.reserve_snake(bits.number(5)? as usize + 2, format.limits)?;
+    check_length(missing, nodes.len())?;
     read_run(nodes.len(), view.header.centre, bits, &mut view.nodes)?;
     let (head, tick) = (IVec2::ZERO, view.header.tick);
-    let snake = SeenSnake { id, player, skin, head, radius, boosting, ghost, tick, nodes, missing, neck_px };
+    let snake = SeenSnake {
+        id,
+        player,
+        skin,
+        head,
+        radius,
+        boosting,
+        ghost,
+        tick,
+        nodes,
+        missing,
+        neck_px,
+        arrived_tick: tick,
+        laid: 0,
+    };
     read_head(snake, format, bits, view)
 }
 
-/// Adds `snake`, whose nodes are the last in `view`.
+/// Adds `snake`, whose nodes are in `view` already.
 #[inline]
 fn read_head(
     mut snake: SeenSnake,
@@ -248,7 +265,7 @@ fn read_head(
     bits: &mut BitReader,
     view: &mut View,
 ) -> Result<(), Malformed> {
-    let newest = *view.nodes.last_chunk().expect("a snake has two nodes");
+    let newest = *view.nodes(&snake).last_chunk().expect("a snake has two nodes");
     snake.head = plausible(format.likely_head(newest, snake.neck_px) + read_small(bits)?)?;
     view.snakes.push(snake);
     Ok(())
@@ -263,11 +280,12 @@ fn read_style(format: &Format, bits: &mut BitReader) -> Result<(u8, bool), Malfo
     Ok((format.min_radius.saturating_add(bits.small(2)?), bits.flag()?))
 }
 
-/// The place in `view` for the `count` nodes that follow a snake's `missing` ones.
+/// A body's nodes, the `missing` ones included, are counted in 16 bits.
 #[inline]
-fn reserve_snake(missing: u16, count: usize, format: &Format, view: &View) -> Result<Range<u32>, Malformed> {
+fn check_length(missing: u16, count: usize) -> Result<(), Malformed> {
     if usize::from(missing) + count > usize::from(u16::MAX) {
-        return Err(Malformed("a snake is too long"));
+        Err(Malformed("a snake is too long"))
+    } else {
+        Ok(())
     }
-    view.reserve_snake(count, format.limits)
 }

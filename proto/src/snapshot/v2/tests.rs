@@ -1,7 +1,7 @@
 //! The parts that need no world. The room's tests hold whole payloads against a real one.
 
 use super::cells::{BatchWriter, HeldCells, Place, Rectangle, Side, order_in_cell};
-use super::fragments::FragmentReceiver;
+use super::pellet_channel::FragmentReceiver;
 use super::{Datagram, Decoder, FragmentSender};
 use crate::bits::{BitReader, BitWriter};
 use crate::geometry::IVec2;
@@ -49,8 +49,9 @@ fn a_batch_edits_the_cells_held() {
     let (mut writer, mut cells) = (BatchWriter::default(), HeldCells::default());
     let first = [pellet(1, 300, 130), pellet(2, 260, 200)].map(|pellet| order_in_cell(&pellet));
     writer.keep(Rectangle { min: IVec2::new(2, 1), end: IVec2::new(2, 2) });
-    writer.extend(Side::Right, |_| &first);
-    writer.extend(Side::Right, |_| &[]);
+    writer.extend(Side::Right, |_| &first, |_| true);
+    assert!(!writer.extend(Side::Right, |_| &first, |_| false), "it is taken back");
+    writer.extend(Side::Right, |_| &[], |_| true);
     writer.add(&pellet(3, 400, 255));
     writer.shift(Place { cell: IVec2::new(2, 1), index: 0, count: 2 }, IVec2::new(90, -2));
     cells.apply(writer.finish(), Limits::CLIENT).unwrap();
@@ -77,7 +78,11 @@ fn random_bytes_are_an_error_or_a_view_within_the_limits() {
         let _ = cells.apply(&bytes, limits);
         let _ = decoder.read_pellets(&mut BitReader::new(&bytes), &format);
         if decoder.read_snapshot(&mut BitReader::new(&bytes), &baseline, &format, &mut view).is_ok() {
-            assert!(view.snakes.len() <= 8 && view.nodes.len() <= 400 && view.pellets.len() <= 50);
+            assert!(
+                view.snakes.len() <= 8
+                    && view.nodes.len() - view.unused_nodes <= 400
+                    && view.pellets.len() <= 50
+            );
             assert!(view.snakes.iter().all(|snake| view.nodes(snake).len() >= 2));
             with_snakes += usize::from(!view.snakes.is_empty());
             view.header.tick %= 1000;

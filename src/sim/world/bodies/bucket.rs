@@ -120,6 +120,13 @@ impl CellBucket {
         self.pop(near);
     }
 
+    /// A bit for each place that has a proxy of `slot`'s, and maybe for some that have none.
+    #[inline(always)]
+    pub fn of_slot(&self, slot: u32) -> u64 {
+        PackedGroup::bits(|quarter| cast((self.keys(quarter) >> NUMBER_BITS).simd_eq(u32x4::splat(slot))))
+            .into()
+    }
+
     #[inline(always)]
     fn keys(&self, quarter: usize) -> u32x4 {
         u32x4::from_array(self.keys.as_chunks().0[quarter])

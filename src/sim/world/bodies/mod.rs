@@ -129,24 +129,25 @@ impl Bodies {
         });
     }
 
-    /// Visits the slot of every proxy in `area`.
+    /// Visits the slot of every snake with a proxy in `area`, some of them several times.
     #[inline(always)]
     pub fn slots_in(&self, area: Area, mut visit: impl FnMut(u32)) {
-        const PLACES: usize = CellBucket::PLACES;
         if (area.max - area.min).max_element() > MAX_AREA_PX {
             return self.scan(area, |proxy| _ = area.contains(proxy.at).then(|| visit(proxy.slot())));
         }
+        // A bucket's proxies are mostly of one or two snakes, so each snake's are passed over together.
+        let mut each_snake = |bucket: &CellBucket| {
+            let mut inside = u64::from(bucket.inside(area));
+            while inside != 0 {
+                let slot = bucket.slot(inside.trailing_zeros() as usize);
+                visit(slot);
+                inside &= !bucket.of_slot(slot);
+            }
+        };
         self.grid.rows(area, |row, columns| {
-            // Four cells share one loop over their hits, so that its end is mispredicted once.
-            for firsts in self.first_buckets(row, columns).chunks(u64::BITS as usize / PLACES) {
-                let mut inside = 0;
-                for (index, first) in firsts.iter().enumerate() {
-                    inside |= u64::from(first.inside(area)) << (index * PLACES);
-                    self.pool(row).after(first, |bucket| {
-                        ones(bucket.inside(area)).for_each(|place| visit(bucket.slot(place)));
-                    });
-                }
-                ones(inside).for_each(|bit| visit(firsts[bit / PLACES].slot(bit % PLACES)));
+            for first in self.first_buckets(row, columns) {
+                each_snake(first);
+                self.pool(row).after(first, &mut each_snake);
             }
         });
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::figures::Figures;
+use crate::measurements::Measurements;
 use crate::scaling::serial_share;
 
 #[derive(Clone, Copy, Serialize)]
@@ -38,7 +38,7 @@ fn quotient(over: Option<f64>, under: Option<f64>) -> Measure {
 
 /// The rows whose trials ran.
 #[rustfmt::skip]
-pub fn rows(figures: &Figures) -> Vec<Row> {
+pub fn rows(figures: &Measurements) -> Vec<Row> {
     use Target::{AtLeast, AtMost, Reported};
     let median = |name: &str| figures.median(name);
     let figure = |name: &str| plain(median(name));

@@ -63,6 +63,8 @@ pub(super) fn join(view: &mut View, format: &Format, spare: &mut View) -> Result
     std::mem::swap(&mut view.nodes, &mut spare.nodes);
     std::mem::swap(&mut view.pieces, &mut spare.pieces);
     view.nodes.clear();
+    view.regions.clear();
+    view.unused_nodes = 0;
     view.pieces.clear();
     for snake in &mut view.snakes {
         let front = Piece { snake: snake.id, from_tail: snake.missing, nodes: snake.nodes.clone() };

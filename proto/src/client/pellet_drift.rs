@@ -13,6 +13,8 @@ const MAX_TICKS: u64 = 30;
 /// The most pellets and heads that are worked on: more than the thickest crowd has near the middle of a view.
 const MAX_PULLED: usize = 1024;
 const MAX_HEADS: usize = 256;
+/// The most heads that contend for one pellet.
+const MAX_RIVALS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 struct Drifting {
@@ -50,6 +52,7 @@ impl Drift {
         std::mem::swap(&mut self.drifting, &mut self.last_drifting);
         self.drifting.clear();
 
+        let mut pulls_left = MAX_PULLED;
         for (index, pellet) in view.pellets.iter_mut().enumerate() {
             let namesakes =
                 &self.last_drifting[self.last_drifting.partition_point(|last| last.id < pellet.id)..];
@@ -63,9 +66,11 @@ impl Drift {
                 magnet.to.distance_squared(position) < reach_px * reach_px
             };
             self.near.clear();
-            self.near.extend(self.magnets.iter().filter(may_pull));
-            for tick in (1..=ticks).take_while(|_| !self.near.is_empty()) {
-                position = pulled(position, &self.near, tick as f32 / ticks as f32, pull_px);
+            self.near.extend(self.magnets.iter().filter(may_pull).take(MAX_RIVALS));
+            if !self.near.is_empty() && pulls_left > 0 {
+                pulls_left -= 1;
+                let step = |position, tick| pulled(position, &self.near, tick as f32 / ticks as f32, pull_px);
+                position = (1..=ticks).fold(position, step);
             }
             if position != pellet.at.as_vec2() && self.drifting.len() < MAX_PULLED {
                 self.drifting.push(Drifting { id: pellet.id, resting: pellet.at, position });

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::v2::Region;
 use super::{Header, Limits};
 use crate::bits::Malformed;
 use crate::geometry::IVec2;
@@ -19,7 +20,7 @@ pub struct Pellet {
 }
 
 /// A snake in a [`View`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SeenSnake {
     pub id: SnakeId,
     /// `None` for a bot.
@@ -36,8 +37,11 @@ pub struct SeenSnake {
     pub nodes: Range<u32>,
     /// How many nodes lie between those and the tail. Any of them that have arrived are in the view's pieces.
     pub missing: u16,
-    /// Whole pixels from its last evenly spaced node to its head. Only version 2 knows it.
+    /// Only version 2 knows the rest. This is the whole pixels from its last evenly spaced node to its head.
     pub neck_px: u8,
+    /// The tick of its arrival, and the nodes that it has laid since, which tell how two views of it overlap.
+    pub arrived_tick: u64,
+    pub laid: u32,
 }
 
 /// Nodes of a snake that have arrived ahead of those that join them to its head.
@@ -75,6 +79,9 @@ pub struct View {
     /// The pellets whose places the client has derived, by index, with the resting places that it was sent.
     pub adrift: Vec<(usize, IVec2)>,
     pub nodes: Vec<IVec2>,
+    /// How many of those are of no snake or piece, and where each snake's can grow, for the next view in this buffer.
+    pub(super) unused_nodes: usize,
+    pub(super) regions: Vec<Region>,
 }
 
 impl View {
@@ -103,6 +110,8 @@ impl View {
         self.snakes.clear();
         self.pieces.clear();
         self.nodes.clear();
+        self.regions.clear();
+        self.unused_nodes = 0;
         self.pellets.clear();
         self.adrift.clear();
     }
@@ -111,7 +120,7 @@ impl View {
     #[inline]
     pub(super) fn reserve_nodes(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
         let (start, end) = (self.nodes.len(), self.nodes.len() + count);
-        if end > limits.nodes {
+        if end - self.unused_nodes > limits.nodes {
             Err(Malformed("too many nodes for one view"))
         } else {
             Ok(start as u32..end as u32)
@@ -147,7 +156,7 @@ impl View {
 
     pub(crate) fn prefetch_lists(&self) {
         prefetch_all(&self.snakes[..]);
-        prefetch_all(&self.nodes[..]);
+        prefetch_all(&self.regions[..]);
         prefetch_all(&self.pellets[..]);
     }
 

@@ -1,4 +1,4 @@
-//! What clients like to know but can do without: the leaderboard, the minimap and deaths in their view.
+//! What a client shows over the arena, and can do without: the leaderboard, the minimap and deaths in their view.
 
 use std::collections::VecDeque;
 
@@ -14,12 +14,12 @@ use crate::settings::Settings;
 use crate::sim::world::Death;
 use crate::sim::{Frame, Ranking};
 
-/// A client with this much still unacknowledged gets no announcements, which would be stale on arrival.
+/// A client with this much still unacknowledged gets no updates, which would be stale on arrival.
 const MAX_BACKLOG_BYTES: usize = 1024;
 /// Others' deaths that are told with one snapshot. More would scroll by unread.
 const MAX_OBITUARIES: usize = 1;
 
-pub(super) struct Announcements {
+pub(super) struct HudUpdates {
     ranking: Ranking,
     /// As a message.
     minimap: Vec<u8>,
@@ -33,7 +33,7 @@ pub(super) struct Announcements {
     codec: Codec,
 }
 
-impl Announcements {
+impl HudUpdates {
     pub fn new(settings: &Settings) -> Self {
         let turns = |ms: u32| settings.rules.ticks(ms).div_ceil(settings.rules.ticks_per_snapshot.into());
         Self {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::programs::Programs;
-use crate::rooms::RoomTrial;
+use crate::server_under_load::RoomTrial;
 
 pub const SWEPT_SNAKES: [u32; 6] = [600, 2000, 10_000, 30_000, 60_000, 100_000];
 pub const SWEPT_CLIENTS: [u32; 5] = [250, 1000, 2000, 3000, 4000];

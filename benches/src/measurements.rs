@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 #[derive(Default)]
-pub struct Figures(BTreeMap<String, Vec<f64>>);
+pub struct Measurements(BTreeMap<String, Vec<f64>>);
 
-impl Figures {
+impl Measurements {
     /// Takes each number in `sample`, however deep.
     pub fn add(&mut self, name: &str, sample: &Value) {
         if let Some(number) = sample.as_f64() {
@@ -45,7 +45,7 @@ mod tests {
 
     #[test]
     fn nested_numbers_get_dotted_names_and_medians() {
-        let mut figures = Figures::default();
+        let mut figures = Measurements::default();
         for p50 in [9, 1, 2] {
             figures.add("trial", &json!({ "tick_us": { "p50": p50 }, "hash": "text" }));
         }

@@ -1,4 +1,4 @@
-//! Carries batches of pellet changes to a client, whole and in order, in the room that snapshots leave.
+//! Carries batches of pellet changes to a client, whole and in order, in the bytes that snakes leave free.
 //!
 //! A batch is cut into numbered fragments. Each is sent once, and again only if its datagram seems lost. This is apart
 //! from the link's reliable messages so that neither can hold the other up, and so that snakes get the room first.
