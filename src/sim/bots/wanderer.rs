@@ -160,8 +160,10 @@ fn decide(
     tuning: &Tuning,
 ) {
     let [mut alive, mut exposed, mut hungry] = <[IndexList; 3]>::default();
-    due.prefetch(heads);
-    due.prefetch(wanderers);
+    if world.bodies().outgrows_cache() {
+        due.prefetch(heads);
+        due.prefetch(wanderers);
+    }
     for index in due.iter() {
         let (wanderer, head) = (&mut wanderers[index], &heads[index]);
         if head.generation != wanderer.generation {

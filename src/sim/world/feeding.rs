@@ -44,7 +44,7 @@ impl World {
             *score = score.saturating_add(pellet.worth.into());
             head.resize(*score, rules);
             if head.radius > radius {
-                snakes.clearances[index] = 0;
+                (snakes.clearances[index], head.food_clearance) = (0, 0);
             }
             if pellet.is_natural() {
                 self.food.spawn_pellet();

@@ -36,8 +36,9 @@ pub use tasks::Parallelism;
 use crate::profile::Phase;
 use crate::settings::{ArenaRules, MAX_SLOTS};
 
-/// The snakes are sorted this often. Under the default rules a head crosses less than one cell in that time.
-const TICKS_PER_SORT: u64 = 128;
+/// The snakes are sorted this often. Under the default rules a head moves some 800 px in that time, which is
+/// well within a tile of that order.
+const TICKS_PER_SORT: u64 = 256;
 
 /// What never changes in a world.
 #[derive(Debug)]
@@ -135,7 +136,7 @@ impl World {
     pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
         self.tick += 1;
         if self.sorted_tick.is_none_or(|sorted| self.tick - sorted >= TICKS_PER_SORT) {
-            self.snakes.sort();
+            self.snakes.sort(self.parallelism());
             self.sorted_tick = Some(self.tick);
         }
         self.move_snakes();

@@ -2,21 +2,20 @@
 
 use std::hint::{black_box, select_unpredictable};
 
+use krait_proto::Rules;
 use krait_proto::geometry::IVec2;
 use krait_proto::motion::Trail;
-use krait_proto::prefetch::{prefetch, prefetch_address};
+use krait_proto::prefetch::prefetch_address;
 use krait_proto::{Steering, SteeringMode};
 use rayon::prelude::*;
 
 use super::bodies::{BodyProxy, ProxyEdit};
 use super::food::HeadHeights;
 use super::grid::{Outbox, ones};
-use super::snakes::{CHUNK, Head};
+use super::snakes::{CHUNK, Head, NEVER_TESTED};
 use super::{Constants, Life, World, collision};
 use crate::profile::{self, Phase};
 
-/// Nodes between asking for a trail's ends and needing them.
-const NODES_AHEAD: usize = 16;
 const BATCH: usize = u64::BITS as usize;
 
 /// All that one chunk did in this tick. Indexes count from the chunk's first.
@@ -63,7 +62,8 @@ impl World {
                     chunk.advance_heads(constants, moves);
                     chunk.lay_nodes(constants, moves);
                     chunk.pay_for_boosts(constants, moves);
-                    moves.heights.update(chunk.heads, constants.bands, constants.longest_reach_px);
+                    let fed = self.food.heads_to_feed(chunk.heads, &constants.rules);
+                    moves.heights.update(&fed, chunk.heads, constants.bands, constants.longest_reach_px);
                 } else {
                     moves.heights.clear();
                 }
@@ -81,49 +81,45 @@ impl World {
 impl Chunk<'_> {
     /// Who lays a node and who boosts is hard to predict, so each batch lists them first.
     fn advance_heads(&mut self, Constants { physics, rules, .. }: &Constants, moves: &mut Moves) {
-        let closing = collision::closing_per_tick(rules);
+        let [closing, boosting_closing] = collision::closing_per_tick(rules);
+        for clearance in &mut *self.clearances {
+            *clearance =
+                if *clearance == NEVER_TESTED { NEVER_TESTED } else { (*clearance - closing).max(0) };
+        }
+        // The ends of trails that the last batch is about to touch. They are scattered over memory, so they are asked
+        // for a pair at a time while this batch moves; asking for all at once would stall.
+        let mut trail_ends = [[std::ptr::from_ref(&IVec2::ZERO); 2]; BATCH];
         for (first, heads) in (0..).step_by(BATCH).zip(self.heads.chunks_mut(BATCH)) {
             let (mut laying, mut boosting) = (0u64, 0u64);
-            let others =
-                self.steering[first..].iter().zip(&self.scores[first..]).zip(&mut self.clearances[first..]);
+            let others = self.steering[first..].iter().zip(&self.scores[first..]).zip(&trail_ends);
             let index = |place: usize| (first + place) as u32;
-            for (place, (head, ((&steering, &score), clearance))) in heads.iter_mut().zip(others).enumerate()
+            for (place, (head, ((&steering, &score), trail_ends))) in heads.iter_mut().zip(others).enumerate()
             {
+                trail_ends.iter().copied().for_each(prefetch_address);
                 if head.life != Life::Vacant {
                     let may_boost = physics.may_boost(score, head.life == Life::Ghost);
                     let lay = |node| moves.nodes.push((index(place), node));
-                    laying |=
-                        u64::from(physics.advance(&mut head.motion, steering, head.radius, may_boost, lay))
-                            << place;
+                    let is_laying = physics.advance(&mut head.motion, steering, head.radius, may_boost, lay);
+                    laying |= u64::from(is_laying) << place;
                     boosting |= u64::from(head.motion.boosting) << place;
-                    *clearance = (*clearance - closing[usize::from(head.motion.boosting)]).max(0);
                 }
             }
             for place in ones(laying) {
                 physics.lay_nodes(&mut heads[place].motion, |node| moves.nodes.push((index(place), node)));
+                trail_ends[place] = ends_to_touch(&self.trails[first + place], rules);
             }
             for place in ones(boosting) {
-                let cost = physics.charge(&mut heads[place].motion);
+                let (cost, clearance) =
+                    (physics.charge(&mut heads[place].motion), &mut self.clearances[first + place]);
+                *clearance = (*clearance + closing - boosting_closing).max(0);
                 moves.costs.extend((cost > 0).then_some((index(place), cost)));
             }
         }
+        trail_ends.into_iter().flatten().for_each(prefetch_address);
     }
 
     fn lay_nodes(&mut self, Constants { rules, .. }: &Constants, Moves { nodes, edits, .. }: &mut Moves) {
-        let pivots = rules.steering == SteeringMode::Pivot;
-        for (place, &(index, node)) in nodes.iter().enumerate() {
-            if let Some(&(later, _)) = nodes.get(place + NODES_AHEAD) {
-                let trail = &self.trails[later as usize];
-                if let (Some(oldest), Some(newest)) = (trail.nodes().front(), trail.nodes().back()) {
-                    // The next node goes just after the newest. The oldest is read only if it is a proxy.
-                    prefetch_address(std::ptr::from_ref(newest).wrapping_add(1));
-                    prefetch(select_unpredictable(
-                        pivots | BodyProxy::is_at(trail.first_number()),
-                        oldest,
-                        newest,
-                    ));
-                }
-            }
+        for &(index, node) in &*nodes {
             let (head, trail) = (&self.heads[index as usize], &mut self.trails[index as usize]);
             let mut list = |number: u32, node: &IVec2, laid: bool| {
                 let proxy = BodyProxy::new(head.slot, number, *node);
@@ -155,4 +151,13 @@ impl Chunk<'_> {
             }
         }
     }
+}
+
+/// What laying a node reads and writes: the oldest node, if that is needed, and the place after the newest.
+#[inline(always)]
+fn ends_to_touch(trail: &Trail, rules: &Rules) -> [*const IVec2; 2] {
+    let ends = [trail.nodes().front(), trail.nodes().back()];
+    let [oldest, newest] = ends.map(|end| end.map_or(std::ptr::null(), std::ptr::from_ref));
+    let needs_oldest = (rules.steering == SteeringMode::Pivot) | BodyProxy::is_at(trail.first_number());
+    [select_unpredictable(needs_oldest, oldest, newest), newest.wrapping_add(1)]
 }

@@ -10,6 +10,7 @@ use krait_proto::prefetch::prefetch;
 use krait_proto::random::Digest;
 use krait_proto::{PlayerId, Rules, SnakeId, Steering};
 
+use super::Parallelism;
 use super::bodies::BodyProxy;
 use super::grid::ones;
 use crate::settings::MAX_SLOTS;
@@ -19,6 +20,8 @@ use crate::sim::SnakeState;
 pub const CHUNK: usize = 1024;
 /// Snakes are sorted by tiles of the map this many bits wide and high, then by group, then from left to right.
 const TILE_BITS: [u32; 2] = [15, 11];
+/// The clearance of a vacant slot.
+pub(super) const NEVER_TESTED: i16 = i16::MAX;
 const SLOT_BITS: u32 = MAX_SLOTS.ilog2();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +45,9 @@ pub struct Head {
     pub life: Life,
     /// What boosting has yet to leave behind, in hundredths of a point.
     pub boost_leftover: u8,
+    /// Above 0, the pixels from its reach to the nearest pellet. Below 0, minus the ticks for which it will be fed
+    /// without measuring that. At 0 it must measure. See `food::proximity`.
+    pub food_clearance: i8,
 }
 
 impl Head {
@@ -102,7 +108,7 @@ impl Snakes {
             steering: vec![Steering::default(); count],
             // Snakes that spawn together would otherwise all lay their proxies in the same ticks.
             trails: (0..slots).map(Trail::numbered_from).collect(),
-            clearances: vec![i16::MAX; count],
+            clearances: vec![NEVER_TESTED; count],
             indexes: (0..slots).collect(),
             owners: vec![Owner::default(); count],
             living: vec![0; count.div_ceil(64)],
@@ -228,14 +234,14 @@ impl Snakes {
 
     pub(super) fn vacate(&mut self, slot: u32) {
         let index = self.index_of(slot);
-        (self.heads[index].life, self.clearances[index]) = (Life::Vacant, i16::MAX);
+        (self.heads[index].life, self.clearances[index]) = (Life::Vacant, NEVER_TESTED);
         self.living[slot as usize / 64] &= !(1 << (slot % 64));
         self.alive_by_chunk[index / CHUNK] -= 1;
         self.alive -= 1;
     }
 
     /// Makes neighbours on the map neighbours in memory, and puts vacant slots last.
-    pub(super) fn sort(&mut self) {
+    pub(super) fn sort(&mut self, parallelism: Parallelism) {
         self.sort_keys.clear();
         self.sort_keys.extend(self.heads.iter().map(|head| {
             // A coordinate has 20 bits, and so has a slot.
@@ -244,7 +250,7 @@ impl Snakes {
             let place = tile << 26 | u64::from(head.slot % self.groups) << 20 | x;
             (if head.life == Life::Vacant { u64::MAX } else { place }) << SLOT_BITS | u64::from(head.slot)
         }));
-        self.sort_keys.sort_unstable();
+        parallelism.sort(&mut self.sort_keys);
 
         self.swaps.clear();
         for (index, &key) in (0..).zip(&self.sort_keys) {
@@ -255,10 +261,15 @@ impl Snakes {
             self.heads.swap(index as usize, from as usize);
             self.swaps.push(from);
         }
-        reorder(&self.swaps, &mut self.scores);
-        reorder(&self.swaps, &mut self.steering);
-        reorder(&self.swaps, &mut self.trails);
-        reorder(&self.swaps, &mut self.clearances);
+        let Self { swaps, scores, steering, trails, clearances, .. } = self;
+        parallelism.join(
+            || reorder(swaps, trails),
+            || {
+                reorder(swaps, scores);
+                reorder(swaps, steering);
+                reorder(swaps, clearances);
+            },
+        );
         for (chunk, alive) in self.alive_by_chunk.iter_mut().enumerate() {
             *alive = self.alive.saturating_sub(chunk * CHUNK).min(CHUNK) as u32;
         }

@@ -21,6 +21,19 @@ impl Parallelism {
         Self(alive >= FEWEST_FOR_THREADS)
     }
 
+    pub fn join(self, one: impl FnOnce() + Send, other: impl FnOnce() + Send) {
+        if self.0 {
+            rayon::join(one, other);
+        } else {
+            one();
+            other();
+        }
+    }
+
+    pub fn sort(self, keys: &mut [u64]) {
+        if self.0 { keys.par_sort_unstable() } else { keys.sort_unstable() }
+    }
+
     /// Runs a task for each item, with its index.
     pub fn for_each<Items: IndexedParallelIterator>(
         self,

@@ -22,7 +22,7 @@ use overflow::OverflowPool;
 use proxy::NODES_PER_PROXY;
 pub use proxy::{BodyProxy, ProxyEdit};
 
-use super::grid::{Bands, Grid, MAX_AREA_PX, ones};
+use super::grid::{Bands, Grid, MAX_AREA_PX, least, ones};
 use super::{Head, IndexList, Parallelism};
 use crate::profile::{self, Phase};
 
@@ -33,6 +33,8 @@ const CELL_PX: i32 = 1 << CELL_BITS;
 const QUAD_RANGE_PX: i32 = CELL_PX / 2;
 /// Edits are applied in batches of this size, so that the cells of a batch load together.
 const EDITS_AT_ONCE: usize = 64;
+/// A grid with fewer cells stays in a core's own cache, and prefetching it would only cost time.
+const FEWEST_UNCACHED_CELLS: usize = 4000;
 /// Of the rows along a line.
 const ROWS_TO_PREFETCH: usize = 3;
 
@@ -178,13 +180,26 @@ impl Bodies {
         });
     }
 
+    /// Whether the world is large enough for prefetching to pay.
+    #[inline]
+    pub fn outgrows_cache(&self) -> bool {
+        self.buckets.len() >= FEWEST_UNCACHED_CELLS
+    }
+
     /// Calls `visit` for each of some snakes, having asked in good time for the cells around its head.
     #[inline(always)]
     pub fn for_each_head(&self, list: &IndexList, heads: &[Head], visit: impl FnMut(usize)) {
+        let depths = if !self.outgrows_cache() {
+            0
+        } else if self.is_crowded {
+            3
+        } else {
+            1
+        };
         list.for_each_prefetched::<3>(
             #[inline(always)]
             |index, depth| {
-                if depth == 0 || self.is_crowded {
+                if depth < depths {
                     self.prefetch(&heads[index], depth);
                 }
             },
@@ -352,14 +367,6 @@ fn quad_range_px(pixel: IVec2) -> i32 {
 #[inline(always)]
 fn inlined<F: FnMut(&CellBucket)>(visit: F) -> F {
     visit
-}
-
-#[inline(always)]
-fn least(values: f32x4) -> f32 {
-    let [a, b, c, d] = values.to_array();
-    // Unlike `f32::min`, this is one instruction.
-    let less = |one: f32, other: f32| if one < other { one } else { other };
-    less(less(a, b), less(c, d))
 }
 
 #[cfg(test)]

@@ -2,11 +2,11 @@
 
 use bytemuck::cast;
 use krait_proto::Rules;
-use krait_proto::geometry::{Area, IVec2, to_pixel};
+use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
 use wide::{i8x16, i16x8};
 
-use crate::sim::world::grid::Bands;
-use crate::sim::world::{CHUNK, Head, IndexList, Life};
+use crate::sim::world::grid::{Bands, PackedPos};
+use crate::sim::world::{CHUNK, Head, IndexList};
 
 /// A distance between pixels is within this of that between the fine positions that round to them.
 const ROUNDING_PX: u16 = 2;
@@ -18,6 +18,9 @@ const HEIGHT_SHIFT: u32 = 5;
 pub struct Eater {
     /// In fine units.
     pub(super) position: IVec2,
+    /// The same position as its nearest pixel, and the fine units from there.
+    pub(super) pixel: PackedPos,
+    pub(super) fraction: PackedPos,
     pub(super) slot: u32,
     /// No pellet whose pixel is this far from the head's can be pulled or eaten.
     pub(super) reach_px: u16,
@@ -27,8 +30,9 @@ pub struct Eater {
 impl Eater {
     #[inline(always)]
     pub fn new(head: &Head, rules: &Rules) -> Self {
-        let reach_px = Self::reach_px(head.radius, rules);
-        Self { position: head.motion.position, slot: head.slot, reach_px, radius: head.radius }
+        let (position, reach_px) = (head.motion.position, Self::reach_px(head.radius, rules));
+        let [pixel, fraction] = [head.pixel(), position - to_fine(head.pixel())].map(PackedPos::at);
+        Self { position, pixel, fraction, slot: head.slot, reach_px, radius: head.radius }
     }
 
     /// The head as it reaches for a pellet that its player has claimed.
@@ -49,11 +53,11 @@ impl Eater {
     }
 }
 
-/// How far down the map each solid head of one chunk is. A chunk lies mostly in a few bands, so each band searches
+/// How far down the map the heads of one chunk are that must be fed. A chunk lies mostly in a few bands, so each band searches
 /// only a few of these, and no list of heads has to be handed over.
 #[derive(Debug)]
 pub struct HeadHeights {
-    /// By index. Below every band for a head that cannot eat.
+    /// By index. Above every band for a head that is not fed.
     heights: [i16; CHUNK],
     /// A bit for each band that some head may reach into, modulo 64.
     bands: u64,
@@ -67,12 +71,13 @@ impl Default for HeadHeights {
 
 impl HeadHeights {
     /// `reach_px` is the longest that any head has. Bands are at least twice as high.
-    pub fn update(&mut self, heads: &[Head], bands: Bands, reach_px: i32) {
+    pub fn update(&mut self, fed: &IndexList, heads: &[Head], bands: Bands, reach_px: i32) {
         let mut reached = 0;
-        for (height, head) in self.heights.iter_mut().zip(heads) {
-            let (y, eats) = (head.pixel().y, head.life == Life::Solid);
-            *height = if eats { (y >> HEIGHT_SHIFT) as i16 } else { i16::MIN };
-            let bit = |y: i32| u64::from(eats).rotate_left((y >> bands.bits()) as u32);
+        self.heights.fill(i16::MIN);
+        for index in fed.iter() {
+            let y = heads[index].pixel().y;
+            self.heights[index] = (y >> HEIGHT_SHIFT) as i16;
+            let bit = |y: i32| 1u64.rotate_left((y >> bands.bits()) as u32);
             reached |= bit(y - reach_px) | bit(y + reach_px);
         }
         self.bands = reached;

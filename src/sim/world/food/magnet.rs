@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 use krait_proto::Rules;
-use krait_proto::geometry::{FINE, FINE_BITS, IVec2, length_squared, to_fine, to_pixel};
+use krait_proto::geometry::{FINE, FINE_BITS, IVec2, length_squared};
 use wide::{f32x4, i8x16, i16x8, i32x4};
 
 use super::block::PelletBlock;
@@ -37,11 +37,14 @@ pub(super) struct QuarterPull {
 
 impl Magnet {
     pub fn new(rules: &Rules, grid: Grid) -> Self {
+        let step = f32::from(rules.magnet_speed) * FINE as f32 / f32::from(rules.tick_rate);
+        // One more allows for rounding the distance.
+        let longest_bite = (i32::from(rules.pellet_max_radius) * FINE + 1) as f32;
         Self {
-            step: f32::from(rules.magnet_speed) * FINE as f32 / f32::from(rules.tick_rate),
+            step,
             range_per_radius: f32::from(rules.magnet_radii) * FINE as f32,
-            // One more allows for rounding the distance.
-            longest_bite: (i32::from(rules.pellet_max_radius) * FINE + 1) as f32,
+            // A step that 16 bits cannot hold is left to `pull`, like a pellet that may be eaten.
+            longest_bite: if step < 32_000.0 { longest_bite } else { f32::INFINITY },
             cell_bits: PackedPos::at(IVec2::splat(-grid.cell_px())),
         }
     }
@@ -77,13 +80,11 @@ impl Magnet {
         let [x_of, y_of] = [IVec2::X, IVec2::Y].map(|axis| PackedPos::at(axis).splat());
         let pair = |x: i32x4, y: i32x4| x & i32x4::splat(0xffff) | y << 16u32;
 
-        let head_pixel = to_pixel(eater.position);
-        let head_fraction = eater.position - to_fine(head_pixel);
         let pixels: i16x8 = block.pixels.quarter(quarter);
         let stored = &mut block.fractions.as_chunks_mut::<4>().0[quarter];
         let fractions: i16x8 = (i16x8::from_u8x16_low(cast([*stored, [[0; 2]; 4]])) << 8u32) >> 8u32;
-        let whole = PackedPos::at(head_pixel).splat() - pixels;
-        let part = PackedPos::at(head_fraction).splat() - fractions;
+        let whole = eater.pixel.splat() - pixels;
+        let part = eater.fraction.splat() - fractions;
         let [dx, dy] =
             [x_of, y_of].map(|axis| ((whole.dot(axis) << FINE_BITS) + part.dot(axis)).round_float());
 
@@ -92,17 +93,17 @@ impl Magnet {
         let in_range: i32x4 = cast(distance.simd_lt(range));
         let beyond_bite: i32x4 = cast(distance.simd_gt(radius * FINE as f32 + self.longest_bite));
         let share = self.share(distance, range);
-        let [step_x, step_y] = [dx, dy].map(|offset| (offset * share).fast_trunc_int() & in_range);
+        let [step_x, step_y] = [dx, dy].map(|offset| (offset * share).fast_trunc_int());
+        let steps = pair(step_x, step_y) & in_range;
 
-        let carry =
-            |step: i32x4, axis: i16x8| (step + fractions.dot(axis) + i32x4::splat(FINE / 2)) >> FINE_BITS;
-        let carries = pair(carry(step_x, x_of), carry(step_y, y_of));
-        let crossings: i32x4 = cast(((pixels + cast::<_, i16x8>(carries)) ^ pixels) & self.cell_bits.splat());
+        let carries: i16x8 =
+            (fractions + cast::<_, i16x8>(steps) + i16x8::splat(FINE as i16 / 2)) >> FINE_BITS;
+        let crossings: i32x4 = cast(((pixels + carries) ^ pixels) & self.cell_bits.splat());
         let is_wanted = (i32x4::splat(wanted as i32) & BITS).simd_eq(BITS);
         let moves = is_wanted & beyond_bite & crossings.simd_eq(i32x4::ZERO);
 
-        block.pixels.set_quarter(quarter, pixels + cast::<_, i16x8>(carries & moves));
-        let fractions: i16x8 = ((fractions + cast::<_, i16x8>(pair(step_x, step_y) & moves)) << 8u32) >> 8u32;
+        block.pixels.set_quarter(quarter, pixels + (carries & cast::<_, i16x8>(moves)));
+        let fractions: i16x8 = ((fractions + cast::<_, i16x8>(steps & moves)) << 8u32) >> 8u32;
         *stored = cast::<_, [[[i8; 2]; 4]; 2]>(i8x16::from_i16x16_saturate(cast([fractions; 2])))[0];
         QuarterPull { pulled: (moves & in_range).to_bitmask(), left: wanted & !moves.to_bitmask() }
     }
@@ -110,10 +111,14 @@ impl Magnet {
 
 #[cfg(test)]
 mod tests {
+    use krait_proto::Heading;
+    use krait_proto::geometry::{to_fine, to_pixel};
+    use krait_proto::motion::Motion;
     use krait_proto::random::Random;
 
     use super::super::block::PLACES;
     use super::*;
+    use crate::sim::world::Head;
     use crate::sim::world::grid::Bands;
 
     #[test]
@@ -123,12 +128,13 @@ mod tests {
         let (mut random, mut rules, mut pulled) = (Random::new(seed, 0), Rules::default(), 0);
         let grid = Grid::new(100_000, 8, Bands::new(100_000, 1, 0));
         for round in 0..4000 {
-            rules.magnet_speed = [150, 1300, 40_000][round % 3];
+            rules.magnet_speed = [150, 1300, 7400][round % 3];
             let (magnet, origin) = (Magnet::new(&rules, grid), IVec2::new(32_768, 65_280));
             let mut near = |least: i32, most: i32| {
                 to_fine(origin) + IVec2::new(random.between(least, most), random.between(least, most))
             };
-            let eater = Eater { position: near(-100 * FINE, 356 * FINE), slot: 0, reach_px: 0, radius: 27 };
+            let motion = Motion::new(near(-100 * FINE, 356 * FINE), Heading::RIGHT);
+            let eater = Eater::new(&Head { motion, radius: 27, ..Head::default() }, &rules);
             let (mut block, before) =
                 (PelletBlock::empty(origin), [(); PLACES].map(|()| near(0, 255 * FINE)));
             (0..PLACES).for_each(|place| block.set_position(place, before[place]));

@@ -6,6 +6,7 @@ mod change;
 mod eater;
 mod magnet;
 mod pellet;
+mod proximity;
 mod resolver;
 
 use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
@@ -14,16 +15,19 @@ use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
 use krait_proto::{PelletId, Rules};
 use rayon::prelude::*;
+use wide::f32x4;
 
 use band::{Arrival, PelletBand, SQUARE_BITS};
+use block::PelletBlock;
 pub use change::PelletChange;
 pub use eater::{Eater, HeadHeights};
 use pellet::Expiry;
 pub use pellet::Pellet;
+use proximity::LandingMap;
 pub use resolver::Meal;
 use resolver::Pickups;
 
-use super::grid::{Bands, Grid, MAX_AREA_PX, MAX_CELL_BITS, ones};
+use super::grid::{Bands, Grid, MAX_AREA_PX, MAX_CELL_BITS, least, ones};
 use super::{Constants, Parallelism};
 use crate::profile::{self, Phase};
 
@@ -40,6 +44,8 @@ pub struct Food {
     changes: Vec<PelletChange>,
     /// Those since.
     pending_changes: Vec<PelletChange>,
+    /// Of the pellets that have landed since heads last moved.
+    landings: LandingMap,
     field: Area,
     drop_life_ticks: u64,
     drops_per_square: usize,
@@ -67,6 +73,7 @@ impl Food {
             pickups: (0..bands.count()).map(|_| Pickups::default()).collect(),
             changes: Vec::new(),
             pending_changes: Vec::new(),
+            landings: LandingMap::new(rules.world, constants.longest_reach_px),
             field: constants.field(),
             drop_life_ticks: rules.ticks(arena.drop_life_ms).into(),
             drops_per_square: arena.drops_per_square.into(),
@@ -145,6 +152,40 @@ impl Food {
         );
     }
 
+    /// The first block of the cell that a pixel is in.
+    #[inline(always)]
+    fn first_block(&self, pixel: IVec2) -> &PelletBlock {
+        let row = self.grid.line(pixel.y);
+        let band = &self.bands[self.grid.band_of_row(row)];
+        &band.blocks[band.cell(self.grid.line(pixel.x), row)]
+    }
+
+    #[inline(always)]
+    fn prefetch_cell(&self, pixel: IVec2) {
+        PelletBlock::prefetch(self.first_block(pixel));
+    }
+
+    /// The distance in pixels to the nearest pellet, up to `range_px`. Gives `None` if that is below `near_px`.
+    #[inline(always)]
+    fn distance_to_nearest(&self, pixel: IVec2, near_px: i32, range_px: i32) -> Option<i32> {
+        if self.first_block(pixel).pixels.within(pixel, near_px) != 0 {
+            return None;
+        }
+        let mut nearest = f32x4::splat(range_px.pow(2) as f32);
+        self.blocks_in(
+            Area::square(pixel, range_px),
+            #[inline(always)]
+            |band, block| {
+                let squares = |quarter: usize| {
+                    band.blocks[block].pixels.distances_squared(quarter, pixel).round_float()
+                };
+                nearest = nearest
+                    .fast_min(squares(0).fast_min(squares(1)).fast_min(squares(2).fast_min(squares(3))));
+            },
+        );
+        Some(least(nearest).sqrt() as i32).filter(|&nearest_px| nearest_px >= near_px)
+    }
+
     /// Starts loading the first block of each cell that meets `area`.
     #[inline]
     pub fn prefetch_area(&self, area: Area) {
@@ -209,6 +250,7 @@ impl Food {
                 resolver::resolve(band, pickups, rules, |eaters| list_eaters(index, eaters));
             },
         );
+        self.landings.clear();
         for (index, pickups) in self.pickups.iter_mut().enumerate() {
             meals.append(&mut pickups.meals);
             self.pending_changes.append(&mut self.bands[index].changes);
@@ -225,6 +267,11 @@ impl Food {
             band.end_tick(tick, self.drops_per_square);
         });
         for band in &mut self.bands {
+            for change in &band.changes {
+                if let &PelletChange::Added { at, .. } = change {
+                    self.landings.mark(at);
+                }
+            }
             self.pending_changes.append(&mut band.changes);
             self.points_expired += std::mem::take(&mut band.expired_points);
         }

@@ -130,7 +130,7 @@ impl PickupResolver {
         let [first_lines, last_lines] = [[0, top], [side as i32 - 1, band.rows.end as i32 - 1]]
             .map(|[x, y]| PackedPos::at(IVec2::new(x, y)).splat());
         for (index, eater) in (0..).zip(&self.eaters) {
-            let (Area { min, max }, pixel) = (eater.reach(), PackedPos::at(to_pixel(eater.position)));
+            let (Area { min, max }, pixel) = (eater.reach(), eater.pixel);
             // The first column and row and the last, within the band.
             let lines = i32x4::from_array([min.x, min.y, max.x, max.y]) >> bits;
             let lines =

@@ -8,7 +8,7 @@ use std::ops::Range;
 use krait_proto::geometry::{Area, IVec2};
 
 pub use outbox::Outbox;
-pub use packed::{MAX_AREA_PX, PackedGroup, PackedPos, ones};
+pub use packed::{MAX_AREA_PX, PackedGroup, PackedPos, least, ones};
 
 /// The side of the largest cell of any grid, as a power of two. No band is lower.
 pub const MAX_CELL_BITS: u32 = 10;

@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 use krait_proto::geometry::{Area, IVec2};
-use wide::{i8x16, i16x8, i32x4};
+use wide::{f32x4, i8x16, i16x8, i32x4};
 
 /// An unused position is this far from its cell along both axes: beyond any query, yet its square cannot overflow.
 const FAR_PX: i32 = 1 << 14;
@@ -115,4 +115,12 @@ pub fn ones(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
         bits &= bits.wrapping_sub(1);
         place
     })
+}
+
+#[inline(always)]
+pub fn least(values: f32x4) -> f32 {
+    let [a, b, c, d] = values.to_array();
+    // Unlike `f32::min`, this is one instruction.
+    let less = |one: f32, other: f32| if one < other { one } else { other };
+    less(less(a, b), less(c, d))
 }
