@@ -6,3 +6,4 @@ mod monitoring;
 mod settings;
 #[cfg(unix)]
 mod signals;
+mod simulate;

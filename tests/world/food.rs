@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use krait_proto::geometry::to_pixel;
+use krait_proto::geometry::{IVec2, to_pixel};
 use krait_proto::{Heading, PelletId};
 
 use crate::scene::{SECOND, Scene, at, pixels};
@@ -139,4 +139,19 @@ fn a_claim_by_a_snake_that_has_gone_takes_nothing() {
     scene.arena.world.retire(slot);
     scene.run(1);
     assert_eq!(scene.food_points(), 25);
+}
+
+#[test]
+fn a_pellet_that_lands_beside_a_head_far_from_other_food_is_pulled_in_the_next_tick() {
+    let mut scene = Scene::new();
+    let slot = scene.add(at(0, 150), Heading::RIGHT, 0);
+    // Waits of many lengths, so that a landing meets each age of the head's last measurement.
+    for wait in 60..85 {
+        scene.run(wait);
+        let landed = scene.head(slot) + IVec2::new(0, 70);
+        let id = scene.arena.world.place_pellet(landed, 1);
+        scene.run(1);
+        let pellet = scene.pellets().into_iter().find(|pellet| pellet.id == id).unwrap();
+        assert!(pixels(pellet.position).y < landed.y as f32, "after {wait} ticks");
+    }
 }

@@ -139,3 +139,27 @@ fn each_dead_bot_is_replaced_every_5_seconds() {
     });
     assert_eq!(waits[1], 5 * SECOND);
 }
+
+#[test]
+fn snakes_whose_places_are_searched_for_in_parallel_are_clear_of_each_other() {
+    let scene = Scene::with(|settings| (settings.world, settings.bots) = (60_000, 5000));
+    let mut snakes = Snake::all(scene.world());
+    snakes.sort_by_key(|snake| snake.nodes[0].x);
+    for (index, snake) in snakes.iter().enumerate() {
+        let further_right =
+            snakes[index + 1..].iter().take_while(|other| other.nodes[0].x < snake.nodes[0].x + 700);
+        for other in further_right.filter(|other| other.nodes[0].y.abs_diff(snake.nodes[0].y) < 700) {
+            assert!(snake.gap_to(other) >= 300.0, "{:?} and {:?}", snake.id, other.id);
+        }
+    }
+}
+
+#[test]
+fn the_first_bots_turn_solid_128_to_a_tick_and_hold_up_no_newcomer() {
+    let mut scene = Scene::with(|settings| (settings.world, settings.bots) = (200_000, 300));
+    let newcomer = scene.spawn();
+    let solid = |scene: &Scene| Snake::all(scene.world()).iter().filter(|snake| !snake.ghost).count();
+    assert_eq!(scene.ticks_until(|scene| !scene.snake(newcomer).ghost), SECOND);
+    assert_eq!(solid(&scene), 128 + 1);
+    assert_eq!(scene.ticks_until(|scene| solid(scene) == 301), 2);
+}

@@ -40,7 +40,8 @@ impl<'a> Prey<'a> {
         to_pixel(self.motion.position)
     }
 
-    /// Moves it by a step. It reacts from the second step on, and does not yet see the newest part of the hunter's body.
+    /// Moves it by a step. It reacts from the second step on, and does not yet see the newest part of the
+    /// hunter's body.
     #[inline]
     pub fn advance(&mut self, physics: &Physics, step: usize, hunter: IVec2, body: &[IVec2]) {
         let (seen, radius) = (

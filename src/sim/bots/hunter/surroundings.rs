@@ -21,7 +21,7 @@ pub const MAX_BODY_POINTS: usize = 128;
 const MAX_POINTS: usize = 4 * MAX_BODY_POINTS;
 /// Every second node outlines a body well enough.
 pub const NODES_PER_POINT: usize = 2;
-/// A ghost this near is passing through, and turns solid only once it is clear.
+/// A ghost this near is ignored: it is passing through, and turns solid only once it is clear.
 const PASSING_GHOST_PX: i32 = 70;
 /// Food nearer than this to a wall is not worth the risk.
 const WALL_GAP_PX: i32 = 50;
@@ -42,7 +42,7 @@ pub struct Surroundings {
     pub pivots: bool,
     pub motion: Motion,
     pub radius: u8,
-    /// In its whole body.
+    /// How many nodes its whole body has.
     pub nodes: usize,
     pub score: u32,
     pub may_boost: bool,

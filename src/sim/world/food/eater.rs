@@ -53,7 +53,7 @@ impl Eater {
     }
 }
 
-/// How far down the map the heads of one chunk are that must be fed. A chunk lies mostly in a few bands, so each band searches
+/// The y of each head of one chunk that must be fed. A chunk lies mostly in a few bands, so each band searches
 /// only a few of these, and no list of heads has to be handed over.
 #[derive(Debug)]
 pub struct HeadHeights {

@@ -12,9 +12,9 @@ use crate::sim::world::{Life, World};
 
 /// Ghosts that one task tests.
 const GHOSTS_PER_TASK: usize = 8;
-/// Of the snakes that a game starts with, this many come of age in each tick, or else enough to end in time.
-const STAGGER_GHOSTS: usize = 1024;
-const STAGGER_TICKS: usize = 60;
+/// Of the snakes that a game starts with, this many are due in each tick, or more if that would take too many ticks.
+const STAGGER_GHOSTS: usize = 128;
+const STAGGER_TICKS: usize = 240;
 
 #[derive(Clone, Copy, Debug)]
 struct Ghost {
@@ -38,6 +38,8 @@ struct Overlap {
 #[derive(Debug, Default)]
 pub struct Ghosts {
     young: VecDeque<Ghost>,
+    /// Those that the game started with. They are apart, since some count as born later than a new one.
+    staggered: VecDeque<Ghost>,
     /// Those whose time is up.
     due: Vec<Ghost>,
     /// The heads of those placed afresh in this tick.
@@ -51,14 +53,12 @@ impl Ghosts {
 }
 
 impl World {
-    /// Spreads the ghosts' ends over up to a second, so that no tick tests all that a large game starts with.
+    /// Spreads the ghosts' ends over several ticks, so that none tests all the snakes that a large game starts with.
     pub(in crate::sim) fn stagger_ghosts(&mut self) {
-        let per_tick = STAGGER_GHOSTS.max(self.ghosts.young.len().div_ceil(STAGGER_TICKS));
-        self.ghosts
-            .young
-            .iter_mut()
-            .enumerate()
-            .for_each(|(place, ghost)| ghost.born += (place / per_tick) as u64);
+        let Ghosts { young, staggered, .. } = &mut self.ghosts;
+        let per_tick = STAGGER_GHOSTS.max(young.len().div_ceil(STAGGER_TICKS));
+        *staggered = std::mem::take(young);
+        staggered.iter_mut().enumerate().for_each(|(place, ghost)| ghost.born += (place / per_tick) as u64);
     }
 
     /// A ghost whose time is up turns solid once it touches nobody, or in the end is placed afresh.
@@ -66,7 +66,9 @@ impl World {
         let (rules, arena, tick) = (&self.constants.rules, &self.constants.arena, self.tick);
         let [least, most] = [arena.ghost_ms, arena.ghost_limit_ms].map(|ms| u64::from(rules.ticks(ms)));
         let mut due = std::mem::take(&mut self.ghosts.due);
-        due.extend(std::iter::from_fn(|| self.ghosts.young.pop_front_if(|ghost| ghost.born + least <= tick)));
+        for ghosts in [&mut self.ghosts.staggered, &mut self.ghosts.young] {
+            due.extend(std::iter::from_fn(|| ghosts.pop_front_if(|ghost| ghost.born + least <= tick)));
+        }
         due.retain(|ghost| self.snakes.holds(ghost.id));
         self.parallelism().for_each(due.par_chunks_mut(GHOSTS_PER_TASK), |_, ghosts| {
             let _task = profile::task(Phase::Spawns);
