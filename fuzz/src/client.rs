@@ -141,13 +141,16 @@ pub fn run(input: &[u8]) {
 pub(crate) fn record(setup: u8, role: Role, late: u8, datagrams: u16) -> Vec<u8> {
     let (mut game, codec) = (Game::new(setup), &mut Codec::default());
     let join = ToServer::Join(Join { role, verify: late > 0, ..Join::default() });
-    let start: [Step; 7] = [
+    // Payload version 1 for one setup, and 2 for the rest.
+    let offer = ToServer::Offer(if setup == NEAR_WRAP { 1 } else { 2 }).encode(codec).to_vec();
+    let start: [Step; 8] = [
         (b'd', 1, &[]),
         (b'j', 1, &[]),
         (b'p', 1, &[]),
         (b'w', late, &[]),
         (b'd', 0, &[]),
         (b'm', 0, join.encode(codec)),
+        (b'm', 0, &offer),
         (b'm', 0, &[4, 1, 7]),
     ];
     start.into_iter().for_each(|step| game.play(step));
