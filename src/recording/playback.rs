@@ -238,10 +238,12 @@ impl<R: Read + Seek> Playback<R> {
             None => Header { centre: self.place_of_death().unwrap_or(last.centre), focus: None, ..last },
         };
         let area = Area::around(header.centre, rules.view_reach(header.view_segments));
-        let states = [&self.past, &self.next].into_iter().take(1 + usize::from(self.has_next));
-        for (state, view) in states.zip(&mut self.views) {
+        let states = [(&self.past, self.has_next.then_some(&self.next)), (&self.next, Some(&self.past))];
+        for ((state, other), view) in
+            states.into_iter().take(1 + usize::from(self.has_next)).zip(&mut self.views)
+        {
             view.header = Header { tick: state.tick - self.index.first_tick, ..header };
-            spectator::fill_view(state, area, view);
+            spectator::fill_view(state, other, area, view);
             let seen = view.snakes.iter().filter_map(|snake| state.in_slot(snake.id.slot));
             seen.for_each(|snake| spectator::introduce(snake, &mut self.names));
         }

@@ -12,14 +12,24 @@ use super::state::{Snake, State};
 use crate::sim::TopTen;
 
 /// Fills the snakes and pellets of a view whose header is set.
-pub(super) fn fill_view(state: &State, sight: Area, view: &mut View) {
+///
+/// `other` is the frame at the other end of the stretch being played. A snake in sight in either is in both views, so
+/// that it moves between two known places as it comes into sight or goes out.
+pub(super) fn fill_view(state: &State, other: Option<&State>, sight: Area, view: &mut View) {
     let (limits, tick) = (Limits::CLIENT, view.header.tick);
     view.snakes.clear();
     view.nodes.clear();
+    let in_sight = |state: &State, snake: &Snake| {
+        sight.contains(snake.head) || state.nodes(snake).iter().any(|&node| sight.contains(node))
+    };
     for snake in &state.snakes {
         let (nodes, who, start) = (state.nodes(snake), snake.named.who(), view.nodes.len());
         let fits = view.snakes.len() < limits.snakes && start + nodes.len() <= limits.nodes;
-        let is_seen = || sight.contains(snake.head) || nodes.iter().any(|&node| sight.contains(node));
+        let is_seen = || {
+            let same = other.and_then(|other| Some((other, other.in_slot(who.snake.slot)?)));
+            in_sight(state, snake)
+                || same.is_some_and(|(other, same)| same.named.id == who.snake && in_sight(other, same))
+        };
         if Some(who.snake) == view.header.focus || (fits && is_seen()) {
             view.nodes.extend_from_slice(nodes);
             view.snakes.push(SeenSnake {

@@ -70,7 +70,9 @@ impl Drift {
             if !self.near.is_empty() && pulls_left > 0 {
                 pulls_left -= 1;
                 let step = |position, tick| pulled(position, &self.near, tick as f32 / ticks as f32, pull_px);
-                position = (1..=ticks).fold(position, step);
+                // One that was not drifting came to its place in any of these ticks, or is only just in range.
+                let first = if last.is_some() { 1 } else { ticks / 2 + 1 + ticks % 2 };
+                position = (first..=ticks).fold(position, step);
             }
             if position != pellet.at.as_vec2() && self.drifting.len() < MAX_PULLED {
                 self.drifting.push(Drifting { id: pellet.id, resting: pellet.at, position });
