@@ -35,7 +35,6 @@ impl Arena {
             world,
         };
         arena.spawn_bots();
-        arena.world.stagger_ghosts();
         arena
     }
 

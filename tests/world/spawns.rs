@@ -155,11 +155,9 @@ fn snakes_whose_places_are_searched_for_in_parallel_are_clear_of_each_other() {
 }
 
 #[test]
-fn the_first_bots_turn_solid_128_to_a_tick_and_hold_up_no_newcomer() {
+fn the_first_bots_turn_solid_on_time_however_many_they_are() {
     let mut scene = Scene::with(|settings| (settings.world, settings.bots) = (200_000, 300));
-    let newcomer = scene.spawn();
     let solid = |scene: &Scene| Snake::all(scene.world()).iter().filter(|snake| !snake.ghost).count();
-    assert_eq!(scene.ticks_until(|scene| !scene.snake(newcomer).ghost), SECOND);
-    assert_eq!(solid(&scene), 128 + 1);
-    assert_eq!(scene.ticks_until(|scene| solid(scene) == 301), 2);
+    assert_eq!(scene.ticks_until(|scene| solid(scene) > 0), SECOND);
+    assert_eq!(solid(&scene), 300);
 }

@@ -12,14 +12,11 @@ use crate::sim::world::{Life, World};
 
 /// Ghosts that one task tests.
 const GHOSTS_PER_TASK: usize = 8;
-/// Of the snakes that a game starts with, this many are due in each tick, or more if that would take too many ticks.
-const STAGGER_GHOSTS: usize = 128;
-const STAGGER_TICKS: usize = 240;
 
 #[derive(Clone, Copy, Debug)]
 struct Ghost {
     id: SnakeId,
-    /// The tick that its age counts from.
+    /// The tick of its spawn.
     born: u64,
     /// Why it could not turn solid when it was last tested.
     overlap: Option<Overlap>,
@@ -38,8 +35,6 @@ struct Overlap {
 #[derive(Debug, Default)]
 pub struct Ghosts {
     young: VecDeque<Ghost>,
-    /// Those that the game started with. They are apart, since some count as born later than a new one.
-    staggered: VecDeque<Ghost>,
     /// Those whose time is up.
     due: Vec<Ghost>,
     /// The heads of those placed afresh in this tick.
@@ -53,22 +48,12 @@ impl Ghosts {
 }
 
 impl World {
-    /// Spreads the ghosts' ends over several ticks, so that none tests all the snakes that a large game starts with.
-    pub(in crate::sim) fn stagger_ghosts(&mut self) {
-        let Ghosts { young, staggered, .. } = &mut self.ghosts;
-        let per_tick = STAGGER_GHOSTS.max(young.len().div_ceil(STAGGER_TICKS));
-        *staggered = std::mem::take(young);
-        staggered.iter_mut().enumerate().for_each(|(place, ghost)| ghost.born += (place / per_tick) as u64);
-    }
-
     /// A ghost whose time is up turns solid once it touches nobody, or in the end is placed afresh.
     pub(in crate::sim::world) fn settle_ghosts(&mut self) {
         let (rules, arena, tick) = (&self.constants.rules, &self.constants.arena, self.tick);
         let [least, most] = [arena.ghost_ms, arena.ghost_limit_ms].map(|ms| u64::from(rules.ticks(ms)));
         let mut due = std::mem::take(&mut self.ghosts.due);
-        for ghosts in [&mut self.ghosts.staggered, &mut self.ghosts.young] {
-            due.extend(std::iter::from_fn(|| ghosts.pop_front_if(|ghost| ghost.born + least <= tick)));
-        }
+        due.extend(std::iter::from_fn(|| self.ghosts.young.pop_front_if(|ghost| ghost.born + least <= tick)));
         due.retain(|ghost| self.snakes.holds(ghost.id));
         self.parallelism().for_each(due.par_chunks_mut(GHOSTS_PER_TASK), |_, ghosts| {
             let _task = profile::task(Phase::Spawns);
