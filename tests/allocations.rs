@@ -7,7 +7,7 @@ use std::alloc::System;
 
 use common::{Sim, ms, room_of};
 use krait_server::internals::threads;
-use krait_server::sim::arena::Arena;
+use krait_server::sim::simulation::Simulation;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
 
 #[global_allocator]
@@ -33,7 +33,7 @@ fn assert_only_growth(what: &str, mut tick: impl FnMut() -> Stats) {
 fn a_steady_tick_allocates_only_for_a_new_peak() {
     threads::pool(2).unwrap().install(|| {
         println!("seed 1");
-        let mut arena = Arena::new(&room_of(3000, 36_000), 1, 0);
+        let mut arena = Simulation::new(&room_of(3000, 36_000), 1, 0);
         assert_only_growth("a parallel world", || {
             let region = Region::new(ALLOCATOR);
             arena.step(&mut |_| {});

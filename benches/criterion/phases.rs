@@ -4,7 +4,7 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use krait_server::Settings;
 use krait_server::internals::{Phase, Stopwatch, threads};
-use krait_server::sim::arena::Arena;
+use krait_server::sim::simulation::Simulation;
 
 fn phases(criterion: &mut Criterion) {
     let pool = threads::pool(1).expect("a thread");
@@ -25,7 +25,7 @@ fn phases(criterion: &mut Criterion) {
                 // A phase cannot run alone, so whole ticks run. Each sample has a new world, or it would age.
                 bencher.iter_custom(|ticks| {
                     pool.install(|| {
-                        let mut arena = Arena::new(&settings, 1, 0);
+                        let mut arena = Simulation::new(&settings, 1, 0);
                         (0..120).for_each(|_| arena.step(&mut |_| {}));
                         let mut stopwatch = Stopwatch::start();
                         for _ in 0..ticks {

@@ -9,7 +9,7 @@ use cpu_time::ProcessTime;
 use indicatif::ProgressBar;
 use krait_proto::SteeringMode;
 use krait_server::internals::{Durations, Phase, Stopwatch, Timings, threads};
-use krait_server::sim::arena::Arena;
+use krait_server::sim::simulation::Simulation;
 use krait_server::{Percentiles, Settings, SettingsError, SettingsFile};
 use serde::Serialize;
 
@@ -143,9 +143,9 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
 
 fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
     let progress = ProgressBar::new(flags.warm_up + flags.ticks);
-    let mut arena = Arena::new(settings, flags.seed, 0);
+    let mut simulation = Simulation::new(settings, flags.seed, 0);
     for _ in 0..flags.warm_up {
-        arena.step(&mut |_| {});
+        simulation.step(&mut |_| {});
         progress.inc(1);
     }
 
@@ -154,14 +154,14 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
     let cpu = ProcessTime::now();
     for tick in 0..flags.ticks {
         let mut stopwatch = Stopwatch::start();
-        arena.step(&mut |phase| stopwatch.lap(phase));
+        simulation.step(&mut |phase| stopwatch.lap(phase));
         stopwatch.lap(Phase::Spawns);
         timings.record(&stopwatch);
 
-        let (world, snakes) = (&arena.world, arena.world.frame());
+        let (world, snakes) = (&simulation.world, simulation.world.frame());
         alive += snakes.alive();
         pellets_eaten += world.meals().len() as u64;
-        let kind = |slot: u32| usize::from(arena.is_hunter(slot));
+        let kind = |slot: u32| usize::from(simulation.is_hunter(slot));
         for death in world.deaths() {
             records[kind(death.victim.snake.slot)].deaths += 1;
             if let Some(killer) = death.killer {
@@ -181,7 +181,7 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
 
     let [wanderers, hunters] = records;
     Outcome {
-        snakes: arena.bots(),
+        snakes: simulation.bots(),
         ticks: flags.ticks,
         world: settings.world,
         threads: rayon::current_num_threads(),
@@ -189,12 +189,12 @@ fn simulate(flags: &Flags, settings: &Settings) -> Outcome {
         mean_segments: nodes as f64 / (wanderers.samples + hunters.samples).max(1) as f64,
         deaths: wanderers.deaths + hunters.deaths,
         pellets_eaten,
-        pellets: arena.world.frame().pellet_count(),
+        pellets: simulation.world.frame().pellet_count(),
         cpu_us_per_tick: cpu.as_secs_f64() * 1e6 / flags.ticks as f64,
         tick_us: timings.tick.percentiles(),
         phases_us: timings.by_phase(PHASES, Durations::percentiles),
         phase_mean_us: timings.by_phase(PHASES, Durations::mean_us),
-        state_hash: format!("{:016x}", arena.world.state_hash()),
+        state_hash: format!("{:016x}", simulation.world.state_hash()),
         bots: [("wanderer", wanderers), ("hunter", hunters)].into(),
     }
 }

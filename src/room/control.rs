@@ -55,7 +55,7 @@ impl Room {
 
     /// Removes a player, who may join again.
     pub fn kick(&mut self, player: PlayerId) -> Result<(), ControlError> {
-        self.players.dismiss(self.seat_of(player)?, Reason::Kicked, &mut self.network, &mut self.arena);
+        self.players.dismiss(self.seat_of(player)?, Reason::Kicked, &mut self.network, &mut self.simulation);
         Ok(())
     }
 
@@ -66,7 +66,7 @@ impl Room {
         if !self.players.gate.ban(&who) {
             return Err(ControlError::TooManyBans);
         }
-        self.players.dismiss(self.seat_of(player)?, Reason::Banned, &mut self.network, &mut self.arena);
+        self.players.dismiss(self.seat_of(player)?, Reason::Banned, &mut self.network, &mut self.simulation);
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use krait_proto::transport::Route;
 use super::{Counters, Credentials, Room};
 use crate::net::Arrivals;
 use crate::settings::Settings;
-use crate::sim::arena::Arena;
+use crate::sim::simulation::Simulation;
 use crate::sim::world::World;
 
 /// It does what the server's loop does to a [`Room`], a step at a time.
@@ -60,12 +60,12 @@ impl InMemoryRoom {
 
     /// The world after the last tick.
     pub fn world(&self) -> &World {
-        &self.room.arena.world
+        &self.room.simulation.world
     }
 
     /// For setting a scene.
-    pub fn arena_mut(&mut self) -> &mut Arena {
-        &mut self.room.arena
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.room.simulation
     }
 
     /// Sets the wall clock, by which join tokens expire.

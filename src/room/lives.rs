@@ -5,7 +5,7 @@ use krait_proto::rules::RulesExt;
 
 use super::seats::Seats;
 use crate::sim::Frame;
-use crate::sim::arena::Arena;
+use crate::sim::simulation::Simulation;
 use crate::sim::world::Owner;
 
 /// What a seat remembers from one snake to the next.
@@ -47,15 +47,15 @@ impl RespawnQueue {
     }
 
     /// Gives a snake to each who has waited long enough.
-    pub fn spawn_due(&mut self, seats: &mut Seats, arena: &mut Arena) {
-        let tick = arena.world.tick();
+    pub fn spawn_due(&mut self, seats: &mut Seats, simulation: &mut Simulation) {
+        let tick = simulation.world.tick();
         self.waiting.retain(|&number| {
             let (Some(slot), Some(seat)) = (seats.slot_of(number), seats.get_mut(number)) else {
                 return false;
             };
             seat.life.wants_respawn = tick < seat.life.respawn_tick;
             if !seat.life.wants_respawn {
-                arena.spawn(slot, Owner { player: Some(seat.player.id), skin: seat.skin });
+                simulation.spawn(slot, Owner { player: Some(seat.player.id), skin: seat.skin });
             }
             seat.life.wants_respawn
         });

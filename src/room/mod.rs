@@ -30,7 +30,7 @@ use crate::net::{Arrivals, Network, Notice};
 use crate::profile::Phase;
 use crate::settings::Settings;
 use crate::sim::Frame;
-use crate::sim::arena::Arena;
+use crate::sim::simulation::Simulation;
 use broadcast::Broadcaster;
 use client::Client;
 use hud_updates::HudUpdates;
@@ -39,7 +39,7 @@ use players::Players;
 
 /// One game and its clients.
 pub struct Room {
-    arena: Arena,
+    simulation: Simulation,
     players: Players,
     network: Network<Client>,
     hud: HudUpdates,
@@ -50,24 +50,26 @@ pub struct Room {
 impl Room {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
     pub(crate) fn new(settings: &Settings, credentials: Credentials, seed: u64, start_tick: u64) -> Self {
-        let arena = Arena::new(settings, seed, start_tick);
+        let simulation = Simulation::new(settings, seed, start_tick);
         Self {
-            players: Players::new(settings, &credentials, arena.bots()),
+            players: Players::new(settings, &credentials, simulation.bots()),
             network: Network::new(settings, credentials.key),
             hud: HudUpdates::new(settings),
-            broadcaster: Broadcaster::new(arena.world.frame()),
+            broadcaster: Broadcaster::new(simulation.world.frame()),
             shedder: LoadShedder::new(settings.rules.tick_rate),
-            arena,
+            simulation,
         }
     }
 
     /// Takes in datagrams. Whatever they hold, it cannot fail: a bad one is counted and dropped.
     pub(crate) fn receive(&mut self, now: Duration, arrivals: &mut [Arrivals]) {
-        let Self { arena, players, network, shedder, .. } = self;
-        network.receive((now, arena.world.tick()), arrivals, |network, notice| match notice {
-            Notice::Connected(new) => players.admit(new, shedder.strain() == Strain::Busy, network, arena),
-            Notice::Messages(id) => players.read_messages(id, network, arena),
-            Notice::BadInputs(id) => players.expel(id, network, arena),
+        let Self { simulation, players, network, shedder, .. } = self;
+        network.receive((now, simulation.world.tick()), arrivals, |network, notice| match notice {
+            Notice::Connected(new) => {
+                players.admit(new, shedder.strain() == Strain::Busy, network, simulation)
+            }
+            Notice::Messages(id) => players.read_messages(id, network, simulation),
+            Notice::BadInputs(id) => players.expel(id, network, simulation),
         });
     }
 
@@ -75,32 +77,32 @@ impl Room {
     pub(crate) fn tick(&mut self, now: Duration, lap: &mut impl FnMut(Phase)) {
         self.apply_inputs(now);
         lap(Phase::Receive);
-        let Self { arena, players, network, hud, broadcaster, shedder } = self;
-        arena.step(lap);
-        players.respawn(arena);
+        let Self { simulation, players, network, hud, broadcaster, shedder } = self;
+        simulation.step(lap);
+        players.respawn(simulation);
         lap(Phase::Spawns);
-        let frame = arena.world.frame();
+        let frame = simulation.world.frame();
         players.announce_deaths(frame, network);
         hud.update(frame, players.seats());
         lap(Phase::Announce);
         broadcaster.send_snapshots(frame, players.seats(), hud, shedder.strain(), network);
-        players.drop_connections(broadcaster.ended(), network, arena);
+        players.drop_connections(broadcaster.ended(), network, simulation);
         lap(Phase::Replicate);
     }
 
     fn apply_inputs(&mut self, now: Duration) {
-        let Self { arena, players, network, .. } = self;
-        let rules = arena.world.rules().clone();
-        network.start_tick(now, arena.world.tick() + 1, &rules, |seat, input| {
+        let Self { simulation, players, network, .. } = self;
+        let rules = simulation.world.rules().clone();
+        network.start_tick(now, simulation.world.tick() + 1, &rules, |seat, input| {
             let Some(slot) = players.seats().slot_of(seat) else { return };
-            arena.world.steer(slot, input.steering);
-            input.claim.into_iter().for_each(|pellet| arena.world.claim(slot, pellet));
+            simulation.world.steer(slot, input.steering);
+            input.claim.into_iter().for_each(|pellet| simulation.world.claim(slot, pellet));
         });
     }
 
     /// The world after the last tick.
     pub(crate) fn frame(&self) -> Frame<'_> {
-        self.arena.world.frame()
+        self.simulation.world.frame()
     }
 
     /// For what drives the room: to read into, to send from, and to run key exchanges for.
@@ -127,7 +129,7 @@ impl Room {
     pub(crate) fn close(&mut self) {
         self.drain();
         for seat in Vec::from_iter(self.players.seats().iter().map(|(number, _)| number)) {
-            self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.arena);
+            self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.simulation);
         }
     }
 

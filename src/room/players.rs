@@ -23,7 +23,7 @@ use crate::net::NewConnection;
 use crate::replication::{Camera, Viewer};
 use crate::settings::Settings;
 use crate::sim::Frame;
-use crate::sim::arena::Arena;
+use crate::sim::simulation::Simulation;
 use crate::sim::world::Death;
 
 /// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
@@ -74,16 +74,22 @@ impl Players {
     }
 
     /// Seats a new connection or refuses it. Its first message must ask to join.
-    pub fn admit(&mut self, mut new: NewConnection, is_busy: bool, clients: &mut Clients, arena: &mut Arena) {
-        let request = match self.read_request(&mut new, arena.world.frame()) {
+    pub fn admit(
+        &mut self,
+        mut new: NewConnection,
+        is_busy: bool,
+        clients: &mut Clients,
+        simulation: &mut Simulation,
+    ) {
+        let request = match self.read_request(&mut new, simulation.world.frame()) {
             Ok(request) => request,
             Err(reason) => return self.refuse(new, reason, clients),
         };
         let resumed = request.join.resume.and_then(|key| self.seat_to_resume(key));
         if let Some(stale) = new.replaces.filter(|&stale| Some(stale) != resumed) {
-            self.dismiss(stale, Reason::Replaced, clients, arena);
+            self.dismiss(stale, Reason::Replaced, clients, simulation);
         }
-        let frame = arena.world.frame();
+        let frame = simulation.world.frame();
         match resumed {
             Some(number) => self.resume(number, new, &request, clients, frame),
             None => match self.gate.check(&request.join, new.address(), is_busy, &self.seats) {
@@ -187,14 +193,17 @@ impl Players {
     }
 
     /// Acts on the messages that a connection has received.
-    pub fn read_messages(&mut self, id: ConnectionId, clients: &mut Clients, arena: &mut Arena) {
+    pub fn read_messages(&mut self, id: ConnectionId, clients: &mut Clients, simulation: &mut Simulation) {
         while let Some(connection) =
             clients.get_mut(id).filter(|client| client.queued_bytes() < MAX_BACKLOG_BYTES)
             && let Some(message) = connection.next_message(&mut self.codec).transpose()
         {
             let number = connection.seat;
-            if message.and_then(|message| self.obey(number, message, clients, arena.world.frame())).is_err() {
-                self.expel(id, clients, arena);
+            if message
+                .and_then(|message| self.obey(number, message, clients, simulation.world.frame()))
+                .is_err()
+            {
+                self.expel(id, clients, simulation);
             }
         }
     }
@@ -223,8 +232,8 @@ impl Players {
         Ok(())
     }
 
-    pub fn respawn(&mut self, arena: &mut Arena) {
-        self.respawns.spawn_due(&mut self.seats, arena);
+    pub fn respawn(&mut self, simulation: &mut Simulation) {
+        self.respawns.spawn_due(&mut self.seats, simulation);
     }
 
     /// Tells the players among this tick's victims and killers.
@@ -278,20 +287,26 @@ impl Players {
     }
 
     /// Frees a seat, and ends its snake.
-    pub fn dismiss(&mut self, number: usize, reason: Reason, clients: &mut Clients, arena: &mut Arena) {
+    pub fn dismiss(
+        &mut self,
+        number: usize,
+        reason: Reason,
+        clients: &mut Clients,
+        simulation: &mut Simulation,
+    ) {
         self.hang_up(number, reason, clients);
         let Some(seat) = self.seats.release(number) else { return };
         self.respawns.cancel(number);
-        let slot = self.seats.slot_of(number).filter(|&slot| arena.world.frame().is_alive(slot));
-        let score = slot.map_or(0, |slot| arena.world.retire(slot).score);
+        let slot = self.seats.slot_of(number).filter(|&slot| simulation.world.frame().is_alive(slot));
+        let score = slot.map_or(0, |slot| simulation.world.retire(slot).score);
         self.events.push(Event::Left { player: seat.player, reason, score });
     }
 
     /// Dismisses a client that has broken the protocol.
-    pub fn expel(&mut self, id: ConnectionId, clients: &mut Clients, arena: &mut Arena) {
+    pub fn expel(&mut self, id: ConnectionId, clients: &mut Clients, simulation: &mut Simulation) {
         let Some(number) = clients.get(id).map(|connection| connection.seat) else { return };
         clients.count_protocol_error(id);
-        self.dismiss(number, Reason::ProtocolError, clients, arena);
+        self.dismiss(number, Reason::ProtocolError, clients, simulation);
     }
 
     /// Deals with the seats whose connections have `ended`, and frees those that have been away too long.
@@ -299,19 +314,19 @@ impl Players {
         &mut self,
         ended: impl Iterator<Item = (usize, Reason)>,
         clients: &mut Clients,
-        arena: &mut Arena,
+        simulation: &mut Simulation,
     ) {
         let now = clients.now();
         while let Some((_, number)) = self.absences.pop_front_if(|(until, _)| *until <= now) {
             let is_overdue =
                 |seat: &Seat| matches!(seat.presence, Presence::Away { until, .. } if until <= now);
             if self.seats.get(number).is_some_and(is_overdue) {
-                self.dismiss(number, Reason::TimedOut, clients, arena);
+                self.dismiss(number, Reason::TimedOut, clients, simulation);
             }
         }
         for (number, reason) in ended {
             if reason != Reason::TimedOut {
-                self.dismiss(number, reason, clients, arena);
+                self.dismiss(number, reason, clients, simulation);
                 continue;
             }
             let (until, camera) = (now + self.resume_window, self.hang_up(number, reason, clients));

@@ -1,9 +1,9 @@
 //! The game itself: the world and its bots. It knows no network, clock or wire format.
 
-pub mod arena;
 pub mod bots;
 mod frame;
 mod ranking;
+pub mod simulation;
 pub mod world;
 
 pub use frame::{Frame, SnakeState};

@@ -167,14 +167,14 @@ impl Sim {
         self.peers[peer].session.steer(Steering::new(heading, false));
         self.run(ms(400));
         if self.world().frame().is_alive(slot) {
-            self.room.arena_mut().world.retire(slot);
+            self.room.simulation_mut().world.retire(slot);
         }
         self.place(slot, owner, Placement { head: IVec2::from(head), heading, score, ghost: false })
     }
 
     /// Puts a snake that goes straight on into a vacant slot.
     pub fn place(&mut self, slot: u32, owner: Owner, placement: Placement) -> SnakeId {
-        let arena = self.room.arena_mut();
+        let arena = self.room.simulation_mut();
         arena.world.steer(slot, Steering::new(placement.heading, false));
         arena.world.place(slot, owner, placement)
     }

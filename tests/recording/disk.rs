@@ -24,7 +24,7 @@ impl Write for HungDisk {
 }
 
 fn tick(sim: &mut Sim, recorder: &mut Recorder) -> Result<(), RecordError> {
-    sim.room.arena_mut().step(&mut |_| {});
+    sim.room.simulation_mut().step(&mut |_| {});
     recorder.after_tick(&sim.room)
 }
 
@@ -43,7 +43,7 @@ fn a_steady_tick_allocates_nothing_for_the_recording() {
     let mut recorder = Recorder::start(io::sink(), &sim.room).unwrap();
     let mut allocations = 0;
     for number in 0..1800 {
-        sim.room.arena_mut().step(&mut |_| {});
+        sim.room.simulation_mut().step(&mut |_| {});
         recorder.wait_for_writer();
         let used = allocation_counter::measure(|| recorder.after_tick(&sim.room).unwrap());
         allocations += if number < 120 { 0 } else { used.count_total };

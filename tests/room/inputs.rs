@@ -82,7 +82,7 @@ fn no_pattern_of_inputs_moves_or_turns_a_snake_further_than_the_rules_allow() {
 /// Drops a pellet of radius 4 beside where the head will be, claims it, and tells whether that fed the snake.
 fn claim_at(sim: &mut Sim, puppet: &mut Puppet, snake: SnakeId, aside_px: i32) -> bool {
     let at = sim.world().frame().snake(snake.slot).head + IVec2::new(3, aside_px);
-    let pellet: PelletId = sim.room.arena_mut().world.place_pellet(at, 1);
+    let pellet: PelletId = sim.room.simulation_mut().world.place_pellet(at, 1);
     puppet.listen(sim);
     puppet.send_inputs(sim, sim.world().tick() + 1, &[Input { claim: Some(pellet), ..Input::default() }]);
     sim.run_tick();

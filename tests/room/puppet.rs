@@ -61,7 +61,7 @@ impl Puppet {
         let (snakes, owner) = (sim.world().frame(), Owner { player: Some(self.player()), skin: 0 });
         let slot = snakes.living().find(|&slot| snakes.owner(slot) == owner).expect("a snake");
         let head = IVec2::splat(sim.settings.world as i32 / 2);
-        sim.room.arena_mut().world.retire(slot);
+        sim.room.simulation_mut().world.retire(slot);
         sim.place(slot, owner, Placement { head, heading: Heading::RIGHT, score, ghost: false })
     }
 

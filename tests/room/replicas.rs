@@ -92,7 +92,7 @@ fn a_removal_in_a_lost_datagram_leaves_no_ghost() {
         sim.put(ada, [8000, 8000], Heading::RIGHT, 0);
         let other = sim.prop(0, [8000, 8300], Heading::RIGHT, 0);
         let crumb = IVec2::new(8075, 8000);
-        sim.room.arena_mut().world.place_pellet(crumb, 1);
+        sim.room.simulation_mut().world.place_pellet(crumb, 1);
         let holds = |sim: &Sim| {
             let view = sim.peers[ada].view();
             [view.snake(other).is_some(), view.pellets.iter().any(|pellet| pellet.at.y == crumb.y)]
@@ -100,7 +100,7 @@ fn a_removal_in_a_lost_datagram_leaves_no_ghost() {
         sim.run(ms(100));
         sim.peers[ada].down.conditions.outage = true;
         sim.run_tick();
-        sim.room.arena_mut().world.retire(other.slot);
+        sim.room.simulation_mut().world.retire(other.slot);
         sim.run(ms(outage_ms));
         assert_eq!(holds(&sim), [true; 2]);
         sim.peers[ada].down.conditions.outage = false;

@@ -33,7 +33,7 @@ fn the_view_and_its_margin_grow_with_the_snake_and_no_screen_sees_further() {
             [beside, behind]
         });
         let pellets = [199, 401].map(|beyond_px| IVec2::new(8000, 8000 - height / 2 - beyond_px));
-        pellets.iter().for_each(|&at| _ = sim.room.arena_mut().world.place_pellet(at, 1));
+        pellets.iter().for_each(|&at| _ = sim.room.simulation_mut().world.place_pellet(at, 1));
         sim.peers[0].draws = true;
         sim.run(ms(2000));
 

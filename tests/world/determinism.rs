@@ -4,7 +4,7 @@ use krait_proto::SteeringMode;
 use krait_proto::random::Digest;
 use krait_server::Settings;
 use krait_server::internals::threads;
-use krait_server::sim::arena::Arena;
+use krait_server::sim::simulation::Simulation;
 use krait_server::sim::world::Parallelism;
 
 /// Hashes along a crowded game that takes the parallel path.
@@ -18,7 +18,7 @@ fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
     settings.wanderers.threat_range = 50;
     settings.check().unwrap();
     threads::pool(thread_count.into()).unwrap().install(|| {
-        let (mut arena, mut hashes, mut deaths) = (Arena::new(&settings, seed, 0), Vec::new(), 0);
+        let (mut arena, mut hashes, mut deaths) = (Simulation::new(&settings, seed, 0), Vec::new(), 0);
         let mut changes = Digest::default();
         for tick in 1..=160 {
             arena.step(&mut |_| {});
@@ -51,7 +51,7 @@ fn any_thread_count_gives_one_hash() {
 
 #[test]
 fn another_seed_gives_another_game() {
-    let hash = |seed| Arena::new(&Settings::default(), seed, 0).world.state_hash();
+    let hash = |seed| Simulation::new(&Settings::default(), seed, 0).world.state_hash();
     assert_eq!(hash(1), hash(1));
     assert_ne!(hash(1), hash(2));
 }

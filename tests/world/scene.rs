@@ -4,7 +4,7 @@ use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use krait_proto::motion::Motion;
 use krait_proto::{Cause, Heading, SnakeId, Steering};
 use krait_server::Settings;
-use krait_server::sim::arena::Arena;
+use krait_server::sim::simulation::Simulation;
 use krait_server::sim::world::{Owner, Pellet, Placement, World};
 
 pub const SEED: u64 = 7;
@@ -31,7 +31,7 @@ pub fn radians_between(one: Heading, other: Heading) -> f32 {
 
 /// A world with no bots and no food unless asked for. Its snakes go straight on until they are steered.
 pub struct Scene {
-    pub arena: Arena,
+    pub arena: Simulation,
 }
 
 impl Scene {
@@ -50,7 +50,7 @@ impl Scene {
         change(&mut settings);
         settings.check().unwrap();
         println!("seed {:?}, from tick {tick}", settings.seed);
-        Self { arena: Arena::new(&settings, settings.seed.unwrap(), tick) }
+        Self { arena: Simulation::new(&settings, settings.seed.unwrap(), tick) }
     }
 
     pub fn world(&self) -> &World {

@@ -8,7 +8,7 @@ use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Steering, SteeringMode};
 use rayon::prelude::*;
 
-use super::pivot_lanes;
+use super::pivot_turn_choice;
 use crate::profile::{self, Phase};
 use crate::settings::BotRules;
 use crate::sim::world::{CHUNK, Head, IndexList, Life, World};
@@ -295,7 +295,7 @@ impl Wanderer {
         let boost = self.random.chance(tuning.boost_chance);
         self.calm_px = (self.calm_px - tuning.closing_px[usize::from(boost)]).max(0);
         let heading = match tuning.pivots {
-            true => pivot_lanes::choose(own, wanted, world),
+            true => pivot_turn_choice::choose(own, wanted, world),
             false => heading.turned(heading.turn_to(wanted).max(-tuning.max_turn).min(tuning.max_turn)),
         };
         Steering::new(heading, boost)

@@ -7,9 +7,9 @@
 //! All work is bounded by counts, never by a clock, so a seed still gives one game.
 
 mod board_search;
-mod distances;
 mod manoeuvre;
-mod prey;
+mod outline_distance;
+mod prey_model;
 mod rollout;
 mod surroundings;
 

@@ -9,9 +9,9 @@ use krait_proto::{Heading, Rules};
 
 use super::QUARTER_TURN;
 use super::board_search::Advice;
-use super::distances::{distance_px, gap_px};
 use super::manoeuvre::Manoeuvre;
-use super::prey::Prey;
+use super::outline_distance::{distance_px, gap_px};
+use super::prey_model::Prey;
 use super::surroundings::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Surroundings};
 
 const STEPS: usize = 24;

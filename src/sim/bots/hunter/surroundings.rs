@@ -7,7 +7,7 @@ use krait_proto::motion::{Motion, Physics};
 use krait_proto::rules::RulesExt;
 use krait_proto::{Heading, Rules, SteeringMode};
 
-use super::distances::LaneCache;
+use super::outline_distance::LaneCache;
 use crate::sim::world::World;
 
 /// How far it sees along each axis.

@@ -12,7 +12,7 @@ use crate::sim::world::{Owner, World};
 
 /// Wanderers have the world's first slots, hunters the next, and players the rest.
 #[derive(Debug)]
-pub struct Arena {
+pub struct Simulation {
     pub world: World,
     wanderers: Wanderers,
     hunters: Hunters,
@@ -21,21 +21,21 @@ pub struct Arena {
     spawning: Vec<u32>,
 }
 
-impl Arena {
+impl Simulation {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
     pub fn new(settings: &Settings, seed: u64, start_tick: u64) -> Self {
         let (rules, slots) = (settings.game_rules(), settings.bots + settings.hunters + settings.max_players);
         let mut world = World::new(&rules, &settings.arena, slots, seed).starting_at(start_tick);
         world.group_slots(settings.wanderers.ticks_per_decision);
-        let mut arena = Self {
+        let mut simulation = Self {
             wanderers: Wanderers::new(&world, &settings.wanderers, settings.bots, seed),
             hunters: Hunters::new(&world, &settings.wanderers, settings.bots, settings.hunters),
             ticks_per_top_up: rules.ticks(settings.arena.bot_top_up_ms).max(1),
             spawning: (0..settings.bots + settings.hunters).collect(),
             world,
         };
-        arena.spawn_bots();
-        arena
+        simulation.spawn_bots();
+        simulation
     }
 
     /// How many slots the bots of both kinds have.

@@ -7,7 +7,7 @@ use krait_proto::motion::{Motion, Physics};
 use krait_proto::{Heading, Steering};
 
 use super::QUARTER_TURN;
-use super::distances::Lane;
+use super::outline_distance::Lane;
 use super::surroundings::{Rival, Surroundings};
 
 /// How near a head, or a body in its lane, must be for it to turn away.
