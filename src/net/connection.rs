@@ -10,6 +10,12 @@ use krait_proto::transport::{Congestion, ConnectionId, Link, LinkStats, QueueErr
 
 use super::DatagramList;
 
+/// A payload of this size has whole bodies in it, and the next will too unless it is acknowledged.
+const LARGE_PAYLOAD_BYTES: usize = 700;
+/// After large payloads that are this much overdue, one goes only this often.
+const OVERDUE: Duration = Duration::from_millis(60);
+const OVERDUE_INTERVAL: Duration = Duration::from_millis(250);
+
 /// A client that has finished its handshake. Pass it on to be seated or refused.
 pub(crate) struct NewConnection {
     pub(super) link: Box<Link>,
@@ -49,6 +55,9 @@ pub(crate) struct Connection<S> {
     pub(super) stage: Stage,
     pub seat: usize,
     pub state: S,
+    /// The oldest large payload since the last that was acknowledged or small: its datagram's number and when it went.
+    large_since: Option<(u64, Duration)>,
+    sealed_at: Duration,
     congestion: Congestion,
     pub(super) link: Link,
 }
@@ -73,7 +82,15 @@ pub(crate) struct LinkReport {
 
 impl<S> Connection<S> {
     pub(super) fn new(link: Link, seat: usize, state: S) -> Self {
-        Self { stage: Stage::Arriving, seat, state, congestion: Congestion::default(), link }
+        Self {
+            stage: Stage::Arriving,
+            seat,
+            state,
+            large_since: None,
+            sealed_at: Duration::ZERO,
+            congestion: Congestion::default(),
+            link,
+        }
     }
 
     pub fn id(&self) -> ConnectionId {
@@ -122,10 +139,18 @@ impl<S> Connection<S> {
         Ok(None)
     }
 
-    /// The payload bytes that may be sent at this turn, or `None` if the path needs a rest.
+    /// The payload bytes that may be sent at this turn, or `None` if the path or the client needs a rest.
+    ///
+    /// Snapshots grow while they go unacknowledged, and large ones take a client longer, so one that has fallen behind
+    /// would never catch up. The round trip shows that too late for the congestion control.
     #[inline]
     pub fn budget(&mut self, now: Duration) -> Option<usize> {
-        self.congestion.budget(now, &self.link)
+        let budget = self.congestion.budget(now, &self.link);
+        self.large_since.take_if(|(sequence, _)| Some(*sequence) <= self.link.newest_acked());
+        let late_s = |(_, at): (u64, Duration)| now.saturating_sub(at + OVERDUE).as_secs_f32();
+        let is_behind =
+            self.large_since.is_some_and(|large| late_s(large) > 1.5 * self.congestion.base_rtt_s());
+        budget.filter(|_| !is_behind || now >= self.sealed_at + OVERDUE_INTERVAL)
     }
 
     /// Seals a datagram into `out`, and gives its length. `fill` writes the payload and gives that one's.
@@ -136,12 +161,16 @@ impl<S> Connection<S> {
         out: &mut DatagramList,
         fill: impl FnOnce(&mut S, Outgoing, &mut [u8]) -> usize,
     ) -> usize {
-        let Self { link, state, .. } = self;
+        let Self { link, state, large_since, sealed_at, .. } = self;
+        *sealed_at = now;
         let (newest_acked, acked, round_trip) = (link.newest_acked(), link.acked(), link.stats().rtt);
         let outgoing = |sequence| Outgoing { sequence, newest_acked, acked, round_trip };
-        out.write(link.route(), |bytes| {
-            link.seal(now, bytes, |sequence, room| fill(state, outgoing(sequence), room))
-        })
+        let fill = |sequence, room: &mut [u8]| {
+            let bytes = fill(state, outgoing(sequence), room);
+            *large_since = large_since.or(Some((sequence, now))).filter(|_| bytes >= LARGE_PAYLOAD_BYTES);
+            bytes
+        };
+        out.write(link.route(), |bytes| link.seal(now, bytes, fill))
     }
 
     /// Starts loading what [`Self::seal`] reads, which has left the cache since the last turn.

@@ -74,7 +74,7 @@ impl Writer {
             header: *header,
             baseline,
             snakes: job.snakes,
-            reach_px: (sight.max - header.centre).as_vec2().length() as i32,
+            reach_px: (sight.max - header.centre).as_vec2().length_squared().sqrt() as i32,
             budget_bytes: budget_bytes - least_bytes - kept_bytes,
             skip_beyond_px: job.skip_beyond_px(baseline.is_some_and(|(_, baseline)| baseline.is_whole())),
             checksum: job.verify,

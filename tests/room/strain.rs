@@ -140,3 +140,18 @@ fn after_a_stall_of_2_s_no_snake_jumps_and_the_debt_is_counted() {
         sim.world().frame().snake(snake.slot).motion.heading != Heading::RIGHT
     });
 }
+
+#[test]
+fn a_client_that_stalls_in_the_full_room_is_not_buried_in_whole_bodies() {
+    let sim = &mut Sim::new(crate::common::full_room(6000), 1);
+    let ada = sim.join("Ada");
+    sim.peers[ada].frozen = true;
+    sim.run(ms(3500));
+    // Every baseline has expired by now, so each snapshot has to start from nothing.
+    let before = sim.room.counters().snapshots_sent;
+    sim.run(ms(2000));
+    assert!((7..=9).contains(&(sim.room.counters().snapshots_sent - before)));
+    sim.peers[ada].frozen = false;
+    sim.run(ms(3000));
+    assert_eq!(serve(sim, 2).snapshots_per_s, 20);
+}

@@ -131,6 +131,11 @@ impl Congestion {
     /// The smallest budget. At a lower rate, snapshots are skipped instead of shrunk.
     pub const MIN_BUDGET_BYTES: usize = 128;
 
+    /// The round trip of the path with no queue on it. It is infinite before the first sample.
+    pub fn base_rtt_s(&self) -> f32 {
+        self.base_rtt_s
+    }
+
     /// The limit in bytes a second, while there is one.
     pub fn limit(&self) -> Option<u32> {
         (self.rate < MAX_RATE).then_some(self.rate as u32)

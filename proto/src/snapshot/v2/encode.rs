@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::plan::{Plan, Planner};
+use super::plan::{NODE_BITS, Plan, Planner};
 use super::snakes::{self, Fate, Record, SentSnake, Source};
 use super::{PelletSum, body_pieces, checksum};
 use crate::bits::BitWriter;
@@ -177,17 +177,11 @@ impl Encoder {
         let mut planner = std::mem::take(&mut self.planner);
         // Removals cannot wait, so they come off the budget first.
         let removals_fit = planner.rank(request, &mut self.records, world, format)
-            && self.attempt(request, planner.plan(0, request, world, format), world, format, sent);
+            && self.attempt(request, planner.plan(0, request, format), world, format, sent);
         if removals_fit {
             let mut spare_bits = request.budget_bytes * 8 - trailer_bits(request) - self.out.len_bits();
             // The planner's costs are estimates. With no bits to spend, the attempt above is repeated, and fits.
-            while !self.attempt(
-                request,
-                planner.plan(spare_bits, request, world, format),
-                world,
-                format,
-                sent,
-            ) {
+            while !self.attempt(request, planner.plan(spare_bits, request, format), world, format, sent) {
                 spare_bits = spare_bits * 7 / 8;
             }
         }
@@ -220,6 +214,16 @@ impl Encoder {
         let all_current = self.write_known(request, baseline, plan, world, format, &mut sent.snakes);
 
         let (start, known) = (self.out.len_bits(), sent.snakes.len());
+        if plan.is_everything() {
+            // Arrivals that are far too long, as after joining, are not worth encoding to find that out.
+            let lengths = self
+                .arrivals
+                .iter()
+                .map(|&slot| self.records.get(slot, header.tick, world, format).now.length);
+            if lengths.map(usize::from).sum::<usize>() * NODE_BITS > 2 * budget_bits {
+                return false;
+            }
+        }
         for &slot in self.arrivals.iter().filter(|&&slot| !plan.waits(slot)) {
             if self.out.len_bits() > budget_bits {
                 return false;
@@ -241,7 +245,7 @@ impl Encoder {
             sent.snakes.sort_unstable_by_key(|held| held.id.slot);
         }
 
-        let whole = all_current && plan.waiting.is_empty() && plan.gaps.is_empty();
+        let whole = all_current && plan.is_everything();
         sent.backlog = if whole { 0 } else { baseline.backlog.saturating_add(1) };
         let nodes = sent.snakes.iter().map(|held| usize::from(held.length)).sum::<usize>();
         self.out.len_bits() <= budget_bits

@@ -84,10 +84,22 @@ pub(super) fn read_small(bits: &mut BitReader) -> Result<IVec2, Malformed> {
 #[inline]
 pub(super) fn write_bends(known: [IVec2; 2], nodes: impl Iterator<Item = IVec2>, out: &mut BitWriter) {
     let (mut last, mut step) = (known[1], known[1] - known[0]);
-    nodes.for_each(|node| {
-        write_small(node - last - step, out);
+    // Codes gather in a register, and reach the writer several at a time.
+    let (mut codes, mut used) = (0, 0);
+    for node in nodes {
+        let bend = node - last - step;
         (step, last) = (node - last, node);
-    });
+        match short_code(bend) {
+            Some((code, length)) if used + CODE_BITS <= 56 => {
+                (codes, used) = (codes | code << used, used + length)
+            }
+            _ => {
+                out.field(std::mem::take(&mut codes), std::mem::take(&mut used));
+                write_small(bend, out);
+            }
+        }
+    }
+    out.field(codes, used);
 }
 
 /// Fills all of `nodes` but the first two, which they follow.

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use super::Request;
 use super::encode::{Baseline, Gap, Records};
 use super::snakes::{self, Fate, SentSnake, Source};
-use super::{Request, body_pieces};
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
 use crate::snapshot::Format;
@@ -16,8 +16,9 @@ use crate::snapshot::Format;
 const THREAT_PX: f32 = 400.0;
 /// Bodies are ranked in parts of this many nodes: about 20 B, which fits the smallest budget.
 const PART_NODES: usize = 32;
-/// About what a piece costs beyond its nodes.
-const PIECE_HEADER_BITS: usize = 56;
+/// A little more than a node usually costs, and about what a piece costs beyond its nodes.
+pub(super) const NODE_BITS: usize = 5;
+const PIECE_HEADER_BITS: usize = 64;
 /// The rank of a piece that is out of sight, plus its distance.
 const OUT_OF_SIGHT: u32 = 1 << 30;
 
@@ -33,6 +34,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub fn is_everything(&self) -> bool {
+        self.waiting.is_empty() && self.gaps.is_empty()
+    }
+
     #[inline]
     pub fn waits(&self, slot: u32) -> bool {
         !self.waiting.is_empty() && self.waiting.binary_search(&slot).is_ok()
@@ -92,7 +97,7 @@ impl Planner {
         let nothing = Baseline::default();
         let (header, baseline) =
             (&request.header, request.baseline.map_or(&nothing, |(_, baseline)| baseline));
-        let distance = |point: IVec2| (point - header.centre).as_vec2().length();
+        let distance = |point: IVec2| (point - header.centre).as_vec2().length_squared().sqrt();
         let rank = |px: f32, waited: u8| match px < THREAT_PX {
             true => 1 + px as u32,
             false => (THREAT_PX + px / (1.0 + f32::from(waited))) as u32,
@@ -128,8 +133,12 @@ impl Planner {
             let head_rank = if header.focus == Some(record.now.id) { 0 } else { head_rank };
             self.candidates.push(Candidate { rank: head_rank, snake, part: None });
             for (part, Part { places, .. }) in self.parts.iter().enumerate().skip(first_part) {
-                let nodes = world.snake(slot).trail.nodes().range(places.clone());
-                let px = nodes.rev().step_by(8).map(|&node| distance(node)).fold(f32::INFINITY, f32::min);
+                let (nodes, samples) = (
+                    world.snake(slot).trail.nodes(),
+                    [places.start, places.start.midpoint(places.end), places.end - 1],
+                );
+                let px =
+                    samples.map(|place| distance(nodes[place])).into_iter().fold(f32::INFINITY, f32::min);
                 let in_sight = px < request.reach_px as f32 + THREAT_PX;
                 let rank = if in_sight { rank(px, baseline.backlog) } else { OUT_OF_SIGHT + px as u32 };
                 self.candidates.push(Candidate { rank, snake, part: Some(part) });
@@ -149,8 +158,8 @@ impl Planner {
     }
 
     /// Spends `bits` in order of rank.
-    pub fn plan(&mut self, bits: usize, request: &Request, world: &impl Source, format: &Format) -> &Plan {
-        self.choose(bits, request, world, format);
+    pub fn plan(&mut self, bits: usize, request: &Request, format: &Format) -> &Plan {
+        self.choose(bits, format);
         let Plan { waiting, gaps, pieces } = &mut self.plan;
         waiting.clear();
         gaps.clear();
@@ -179,7 +188,7 @@ impl Planner {
         &self.plan
     }
 
-    fn choose(&mut self, mut bits: usize, request: &Request, world: &impl Source, format: &Format) {
+    fn choose(&mut self, mut bits: usize, format: &Format) {
         self.snakes.iter_mut().for_each(|snake| snake.chosen = false);
         self.parts.iter_mut().for_each(|part| part.chosen = false);
         let (mut snakes, mut nodes) = (self.held_snakes, self.held_nodes);
@@ -195,16 +204,8 @@ impl Planner {
             let mut cost = if snake.chosen { 0 } else { snake.bits.max(1) };
             let mut added = 2 * usize::from(arrives);
             if let Some(Part { places, .. }) = part.as_deref() {
-                self.scratch.clear();
-                body_pieces::write(
-                    snake.now.id.slot,
-                    places.clone(),
-                    request.header.centre,
-                    world,
-                    &mut self.scratch,
-                );
-                let saved = if snake.arrives_with(places) { PIECE_HEADER_BITS } else { 0 };
-                cost += (self.scratch.len_bits() + 1).saturating_sub(saved);
+                cost +=
+                    places.len() * NODE_BITS + if snake.arrives_with(places) { 0 } else { PIECE_HEADER_BITS };
                 added += places.len();
             }
             // Half of the view's nodes are kept for what is in sight.
