@@ -78,6 +78,7 @@ impl Room {
         self.apply_inputs(now);
         lap(Phase::Receive);
         let Self { simulation, players, network, hud, broadcaster, shedder } = self;
+        simulation.world.prepare_for(network.connections());
         simulation.step(lap);
         players.respawn(simulation);
         lap(Phase::Spawns);

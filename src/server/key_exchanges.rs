@@ -8,6 +8,10 @@ use krait_proto::transport::{FinishedExchange, KeyExchange};
 
 use crate::room::Room;
 
+/// It still gets a tenth of a busy core.
+#[cfg(target_os = "linux")]
+const NICENESS: i32 = 10;
+
 /// The listener hands out only so many exchanges until they come back, which bounds both channels. The thread ends
 /// when this is dropped.
 pub(super) struct KeyExchangeThread {
@@ -18,7 +22,12 @@ pub(super) struct KeyExchangeThread {
 impl KeyExchangeThread {
     pub fn start() -> io::Result<Self> {
         let ((started, to_run), (done, finished)) = (channel::<KeyExchange>(), channel());
-        let work = move || to_run.iter().all(|exchange| done.send(exchange.run()).is_ok());
+        let work = move || {
+            // Where it shares a core with the tick, the tick goes first. Only on Linux is niceness a thread's own.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::process::nice(NICENESS);
+            to_run.iter().all(|exchange| done.send(exchange.run()).is_ok())
+        };
         std::thread::Builder::new().name("key-exchange".into()).spawn(work)?;
         Ok(Self { started, finished })
     }

@@ -12,6 +12,7 @@ mod movement;
 mod pellet_changes;
 mod pivot;
 mod scene;
+mod sight;
 mod spawns;
 mod standings;
 mod wanderers;

@@ -118,6 +118,11 @@ impl World {
         Self { tick, ..self }
     }
 
+    /// Tells how many will look at its frames, so that it can keep an index for them. The game does not depend on it.
+    pub fn prepare_for(&mut self, viewers: usize) {
+        self.bodies.prepare_for(viewers);
+    }
+
     /// Sets what the snake in a slot steers by, from the next tick until it is set again.
     #[inline]
     pub fn steer(&mut self, slot: u32, steering: Steering) {

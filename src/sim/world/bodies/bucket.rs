@@ -146,10 +146,15 @@ impl CellBucket {
         PackedGroup::bits(|quarter| self.distances_squared(quarter, pixel, slot).simd_lt(range))
     }
 
-    /// A bit for each proxy in `area`.
+    /// Visits the slots that have a proxy in `area`. There are few, so each one's proxies are passed over together.
     #[inline(always)]
-    pub fn inside(&self, area: Area) -> u32 {
-        self.positions.inside(area)
+    pub fn slots_in(&self, area: Area, visit: &mut impl FnMut(u32)) {
+        let mut inside = u64::from(self.positions.inside(area));
+        while inside != 0 {
+            let slot = self.slot(inside.trailing_zeros() as usize);
+            visit(slot);
+            inside &= !self.of_slot(slot);
+        }
     }
 
     /// Four squared distances, the least of which is to the nearest proxy that is not `slot`'s.

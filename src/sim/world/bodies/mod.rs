@@ -6,6 +6,7 @@
 mod bucket;
 mod overflow;
 mod proxy;
+mod residents;
 
 use std::ops::Range;
 
@@ -21,6 +22,7 @@ pub use bucket::Line;
 use overflow::OverflowPool;
 use proxy::NODES_PER_PROXY;
 pub use proxy::{BodyProxy, ProxyEdit};
+use residents::Residents;
 
 use super::grid::{Bands, Grid, MAX_AREA_PX, least, ones};
 use super::{Head, IndexList, Parallelism};
@@ -37,6 +39,8 @@ const EDITS_AT_ONCE: usize = 64;
 const FEWEST_UNCACHED_CELLS: usize = 4000;
 /// Of the rows along a line.
 const ROWS_TO_PREFETCH: usize = 3;
+/// About the cells in a view. Listing each cell's snakes pays once the viewers see as many cells as there are.
+const CELLS_PER_VIEWER: usize = 32;
 
 #[derive(Debug)]
 pub struct Bodies {
@@ -45,6 +49,8 @@ pub struct Bodies {
     buckets: Vec<CellBucket>,
     /// One for each band.
     pools: Vec<OverflowPool>,
+    /// For each cell, or for none until there are viewers enough.
+    residents: Vec<Residents>,
     cover_px: i32,
     /// Whether so many cells overflow that it pays to prefetch their further buckets.
     is_crowded: bool,
@@ -62,9 +68,21 @@ impl Bodies {
             grid,
             buckets,
             pools: vec![OverflowPool::default(); bands.count()],
+            residents: Vec::new(),
             // The extra allows for rounding both ends of a distance to pixels.
             cover_px: NODES_PER_PROXY as i32 * i32::from(rules.segment_spacing) + 3,
             is_crowded: false,
+        }
+    }
+
+    /// Makes [`Self::slots_in`] faster from now on, if that is worth it for so many viewers.
+    pub(super) fn prepare_for(&mut self, viewers: usize) {
+        if self.residents.is_empty() && viewers * CELLS_PER_VIEWER >= self.buckets.len() {
+            let cells = self.buckets.iter().zip(self.grid.origins(0..self.grid.side()));
+            let of = |(first, origin): (_, IVec2)| {
+                Residents::of(first, self.pool(self.grid.line(origin.y)), origin)
+            };
+            self.residents = cells.map(of).collect();
         }
     }
 
@@ -131,31 +149,29 @@ impl Bodies {
         });
     }
 
-    /// Visits the slot of every snake with a proxy in `area`, some of them several times.
+    /// Visits the slot of every snake with a proxy in `area`, some of them several times, and maybe of some
+    /// with one just outside.
     #[inline(always)]
     pub fn slots_in(&self, area: Area, mut visit: impl FnMut(u32)) {
         if (area.max - area.min).max_element() > MAX_AREA_PX {
             return self.scan(area, |proxy| _ = area.contains(proxy.at).then(|| visit(proxy.slot())));
         }
-        // A bucket's proxies are mostly of one or two snakes, so each snake's are passed over together.
-        let mut each_snake = |bucket: &CellBucket| {
-            let mut inside = u64::from(bucket.inside(area));
-            while inside != 0 {
-                let slot = bucket.slot(inside.trailing_zeros() as usize);
-                visit(slot);
-                inside &= !bucket.of_slot(slot);
-            }
-        };
         self.grid.rows(area, |row, columns| {
-            for first in self.first_buckets(row, columns) {
-                each_snake(first);
-                self.pool(row).after(first, &mut each_snake);
+            for column in columns {
+                let (cell, origin) = (row * self.grid.side() + column, self.grid.origin(column, row));
+                if !self.residents.get(cell).is_some_and(|cell| cell.slots_in(area, origin, &mut visit)) {
+                    self.buckets[cell].slots_in(area, &mut visit);
+                    self.pool(row).after(&self.buckets[cell], |bucket| bucket.slots_in(area, &mut visit));
+                }
             }
         });
     }
 
     pub fn prefetch_area(&self, area: Area) {
-        self.grid.rows(area, |row, columns| prefetch_all(self.first_buckets(row, columns)));
+        self.grid.rows(area, |row, columns| match self.residents.is_empty() {
+            true => prefetch_all(self.first_buckets(row, columns)),
+            false => prefetch_all(&self.residents[row * self.grid.side()..][columns]),
+        });
     }
 
     /// See [`Frame::density`](crate::sim::Frame::density).
@@ -330,7 +346,11 @@ impl Bodies {
         });
         for proxy in proxies {
             let (pool, cell) = (&mut self.pools[self.grid.bands().at(proxy.at.y)], self.grid.cell(proxy.at));
-            pool.apply(ProxyEdit { proxy, laid }, &mut self.buckets[cell]);
+            let (edit, first) = (ProxyEdit { proxy, laid }, &mut self.buckets[cell]);
+            pool.apply(edit, first);
+            if let Some(residents) = self.residents.get_mut(cell) {
+                residents.follow(edit, first, pool, self.grid.origin_of(proxy.at));
+            }
         }
     }
 
@@ -352,6 +372,20 @@ impl Bodies {
                 edits.iter().for_each(|edit| pool.apply(*edit, &mut buckets[cell_of(edit)]));
             }
         });
+        if !self.residents.is_empty() {
+            parallelism.for_each(self.residents.par_chunks_mut(size), |band, residents| {
+                let _task = profile::task(Phase::Index);
+                for &edit in edits_for(band).flatten() {
+                    let (cell, origin) = (grid.cell(edit.proxy.at), grid.origin_of(edit.proxy.at));
+                    residents[cell - band * size].follow(
+                        edit,
+                        &self.buckets[cell],
+                        &self.pools[band],
+                        origin,
+                    );
+                }
+            });
+        }
         self.is_crowded = self.pools.iter().map(OverflowPool::size).sum::<usize>() > self.buckets.len() / 2;
     }
 }

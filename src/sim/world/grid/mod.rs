@@ -107,6 +107,12 @@ impl Grid {
         IVec2::new(column as i32, row as i32) << self.bits
     }
 
+    /// The top left pixel of the cell that `pixel` counts as in.
+    #[inline]
+    pub fn origin_of(self, pixel: IVec2) -> IVec2 {
+        self.origin(self.line(pixel.x), self.line(pixel.y))
+    }
+
     /// The top left pixel of every cell in some rows.
     pub fn origins(self, rows: Range<usize>) -> impl Iterator<Item = IVec2> {
         rows.flat_map(move |row| (0..self.side).map(move |column| self.origin(column, row)))
