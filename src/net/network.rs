@@ -78,6 +78,10 @@ impl<S: Send> Network<S> {
         self.now
     }
 
+    pub fn connections(&self) -> usize {
+        self.connections
+    }
+
     /// How many tasks its work is worth: 1 in a small room, and at most one for each shard.
     pub fn tasks(&self) -> usize {
         (self.connections / self.ticks_per_snapshot / FEWEST_PER_THREAD).clamp(1, self.shards.len())

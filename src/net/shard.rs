@@ -197,7 +197,11 @@ impl<S> Shard<S> {
         let (connection, (_, queue)) = (&mut connections[index as usize], &mut inputs[index as usize]);
         let payload = match open(&mut connection.link) {
             Ok(opened) => opened.payload,
-            Err(rejected) => return self.reject(rejected),
+            Err(rejected) => {
+                // Its ack may have made room for the answers to the messages that wait.
+                self.notices.extend((rejected == Rejected::Backlog).then_some(Notice::Messages(id)));
+                return self.reject(rejected);
+            }
         };
         if connection.stage == Stage::Arriving && !payload.is_empty() {
             connection.stage = Stage::Playing;

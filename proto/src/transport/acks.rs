@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::frame::{ACK_DELAY_UNKNOWN_MS, ACK_SPAN, Ack, HISTORY_MASK, SEQUENCE_SPAN};
 
-/// Datagrams whose sending is remembered: 6.4 s at 20 Hz.
-const REMEMBERED: u64 = 128;
+/// Datagrams whose sending is remembered at first. It doubles, up to [`ACK_SPAN`], when a round trip has more.
+const FIRST_REMEMBERED: usize = 64;
 /// A datagram counts as lost once one this much later is acknowledged.
 const REORDER_MARGIN: u64 = 2;
 
@@ -125,7 +125,6 @@ struct Record {
 }
 
 /// The datagrams that were sent, and which of them were acknowledged.
-#[repr(C)] // Keeps the counters together, ahead of the records.
 pub struct Sent {
     pub next: u64,
     pub acked: Window,
@@ -143,15 +142,14 @@ pub struct Sent {
     jitter_us: u32,
     rtt_samples: u32,
     loss: f32,
-    records: [Record; REMEMBERED as usize],
+    /// By sequence number, modulo their count, which is a power of two.
+    records: Box<[Record]>,
 }
 
 impl Sent {
-    pub const COUNTER_BYTES: usize = std::mem::offset_of!(Self, records);
-
     #[inline]
     pub fn prefetch_records(&self) {
-        crate::prefetch::prefetch(&self.records[(self.next % REMEMBERED) as usize]);
+        crate::prefetch::prefetch(&self.records[self.next as usize & (self.records.len() - 1)]);
     }
 
     pub fn new(last: u64) -> Self {
@@ -169,7 +167,7 @@ impl Sent {
             jitter_us: 0,
             rtt_samples: 0,
             loss: 0.0,
-            records: [Record::default(); REMEMBERED as usize],
+            records: [Record::default(); FIRST_REMEMBERED].into(),
         }
     }
 
@@ -192,7 +190,13 @@ impl Sent {
         if self.unacked() == 0 {
             self.owed_since_us = now_us;
         }
-        self.records[(self.next % REMEMBERED) as usize] =
+        let count = self.records.len();
+        if self.unacked() + u64::from(HISTORY_MASK.count_ones()) >= count as u64 && count < ACK_SPAN as usize
+        {
+            // Each record is in both halves, one of which is its place in the longer ring.
+            self.records = self.records.repeat(2).into();
+        }
+        self.records[self.next as usize & (self.records.len() - 1)] =
             Record { at_us: now_us as u32, bytes: bytes as u16, has_payload };
         self.bytes += bytes as u64;
         self.next += 1;
@@ -200,7 +204,8 @@ impl Sent {
 
     /// The record of `sequence`, or the oldest one left if that is forgotten.
     fn record(&self, sequence: u64) -> Record {
-        self.records[(sequence.max(self.next.saturating_sub(REMEMBERED)) % REMEMBERED) as usize]
+        let count = self.records.len();
+        self.records[sequence.max(self.next.saturating_sub(count as u64)) as usize & (count - 1)]
     }
 
     /// Takes the ack of the peer's newest datagram, so acks never go back. `None` if it names one never sent.

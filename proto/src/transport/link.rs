@@ -17,7 +17,7 @@ use super::reliable::{self, Inbox, Outbox, QueueError};
 use super::{ConnectionId, MAX_DATAGRAM_BYTES, Reason, Rejected, Route, micros};
 use crate::prefetch::{prefetch_address, prefetch_all};
 
-/// The server takes 100 datagrams a second from a client, five times what an honest one sends...
+/// The server takes 100 datagrams a second from a client, three times what an honest one may send...
 const RECEIVE_INTERVAL_US: u64 = 10_000;
 /// ...and this many at once, which covers all that piles up during a stall of 10 s.
 const RECEIVE_BURST: u64 = 256;
@@ -72,6 +72,8 @@ impl Ended {
 pub struct Link {
     received: Received,
     received_bytes: u64,
+    /// The newest datagram whose ack has been taken. That can be one whose messages were not.
+    newest_ack_from: u64,
     timeout_us: u64,
     /// The receive budget is a token bucket, kept as the time at which it will be full again.
     budget_full_at_us: u64,
@@ -104,6 +106,7 @@ impl Link {
         Self {
             received: Received::new(micros(now), 0),
             received_bytes: 0,
+            newest_ack_from: 0,
             timeout_us: micros(timeout),
             budget_full_at_us: 0,
             id,
@@ -147,7 +150,7 @@ impl Link {
     #[inline]
     pub fn prefetch(&self, to_seal: bool) {
         let start = std::ptr::from_ref(self).cast::<u8>();
-        let counters_end = std::mem::offset_of!(Self, sent) + Sent::COUNTER_BYTES;
+        let counters_end = std::mem::offset_of!(Self, sealing_key);
         (0..counters_end + 63).step_by(64).for_each(|offset| prefetch_address(start.wrapping_add(offset)));
         prefetch_all(if to_seal { &self.sealing_key } else { &self.opening_key });
     }
@@ -315,6 +318,11 @@ impl Link {
         if self.is_server {
             self.spend_budget(now_us)?;
         }
+        // Before the messages, which may be refused: the reader may be waiting for this very ack.
+        if sequence > self.newest_ack_from && self.take_ack(now_us, sequence, ack).is_none() {
+            self.ended = Some(Ended::ProtocolError);
+            return Err(Rejected::ProtocolError);
+        }
         if reader.more && self.inbox.is_backed_up() {
             return Err(Rejected::Backlog);
         }
@@ -325,7 +333,7 @@ impl Link {
         if is_newest && self.candidate.as_ref().map(|candidate| candidate.route) != new_route {
             self.candidate = new_route.map(|route| Box::new(Candidate::new(route)));
         }
-        if self.apply_frames(now_us, is_newest.then_some(ack), new_route, &mut reader).is_none() {
+        if self.apply_frames(new_route, &mut reader).is_none() {
             self.ended = Some(Ended::ProtocolError);
             return Err(Rejected::ProtocolError);
         }
@@ -356,20 +364,18 @@ impl Link {
         Ok(())
     }
 
-    /// Acts on the ack and the frames. `None` if they break the protocol.
-    fn apply_frames(
-        &mut self,
-        now_us: u64,
-        ack: Option<Ack>,
-        new_route: Option<Route>,
-        reader: &mut Reader<'_>,
-    ) -> Option<()> {
-        if let Some(ack) = ack {
-            self.sent.acknowledge(now_us, ack)?;
-            if !self.outbox.is_empty() {
-                self.outbox.acknowledge(self.sent.acked);
-            }
+    /// `None` if it breaks the protocol.
+    fn take_ack(&mut self, now_us: u64, sequence: u64, ack: Ack) -> Option<()> {
+        self.newest_ack_from = sequence;
+        self.sent.acknowledge(now_us, ack)?;
+        if !self.outbox.is_empty() {
+            self.outbox.acknowledge(self.sent.acked);
         }
+        Some(())
+    }
+
+    /// `None` if they break the protocol.
+    fn apply_frames(&mut self, new_route: Option<Route>, reader: &mut Reader<'_>) -> Option<()> {
         // Room for the most messages and one other frame. The cap stops a peer from packing one datagram with
         // hundreds of guesses at a challenge.
         for _ in 0..=reliable::MAX_PER_DATAGRAM {

@@ -197,3 +197,20 @@ fn a_goodbye_carries_its_reason() {
         assert_eq!(server.open(NOW, &mut seal(&mut client, NOW, &[])), Err(Rejected::Closed));
     }
 }
+
+#[test]
+fn a_reader_that_waits_for_room_to_answer_still_gets_its_acks() {
+    let mut pair = Pair::new(1, delayed(40));
+    let mut answered = 0;
+    for step in 0..1200 {
+        while pair.client.queue(&[1; 480]).is_ok() {}
+        // At first the server reads nothing, so that both its queues fill.
+        while step < 100 && pair.server.queue(&[2; 480]).is_ok() && step > 90 {}
+        while step >= 100 && pair.server.queued_bytes() < 1000 && pair.server.next_message().is_some() {
+            pair.server.queue(&[3; 480]).unwrap();
+        }
+        pair.step(Some(60));
+        answered += messages(&mut pair.client).iter().filter(|message| message[0] == 3).count();
+    }
+    assert!(answered > 100 && pair.ended() == [None, None], "{answered} answers, {:?}", pair.ended());
+}
