@@ -81,6 +81,20 @@ pub struct Obituary {
     pub score: u32,
 }
 
+/// Where the snake of the next [`Obituary`] died.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Impact {
+    pub head: Pixel,
+    pub contact: Pixel,
+}
+
+/// A place inside the walls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Pixel {
+    pub x: u32,
+    pub y: u32,
+}
+
 /// The answer to [`ToServer::WhoIs`].
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct PlayerName {
@@ -187,6 +201,7 @@ messages! {
         5 => Custom(Vec<u8>),
         /// The payload version that the server will use, where that is not 1. It goes just before [`Welcome`].
         6 => PayloadVersion(u8),
+        7 => Impact(Impact),
     }
 }
 

@@ -5,7 +5,7 @@
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::snapshot::Limits;
 use krait_proto::snapshot::v2::cells::{BatchWriter, CELL_BITS, Rectangle, Side};
-use krait_proto::snapshot::v2::{FragmentSender, PelletSum};
+use krait_proto::snapshot::v2::{Datagram, FragmentSender, PelletSum};
 
 use super::PelletLog;
 
@@ -72,18 +72,19 @@ impl BatchBuilder {
     }
 
     /// Starts a batch with the cells that are dropped and the edits to the rest, unless the last batch is still
-    /// going out. Tells whether it did, in which case [`Self::finish`] must follow.
+    /// going out or it is too soon. Tells whether it did, in which case [`Self::finish`] must follow.
     pub fn start(
         &mut self,
         feed: &mut PelletFeed,
         log: &PelletLog,
         sight: Area,
+        datagram: &Datagram,
         budget_bytes: usize,
     ) -> bool {
         let meeting = Rectangle { min: sight.min >> CELL_BITS, end: (sight.max >> CELL_BITS) + 1 };
         feed.wanted = meeting.intersection(log.cells().all);
         self.writer.start(feed.held);
-        if !feed.fragments.is_ready() {
+        if !feed.fragments.is_ready() || !datagram.may_start_batch() {
             return false;
         }
         let limit = sight.grown(LINGER_PX);

@@ -24,4 +24,9 @@ impl v2::Source for Frame<'_> {
     fn neck_px(&self, slot: u32) -> u8 {
         (Frame::snake(*self, slot).motion.since_node >> FINE_BITS) as u8
     }
+
+    fn intent(&self, slot: u32) -> v2::Intent {
+        let snake = Frame::snake(*self, slot);
+        v2::Intent::of(snake.motion, snake.steering, self.rules().steering)
+    }
 }

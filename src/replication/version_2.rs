@@ -58,7 +58,7 @@ impl Writer {
         let least_bytes = feed.fragments.least_bytes(&datagram);
         let budget_bytes =
             envelope.budget_bytes.max(least_bytes + LEAST_SNAKE_BYTES).min(envelope.room_bytes);
-        let is_current = self.batch.start(feed, log, sight, budget_bytes);
+        let is_current = self.batch.start(feed, log, sight, &datagram, budget_bytes);
         let wanted_bytes = if feed.covers_sight() {
             feed.fragments.wanted_bytes(self.batch.len_bytes())
         } else {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use krait_proto::SnakeId;
 use krait_proto::geometry::{Area, IVec2};
-use krait_proto::message::{Codec, MINIMAP_SIDE, Minimap, Obituary, Standings, ToClient};
+use krait_proto::message::{Codec, Impact, MINIMAP_SIDE, Minimap, Obituary, Pixel, Standings, ToClient};
 use krait_proto::rules::RulesExt;
 
 use super::Traffic;
@@ -103,7 +103,7 @@ impl HudUpdates {
         let is_seen =
             |death: &Death| sight.is_some_and(|sight| sight.contains(death.at)) && is_bystander(death);
         for (tick, death) in self.deaths.iter().filter(|(_, death)| is_seen(death)).take(MAX_OBITUARIES) {
-            send(ToClient::Obituary(obituary(death, *tick)).encode(codec));
+            news_of(death, *tick).iter().for_each(|message| _ = send(message.encode(codec)));
         }
     }
 
@@ -126,8 +126,13 @@ impl HudUpdates {
 }
 
 /// What clients are told of a death in `tick`.
-pub(super) fn obituary(death: &Death, tick: u64) -> Obituary {
-    Obituary { tick, victim: death.victim, killer: death.killer, cause: death.cause, score: death.score }
+pub(super) fn news_of(death: &Death, tick: u64) -> [ToClient; 2] {
+    let &Death { victim, killer, cause, score, at, contact } = death;
+    let [head, contact] = [at, contact].map(|at| Pixel { x: at.x.max(0) as u32, y: at.y.max(0) as u32 });
+    [
+        ToClient::Impact(Impact { head, contact }),
+        ToClient::Obituary(Obituary { tick, victim, killer, cause, score }),
+    ]
 }
 
 fn minimap(frame: Frame) -> Minimap {

@@ -1,28 +1,28 @@
 //! Players' lives: when each may have a new snake.
 
-use krait_proto::message::Obituary;
 use krait_proto::rules::RulesExt;
 
 use super::seats::Seats;
 use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
-use crate::sim::world::Owner;
+use crate::sim::world::{Death, Owner};
 
 /// What a seat remembers from one snake to the next.
 #[derive(Debug, Default)]
 pub(super) struct Life {
     pub kills: u32,
-    /// Its last snake's, until it asks for a new one.
-    pub obituary: Option<Obituary>,
+    /// Its last snake's, with the tick, until it asks for a new one.
+    pub death: Option<(Death, u64)>,
     wants_respawn: bool,
     /// The first tick in which a new snake is allowed.
     respawn_tick: u64,
 }
 
 impl Life {
-    pub fn end(&mut self, obituary: Obituary, frame: Frame) {
+    pub fn end(&mut self, death: Death, frame: Frame) {
         let delay_ticks = frame.rules().ticks(frame.rules().respawn_delay_ms);
-        (self.respawn_tick, self.obituary) = (frame.tick() + u64::from(delay_ticks), Some(obituary));
+        (self.respawn_tick, self.death) =
+            (frame.tick() + u64::from(delay_ticks), Some((death, frame.tick())));
     }
 }
 
@@ -37,7 +37,7 @@ impl RespawnQueue {
     pub fn request(&mut self, number: usize, seats: &mut Seats, frame: Frame) {
         let is_dead = seats.slot_of(number).is_some_and(|slot| !frame.is_alive(slot));
         if let Some(seat) = seats.get_mut(number).filter(|seat| is_dead && !seat.life.wants_respawn) {
-            (seat.life.wants_respawn, seat.life.obituary) = (true, None);
+            (seat.life.wants_respawn, seat.life.death) = (true, None);
             self.waiting.push(number);
         }
     }

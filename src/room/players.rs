@@ -15,7 +15,7 @@ use subtle::ConstantTimeEq;
 
 use super::client::{Client, Clients};
 use super::gate::{Credentials, Gate};
-use super::hud_updates::obituary;
+use super::hud_updates::news_of;
 use super::lives::{Life, RespawnQueue};
 use super::seats::{Presence, Seat, Seats};
 use super::{Event, Player};
@@ -163,10 +163,10 @@ impl Players {
         let Some(seat) = self.seats.get_mut(number) else { return };
         seat.presence = Presence::Connected(id);
         self.events.push(Event::Resumed { player: seat.player.clone() });
-        let obituary = seat.life.obituary;
+        let news = seat.life.death.map(|(death, tick)| news_of(&death, tick));
         self.welcome(number, request.version, clients, frame);
         // The news of a death, or the request to respawn, may have been lost with the old connection.
-        obituary.into_iter().for_each(|obituary| self.tell(number, &ToClient::Obituary(obituary), clients));
+        news.iter().flatten().for_each(|message| self.tell(number, message, clients));
     }
 
     fn welcome(&mut self, number: usize, version: Version, clients: &mut Clients, frame: Frame) {
@@ -241,18 +241,17 @@ impl Players {
         for death @ &Death { victim, killer, cause, score, .. } in frame.deaths() {
             let [victim_player, killer_player] =
                 [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
-            let obituary = obituary(death, frame.tick());
-            let message = ToClient::Obituary(obituary);
+            let news = news_of(death, frame.tick());
 
             if let Some((seat, player)) =
-                self.tell_of(victim, killer, &message, clients).zip(victim_player.clone())
+                self.tell_of(victim, killer, &news, clients).zip(victim_player.clone())
             {
-                seat.life.end(obituary, frame);
+                seat.life.end(*death, frame);
                 seat.watching = killer.map(|killer| killer.snake);
                 self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
             }
             if let Some((killer, player)) = killer.zip(killer_player)
-                && let Some(seat) = self.tell_of(killer, Some(victim), &message, clients)
+                && let Some(seat) = self.tell_of(killer, Some(victim), &news, clients)
             {
                 seat.life.kills += 1;
                 let score = frame.snake(killer.snake.slot).score;
@@ -261,19 +260,19 @@ impl Players {
         }
     }
 
-    /// Sends `party`, if that is a player, the `other` party's name and then `obituary`.
+    /// Sends `party`, if that is a player, the `other` party's name and then the `news` of a death.
     fn tell_of(
         &mut self,
         party: Who,
         other: Option<Who>,
-        obituary: &ToClient,
+        news: &[ToClient],
         clients: &mut Clients,
     ) -> Option<&mut Seat> {
         let number = self.seats.seat_of(party.snake.slot)?;
         if let Some(other) = other.and_then(|other| other.player) {
             self.introduce(other, number, clients);
         }
-        self.tell(number, obituary, clients);
+        news.iter().for_each(|message| self.tell(number, message, clients));
         self.seats.get_mut(number)
     }
 

@@ -2,8 +2,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod deaths;
 mod player;
 mod scenes;
+mod scripts;
+mod timing;
 
 use std::time::Duration;
 
@@ -74,7 +77,7 @@ fn meets_the_targets(steering: SteeringMode, link: Conditions) {
   predicted head within 2 px     {near:.2}% of {}; error {} px
   other heads smooth             {smooth:.3}% of {}; longest step {} times their speed
   own head smooth                {unsnapped:.3}%; step {} times its speed
-  lead {} ms; interpolation delay {} ms",
+  lead {} ms",
         link.delay * 2,
         link.loss,
         found.turns_shown.len(),
@@ -84,7 +87,6 @@ fn meets_the_targets(steering: SteeringMode, link: Conditions) {
         found.other_steps.summary(),
         found.own_steps.summary(),
         found.lead_ms.summary(),
-        found.delay_ms.summary(),
     );
     assert!(errors_px.len() > 15_000 && found.other_steps.len() > 15_000, "too little play to judge");
     assert!(found.boosting_frames > errors_px.len() / 10, "only {} frames of boost", found.boosting_frames);

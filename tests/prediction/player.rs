@@ -10,7 +10,7 @@ use krait_proto::random::Random;
 use krait_proto::{Heading, Rules, SnakeId, Steering, SteeringMode};
 
 const FRAMES_PER_S: f32 = 60.0;
-/// A head's speed is the highest that it had on the server this near to the moment that is drawn.
+/// A head's speed is the highest that it had on the server this near to the snapshot that it is drawn from.
 const SPEED_WINDOW_TICKS: u64 = 6;
 /// Less than this is rounding, not a move backward.
 const STILL_PX: f32 = 0.05;
@@ -57,7 +57,6 @@ pub struct Findings {
     pub own_steps: Samples,
     pub boosting_frames: usize,
     pub lead_ms: Samples,
-    pub delay_ms: Samples,
 }
 
 impl Findings {
@@ -111,7 +110,7 @@ impl Player {
     /// Draws a frame, and compares it with the one before.
     pub fn look(&mut self, session: &mut Session, now: Duration, history: &History, findings: &mut Findings) {
         let scene = session.scene(now).clone();
-        let (rules, drawn_tick) = (session.rules().unwrap(), session.drawn_tick().unwrap() as u64);
+        let (rules, known_tick) = (session.rules().unwrap(), session.view().unwrap().header.tick);
         let step_px = |boosts| f32::from(if boosts { rules.boost_speed } else { rules.speed }) / FRAMES_PER_S;
         let (asked, mut longest) = (self.asked.take(), None);
         for snake in &scene.snakes {
@@ -125,8 +124,8 @@ impl Player {
                 let (tick, head) = session.predicted_head().unwrap();
                 findings.predictions.push((snake.who.id, tick, head));
             } else {
-                let boosts = (drawn_tick.saturating_sub(SPEED_WINDOW_TICKS)
-                    ..=drawn_tick + SPEED_WINDOW_TICKS)
+                let boosts = (known_tick.saturating_sub(SPEED_WINDOW_TICKS)
+                    ..=known_tick + SPEED_WINDOW_TICKS)
                     .any(|tick| history.get(&(snake.who.id, tick)).is_some_and(|motion| motion.boosting));
                 let steps = forward_px(before, snake) / step_px(boosts);
                 longest = Some(steps.max(longest.unwrap_or(0.0)));
@@ -135,7 +134,6 @@ impl Player {
         longest.into_iter().for_each(|steps| findings.other_steps.push(steps));
         let stats = session.stats();
         findings.lead_ms.push(stats.lead.as_secs_f32() * 1000.0);
-        findings.delay_ms.push(stats.interpolation_delay.as_secs_f32() * 1000.0);
         self.last = scene;
     }
 }

@@ -1,8 +1,8 @@
 //! Single moments of a game, as a client shows them.
 
-use krait_proto::client::{Event, Scene};
+use krait_proto::client::{Event, Point, Scene, SessionExt};
 use krait_proto::link_emulator::Conditions;
-use krait_proto::{Cause, Heading, Steering};
+use krait_proto::{Cause, Heading, Role, Steering};
 
 use crate::common::{Sim, empty_room, ms, named, room_of};
 use crate::rough;
@@ -68,20 +68,75 @@ fn others_glide_through_a_short_outage_and_wait_out_a_long_one() {
     sim.peers[watcher].down.conditions.outage = true;
     let gliding_px = travel_px(&mut sim, ms(300));
     assert!((gliding_px - 0.3 * 180.0).abs() < 3.0, "it went {gliding_px} px");
-    sim.run(ms(300));
+    sim.run(ms(400));
     assert_eq!(travel_px(&mut sim, ms(400)), 0.0);
 
     sim.peers[watcher].down.conditions.outage = false;
     sim.run(ms(3000));
-    let behind_px = sim.world().frame().snake(other.slot).head.x as f32
-        - scene(&mut sim, watcher).snake(other).unwrap().head.x;
-    assert!((0.0..0.25 * 180.0).contains(&behind_px), "it is drawn {behind_px} px behind");
+    let (real, shown) = (sim.snake(watcher).unwrap(), scene(&mut sim, watcher).clone());
+    let real_px = [real, other].map(|id| sim.world().frame().snake(id.slot).head.x as f32);
+    let error_px =
+        (shown.snake(other).unwrap().head.x - shown.own().unwrap().head.x) - (real_px[1] - real_px[0]);
+    assert!(error_px.abs() < 2.0, "the two are drawn {error_px} px out of step");
+}
+
+#[test]
+fn a_spectator_sees_only_places_where_a_head_really_was() {
+    let mut sim = Sim::new(room_of(10, 3000), 3);
+    let mut options = named("Watcher");
+    options.role = Role::Spectator;
+    let watcher = sim.enter(options, far());
+    let (mut heads, mut compared) = (std::collections::HashMap::new(), 0);
+    sim.run_with(ms(6000), |sim| {
+        let frame = sim.world().frame();
+        heads.extend(
+            frame.living().map(|slot| ((frame.snake(slot).id, frame.tick()), frame.snake(slot).head)),
+        );
+        let shown = scene(sim, watcher).clone();
+        let tick = sim.peers[watcher].session.drawn_tick().unwrap().round() as u64;
+        let is_known = |id| heads.contains_key(&(id, tick + 6)) && sim.now > ms(2000);
+        for snake in shown.focus.and_then(|id| shown.snake(id)).filter(|snake| is_known(snake.who.id)).iter()
+        {
+            let real = heads[&(snake.who.id, tick)].as_vec2();
+            assert!(
+                snake.head.distance(Point { x: real.x, y: real.y }) < 6.0,
+                "{:?} is not {real}",
+                snake.head
+            );
+            compared += 1;
+        }
+    });
+    assert!(compared > 500, "only {compared} frames");
+}
+
+#[test]
+fn a_pellet_flies_into_another_head_as_that_is_drawn_to_reach_it() {
+    let mut sim = Sim::new(empty_room(), 3);
+    let (watcher, other) = (enter_drawing(&mut sim, "Watcher", far()), sim.join("Other"));
+    sim.put(watcher, [4000, 4000], Heading::RIGHT, 0);
+    let other = sim.put(other, [4000, 4400], Heading::RIGHT, 0);
+    let pellet = sim.room.simulation_mut().world.place_pellet([4400, 4400].into(), 1);
+    let mut flew = false;
+    sim.run_with(ms(3000), |sim| {
+        let shown = scene(sim, watcher);
+        let Some((pellet, eater)) =
+            shown.pellets.iter().find(|seen| seen.id == pellet).zip(shown.snake(other))
+        else {
+            return;
+        };
+        assert!(pellet.position.x > eater.head.x && (pellet.swallowed.is_some() || !flew), "{pellet:?}");
+        flew |= pellet.swallowed.is_some_and(|swallow| swallow.by == other);
+    });
+    assert!(flew);
 }
 
 #[test]
 fn the_statistics_and_the_delay_follow_the_link() {
     let mut sim = Sim::new(room_of(0, 100_000), 4);
-    let peer = enter_drawing(&mut sim, "Player", far());
+    let mut options = named("Watcher");
+    options.role = Role::Spectator;
+    let peer = sim.enter(options, far());
+    sim.peers[peer].draws = true;
     let mut stats_after = |link, time| {
         sim.peers[peer].set_link(link);
         sim.run(time);

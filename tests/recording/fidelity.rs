@@ -131,7 +131,7 @@ fn every_frame_and_death_is_as_it_was_in_any_order_of_seeks() {
             )
         });
         let happened = moments.iter().flat_map(|moment| {
-            moment.deaths.iter().map(|&Death { victim, killer, cause, score, at }| {
+            moment.deaths.iter().map(|&Death { victim, killer, cause, score, at, .. }| {
                 (moment.tick, victim.snake, killer.map(|killer| killer.snake), cause, score, point(at))
             })
         });

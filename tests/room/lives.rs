@@ -26,6 +26,7 @@ fn deaths(peer: &Peer) -> Vec<&Event> {
 #[test]
 fn the_victim_learns_the_cause_and_the_killer_gets_the_kill() {
     let (mut sim, [victim, killer]) = accident();
+    let died_in = sim.world().tick();
     sim.run(ms(1200));
     let told = [0, 1, 2].map(|peer| deaths(&sim.peers[peer]));
     let ([Event::Died(died)], [Event::Killed(killed)], [Event::Witnessed(seen)]) =
@@ -33,7 +34,14 @@ fn the_victim_learns_the_cause_and_the_killer_gets_the_kill() {
     else {
         panic!("{told:?}")
     };
-    for Death { victim: dead, killer: by, cause, score, .. } in [died, killed, seen] {
+    for Death { victim: dead, killer: by, cause, score, tick, impact, .. } in [died, killed, seen] {
+        // The victim came from the left, along y = 8000, to a body that lies along x = 8000.
+        let (head, contact) = (impact.unwrap().head, impact.unwrap().contact);
+        assert!(
+            (7970.0..7978.0).contains(&head.x) && head.y == 8000.0 && *tick == died_in,
+            "{impact:?} in {tick}"
+        );
+        assert!((7982.0..7990.0).contains(&contact.x) && (contact.y - 8000.0).abs() < 4.0, "{impact:?}");
         assert_eq!((dead.id, by.as_ref().unwrap().id, *cause, *score), (victim, killer, Cause::Body, 50));
     }
     assert_eq!((&*died.killer.as_ref().unwrap().name, &*killed.victim.name), ("Bob", "Ada"));

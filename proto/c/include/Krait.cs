@@ -264,6 +264,11 @@ namespace Krait
         public uint message_length;
         public fixed byte text[Native.TextBytes];
         public fixed byte message[Native.MaxMessageBytes];
+        public ulong tick;
+        public KraitPoint head;
+        public KraitPoint contact;
+        public byte has_place;
+        public fixed byte reserved[7];
 
         public static KraitEvent New() => new KraitEvent { size = (uint)Marshal.SizeOf<KraitEvent>() };
         public string Text { get { fixed (byte* bytes = text) return Marshal.PtrToStringUTF8((IntPtr)bytes); } }
@@ -357,7 +362,7 @@ namespace Krait
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitSnake
+    public unsafe struct KraitSnake
     {
         public uint size;
         public float radius;
@@ -370,6 +375,8 @@ namespace Krait
         public byte boosting;
         public byte ghost;
         public byte own;
+        public byte piece;
+        public fixed byte reserved[7];
 
         public static KraitSnake New() => new KraitSnake { size = (uint)Marshal.SizeOf<KraitSnake>() };
     }

@@ -87,7 +87,7 @@ enum KraitEventKind
     KRAIT_EVENT_KIND_JOINED = 1,
     // The player has a new snake: `snake.id`.
     KRAIT_EVENT_KIND_SPAWNED = 2,
-    // The player's snake died: `snake`, `killer`, `cause` and `score`.
+    // The player's snake died: `snake`, `killer`, `cause`, `score`, `tick`, `has_place`, `head` and `contact`.
     KRAIT_EVENT_KIND_DIED = 3,
     // The player's snake killed another, with the fields of DIED.
     KRAIT_EVENT_KIND_KILLED = 4,
@@ -261,6 +261,14 @@ typedef struct KraitIdentity {
     char name[KRAIT_NAME_BYTES];
 } KraitIdentity;
 
+// A place in the world. It never gains a field, so it has no `size`.
+typedef struct KraitPoint {
+    // From the left wall.
+    float x;
+    // From the top wall.
+    float y;
+} KraitPoint;
+
 // Something that happened once.
 typedef struct KraitEvent {
     // sizeof(KraitEvent)
@@ -283,6 +291,16 @@ typedef struct KraitEvent {
     char text[KRAIT_TEXT_BYTES];
     // Whatever the program around the room sent.
     uint8_t message[KRAIT_MAX_MESSAGE_BYTES];
+    // The server's tick in which it died.
+    uint64_t tick;
+    // The middle of its head then.
+    struct KraitPoint head;
+    // Where that touched what killed it.
+    struct KraitPoint contact;
+    // Whether `head` and `contact` are set. A server of the first release does not say.
+    uint8_t has_place;
+    // Zeros.
+    uint8_t reserved[7];
 } KraitEvent;
 
 // Who a client is, and whom it talks to.
@@ -333,9 +351,9 @@ typedef struct KraitStats {
     float loss_up;
     // The recent share of datagrams from the server that was lost or overtaken, from 0 to 1.
     float loss_down;
-    // How far the player's own snake runs ahead of the snapshots as they arrive.
+    // How far a player's scene runs ahead of the snapshots as they arrive.
     float lead_ms;
-    // How far other snakes are drawn behind the snapshots as they arrive.
+    // How far a spectator's scene runs behind the snapshots. It is 0 for a player.
     float interpolation_delay_ms;
     // How far the newest snapshot moved the predicted head.
     float correction_px;
@@ -350,14 +368,6 @@ typedef struct KraitStats {
     // Snapshots whose checksum did not match, or that could not be decoded.
     uint64_t desyncs;
 } KraitStats;
-
-// A place in the world. It never gains a field, so it has no `size`.
-typedef struct KraitPoint {
-    // From the left wall.
-    float x;
-    // From the top wall.
-    float y;
-} KraitPoint;
 
 // The outline of what there is to draw at one instant. It is empty until the first snapshot.
 typedef struct KraitScene {
@@ -413,10 +423,14 @@ typedef struct KraitSnake {
     uint8_t skin;
     // Whether it is boosting.
     uint8_t boosting;
-    // Whether it is newly spawned and harmless. Draw it translucent.
+    // Whether it is harmless: newly spawned, or seen to die just before the player passed into it. Draw it translucent.
     uint8_t ghost;
     // Whether it is the player's.
     uint8_t own;
+    // Whether it is only a piece of a body that has arrived ahead of the rest. Draw it with no head.
+    uint8_t piece;
+    // Zeros.
+    uint8_t reserved[7];
 } KraitSnake;
 
 // A pellet to draw.

@@ -91,34 +91,45 @@ pub(crate) const fn size<T>() -> u32 {
     size_of::<T>() as u32
 }
 
-/// Checks that `pointer` has a whole `T` behind it.
+/// Gives the size of the caller's struct, which must be today's or one of the `earlier` sizes.
 ///
 /// `T` must start with its `size`, and `pointer` must be null or lead to as many bytes as that says.
-unsafe fn check_size<T>(pointer: *const T, what: &str) -> Outcome {
+unsafe fn check_size<T>(pointer: *const T, earlier: &[usize], what: &str) -> Outcome<usize> {
     // SAFETY: only the first field is borrowed, which every release's struct has.
-    let given = *unsafe { pointer.cast::<u32>().as_ref() }.ok_or_else(|| null(what))?;
-    // Every struct still has its first size. When one grows, its earlier sizes must pass here too.
-    if given != size::<T>() {
+    let given = *unsafe { pointer.cast::<u32>().as_ref() }.ok_or_else(|| null(what))? as usize;
+    if given != size_of::<T>() && !earlier.contains(&given) {
         let message =
             format!("`{what}->size` is {given}, but this library's struct has {} bytes", size::<T>());
         return Err(KraitResult::StructSize.because(message));
     }
-    Ok(())
+    Ok(given)
 }
 
 /// Copies the caller's struct in. The contract is that of [`check_size`].
 pub(crate) unsafe fn read_struct<T>(pointer: *const T, what: &str) -> Outcome<T> {
     // SAFETY: it is read only once its size is known to be right.
-    unsafe { check_size(pointer, what).map(|()| pointer.read()) }
+    unsafe { check_size(pointer, &[], what).map(|_| pointer.read()) }
 }
 
 /// Fills the caller's struct. `make` runs only if that can be done, so that a mistake loses no event.
 /// The contract is that of [`check_size`].
 pub(crate) unsafe fn write_struct<T>(out: *mut T, what: &str, make: impl FnOnce() -> Outcome<T>) -> Outcome {
-    // SAFETY: it is written only once its size is known to be right.
+    // SAFETY: the contract is the same.
+    unsafe { write_grown_struct(out, &[], what, make) }
+}
+
+/// The same for a struct that has gained fields. A caller's of an `earlier`, smaller size gets those that it has.
+pub(crate) unsafe fn write_grown_struct<T>(
+    out: *mut T,
+    earlier: &[usize],
+    what: &str,
+    make: impl FnOnce() -> Outcome<T>,
+) -> Outcome {
+    // SAFETY: no more is copied than both structs have, and the caller's `size` is left as it is.
     unsafe {
-        check_size(out, what)?;
-        out.write(make()?);
+        let (given, made) = (check_size(out, earlier, what)?, make()?);
+        let (from, skipped) = (std::ptr::from_ref(&made).cast::<u8>(), size_of::<u32>());
+        out.cast::<u8>().add(skipped).copy_from_nonoverlapping(from.add(skipped), given - skipped);
     }
     Ok(())
 }

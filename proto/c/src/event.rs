@@ -1,13 +1,14 @@
 //! A client's events, in their C form.
 
 use std::ffi::c_char;
+use std::mem::offset_of;
 
 use krait_proto::client::{Death, Event};
 
-use crate::boundary::{KraitResult, c_text, size, write_struct};
+use crate::boundary::{KraitResult, c_text, size, write_grown_struct};
 use crate::client::{KraitClient, with_client};
 use crate::reason::{KraitCause, KraitReason};
-use crate::scene::{KraitIdentity, snake_to_c};
+use crate::scene::{KraitIdentity, KraitPoint, snake_to_c};
 use crate::{KRAIT_MAX_MESSAGE_BYTES, KRAIT_TEXT_BYTES};
 
 /// What an event is, and so which of its fields are set.
@@ -20,7 +21,7 @@ pub enum KraitEventKind {
     Joined = 1,
     /// The player has a new snake: `snake.id`.
     Spawned = 2,
-    /// The player's snake died: `snake`, `killer`, `cause` and `score`.
+    /// The player's snake died: `snake`, `killer`, `cause`, `score`, `tick`, `has_place`, `head` and `contact`.
     Died = 3,
     /// The player's snake killed another, with the fields of DIED.
     Killed = 4,
@@ -60,6 +61,16 @@ pub struct KraitEvent {
     pub text: [c_char; KRAIT_TEXT_BYTES],
     /// Whatever the program around the room sent.
     pub message: [u8; KRAIT_MAX_MESSAGE_BYTES],
+    /// The server's tick in which it died.
+    pub tick: u64,
+    /// The middle of its head then.
+    pub head: KraitPoint,
+    /// Where that touched what killed it.
+    pub contact: KraitPoint,
+    /// Whether `head` and `contact` are set. A server of the first release does not say.
+    pub has_place: u8,
+    /// Zeros.
+    pub reserved: [u8; 7],
 }
 
 impl KraitEvent {
@@ -75,6 +86,11 @@ impl KraitEvent {
             message_length: 0,
             text: [0; _],
             message: [0; _],
+            tick: 0,
+            head: KraitPoint { x: 0.0, y: 0.0 },
+            contact: KraitPoint { x: 0.0, y: 0.0 },
+            has_place: 0,
+            reserved: [0; _],
         }
     }
 
@@ -84,6 +100,10 @@ impl KraitEvent {
             killer: death.killer.as_ref().map_or_else(KraitIdentity::nobody, Into::into),
             cause: death.cause.into(),
             score: death.score,
+            tick: death.tick,
+            head: (&death.impact.map(|impact| impact.head).unwrap_or_default()).into(),
+            contact: (&death.impact.map(|impact| impact.contact).unwrap_or_default()).into(),
+            has_place: death.impact.is_some().into(),
             ..Self::plain(kind)
         }
     }
@@ -127,6 +147,6 @@ pub unsafe extern "C" fn krait_next_event(
         let mut waiting = std::iter::from_fn(|| client.inner.next_event());
         let next = || Ok(waiting.find_map(KraitEvent::of).unwrap_or(KraitEvent::plain(KraitEventKind::None)));
         // SAFETY: the header's contract.
-        unsafe { write_struct(event, "event", next) }
+        unsafe { write_grown_struct(event, &[offset_of!(KraitEvent, tick)], "event", next) }
     })
 }

@@ -79,9 +79,9 @@ pub struct KraitStats {
     pub loss_up: f32,
     /// The recent share of datagrams from the server that was lost or overtaken, from 0 to 1.
     pub loss_down: f32,
-    /// How far the player's own snake runs ahead of the snapshots as they arrive.
+    /// How far a player's scene runs ahead of the snapshots as they arrive.
     pub lead_ms: f32,
-    /// How far other snakes are drawn behind the snapshots as they arrive.
+    /// How far a spectator's scene runs behind the snapshots. It is 0 for a player.
     pub interpolation_delay_ms: f32,
     /// How far the newest snapshot moved the predicted head.
     pub correction_px: f32,

@@ -123,6 +123,17 @@ fn a_wrong_size_loses_no_event() {
 }
 
 #[test]
+fn a_struct_of_the_first_release_is_filled_up_to_its_size() {
+    let client = &mut *connect(OPTIONS).unwrap();
+    krait_leave(Some(client));
+    let mut event = KraitEvent { size: 1000, tick: 77, ..KraitEvent::plain(KraitEventKind::Joined) };
+    // SAFETY: the struct is larger than its size says.
+    assert_eq!(unsafe { krait_next_event(Some(client), &mut event) }, Code::Ok);
+    assert_eq!((event.size, event.kind, event.tick), (1000, KraitEventKind::Disconnected, 77));
+    assert_eq!(std::mem::offset_of!(KraitSnake, piece), 152);
+}
+
+#[test]
 fn a_short_buffer_is_left_untouched() {
     let client = &mut *connect(OPTIONS).unwrap();
     let (mut scene, mut snake) = (Scene::default(), Snake::default());

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::message::MAX_CUSTOM_BYTES;
+use super::Point;
+use crate::message::{self, MAX_CUSTOM_BYTES};
 use crate::transport::{DialError, Reason};
 use crate::{Cause, PlayerId, SnakeId};
 
@@ -46,6 +47,30 @@ pub struct Death {
     pub cause: Cause,
     /// The victim's last score.
     pub score: u32,
+    /// The server's tick in which it died.
+    pub tick: u64,
+    /// Where it died. A server of the first release does not say.
+    pub impact: Option<Impact>,
+}
+
+/// Where a snake died. News of that takes a moment, so its head has been drawn a little further by then.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Impact {
+    /// The middle of its head.
+    pub head: Point,
+    /// Where that touched the body, head or wall that killed it.
+    pub contact: Point,
+}
+
+// The points are whole pixels, and so never NaN.
+impl Eq for Impact {}
+
+impl From<message::Impact> for Impact {
+    fn from(message::Impact { head, contact }: message::Impact) -> Self {
+        let [head, contact] = [head, contact].map(|pixel| Point { x: pixel.x as f32, y: pixel.y as f32 });
+        Self { head, contact }
+    }
 }
 
 /// A snake and whose it is.
@@ -118,9 +143,9 @@ pub struct Stats {
     pub loss_up: f32,
     /// The recent share of datagrams from the server that was lost or overtaken, from 0 to 1.
     pub loss_down: f32,
-    /// How far the player's own snake runs ahead of the snapshots as they arrive.
+    /// How far a player's scene runs ahead of the snapshots as they arrive.
     pub lead: Duration,
-    /// How far other snakes are drawn behind the snapshots as they arrive.
+    /// How far a spectator's scene runs behind the snapshots as they arrive. It is zero for a player.
     pub interpolation_delay: Duration,
     /// How far the newest snapshot moved the predicted head, in pixels.
     pub correction_px: f32,

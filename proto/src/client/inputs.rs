@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::send_timer::Urgency;
 use crate::bits::BitWriter;
 use crate::geometry::HeadingExt;
 use crate::input::{self, Input};
@@ -10,6 +11,8 @@ use crate::{Heading, Steering};
 
 /// Key presses that may wait for a tick of their own.
 const MAX_PRESSES: usize = 3;
+/// A turn of more than this, about 5°, is sharp.
+const SLIGHT_TURN: i32 = 0x380;
 
 /// The inputs of the ticks after the newest snapshot, without a gap.
 #[derive(Debug, Default)]
@@ -22,6 +25,11 @@ pub(super) struct Inputs {
     wanted: Option<Steering>,
     /// Under pivot steering, directions that no tick has taken yet. Two presses in one frame both count.
     presses: VecDeque<Heading>,
+    /// What the newest fixed input was asked to be, and the steering of the newest that was sent.
+    taken: Option<Steering>,
+    sent: Steering,
+    /// Set while a fixed input that the server could not guess has yet to be sent.
+    news: Option<Urgency>,
 }
 
 impl Inputs {
@@ -39,7 +47,7 @@ impl Inputs {
 
     /// A new snake goes straight on until it is steered.
     pub fn forget_steering(&mut self) {
-        self.wanted = None;
+        (self.wanted, self.taken) = (None, None);
         self.presses.clear();
     }
 
@@ -58,8 +66,30 @@ impl Inputs {
     /// Fixes the input of [`Self::next_tick`].
     #[inline]
     pub fn push(&mut self, input: Input) {
+        self.taken = self.upcoming();
         self.presses.pop_front();
+        self.news = self.news.max(self.urgency(input.steering)).max(input.claim.map(|_| Urgency::Sharp));
         self.queue.push_back(input);
+    }
+
+    /// The server holds a steering until it hears of another, so only a change is in a hurry.
+    #[inline]
+    fn urgency(&self, steering: Steering) -> Option<Urgency> {
+        let is_sharp = steering.boost != self.sent.boost
+            || self.sent.heading.turn_to(steering.heading).abs() > SLIGHT_TURN;
+        (steering != self.sent).then_some(if is_sharp { Urgency::Sharp } else { Urgency::Slight })
+    }
+
+    /// Of the fixed inputs that have not been sent.
+    #[inline]
+    pub fn news(&self) -> Option<Urgency> {
+        self.news
+    }
+
+    /// Of new steering that waits for [`Self::next_tick`] to begin.
+    #[inline]
+    pub fn coming_news(&self) -> Option<Urgency> {
+        self.urgency(self.upcoming().filter(|&steering| Some(steering) != self.taken)?)
     }
 
     /// Oldest first.
@@ -76,7 +106,8 @@ impl Inputs {
         self.first_unacked = self.first_tick + header.inputs_ahead.max(0) as u64;
     }
 
-    pub fn write_unacked(&self, out: &mut BitWriter) {
+    pub fn write_unacked(&mut self, out: &mut BitWriter) {
+        (self.news, self.sent) = (None, self.queue.back().map_or(self.sent, |input| input.steering));
         let first = self.first_unacked.min(self.next_tick());
         input::encode(out, first, self.queue.range((first - self.first_tick) as usize..).copied());
     }

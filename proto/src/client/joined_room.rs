@@ -9,7 +9,8 @@ use super::pellet_drift::Drift;
 use super::predictor::Predictor;
 use super::replica::Replica;
 use super::scene_builder::{self, NameCache, SceneBuilder};
-use super::{Death, Event, Identity, Minimap, Scene, Stats};
+use super::send_timer::Urgency;
+use super::{Death, Event, Identity, Impact, Minimap, Scene, Stats};
 use crate::bits::Malformed;
 use crate::input::Input;
 use crate::message::{Obituary, ResumeKey, Standings, Welcome, Who};
@@ -47,6 +48,8 @@ pub(super) struct JoinedRoom {
     pub resume: ResumeKey,
     pub standings: Standings,
     pub minimap: Minimap,
+    /// Of the death whose obituary comes next.
+    pub impact: Option<Impact>,
 }
 
 impl JoinedRoom {
@@ -72,6 +75,7 @@ impl JoinedRoom {
             resume,
             standings: Standings::default(),
             minimap: Minimap::default(),
+            impact: None,
         }
     }
 
@@ -84,9 +88,27 @@ impl JoinedRoom {
         self.snake
     }
 
-    #[cfg(feature = "test-hooks")]
+    /// A player dodges what the screen shows, and so sees the present. A spectator sees the past, which is exact.
+    fn sees_present(&self) -> bool {
+        self.role == Role::Player
+    }
+
     pub fn drawn_tick(&self) -> f64 {
-        self.clock.playout()
+        if self.sees_present() { self.clock.present() } else { self.clock.playout() }
+    }
+
+    /// When a change of steering will be ready to send, if there is one.
+    #[inline]
+    pub fn news(&self) -> Option<(Duration, Urgency)> {
+        let fixed = self.inputs.news().map(|urgency| (Duration::ZERO, urgency));
+        fixed.or_else(|| {
+            self.inputs.coming_news().map(|urgency| (self.clock.begins_at(self.inputs.next_tick()), urgency))
+        })
+    }
+
+    /// Whether the datagram that is about to go should be followed by another, in case it is lost.
+    pub fn should_repeat(&self) -> bool {
+        self.inputs.news().is_some() && self.clock.is_lossy()
     }
 
     #[cfg(feature = "test-hooks")]
@@ -109,7 +131,7 @@ impl JoinedRoom {
         events: &mut Events,
     ) -> Result<Option<bool>, Malformed> {
         self.clock.count(self.last_sequence.replace(sequence).map_or(0, |last| sequence - last - 1));
-        let drawn_tick = if self.display.is_some() { self.clock.playout() as u64 } else { u64::MAX };
+        let drawn_tick = if self.display.is_some() { self.drawn_tick() as u64 } else { u64::MAX };
         let view = self.replica.add(sequence, snapshot, drawn_tick)?;
         self.inputs.acknowledge(&view.header);
         self.arrived_at = Some(now);
@@ -129,7 +151,7 @@ impl JoinedRoom {
     }
 
     pub fn announce(&mut self, obituary: Obituary) -> Event {
-        let Obituary { victim, killer, cause, score, .. } = obituary;
+        let (Obituary { tick, victim, killer, cause, score }, impact) = (obituary, self.impact.take());
         let is_own = |who: Who| who.player == Some(self.player);
         let event = match (is_own(victim), killer.is_some_and(is_own)) {
             (true, _) => Event::Died,
@@ -141,7 +163,7 @@ impl JoinedRoom {
             self.names.identify(who, &mut identity);
             identity
         };
-        event(Death { victim: identify(victim), killer: killer.map(identify), cause, score })
+        event(Death { victim: identify(victim), killer: killer.map(identify), cause, score, tick, impact })
     }
 
     /// Moves the clocks on, and fixes the input of each tick that has begun.
@@ -178,17 +200,15 @@ impl JoinedRoom {
             })
         });
         self.advance(now, link);
+        let (tick, sees_present) = (self.drawn_tick(), self.sees_present());
         let Some(DrawState { predictor, scene_builder, .. }) = self.display.as_deref_mut() else { return };
         let (input_tick, progress) = self.clock.input();
         predictor.progress = if predictor.tick == input_tick { progress } else { 1.0 };
         predictor.upcoming = self.inputs.upcoming();
-        scene_builder.build_with_prediction(
-            Some(predictor),
-            self.replica.views(),
-            self.clock.playout(),
-            &mut self.names,
-            scene,
-        );
+        match self.replica.newest().filter(|_| sees_present) {
+            Some(view) => scene_builder.build_present(predictor, view, tick, &mut self.names, scene),
+            None => scene_builder.build(self.replica.views(), tick, &mut self.names, scene),
+        }
 
         scene_builder::fill_standings(&self.standings, Some(self.player), &mut self.names, scene);
         scene.minimap = self.minimap;
@@ -200,6 +220,9 @@ impl JoinedRoom {
 
     pub fn report(&self, stats: &mut Stats) {
         self.clock.report(stats);
+        if self.sees_present() {
+            stats.interpolation_delay = Duration::ZERO;
+        }
         stats.correction_px =
             self.display.as_ref().map_or(0.0, |display| display.predictor.last_correction_px);
     }

@@ -26,11 +26,13 @@
 //! ```
 
 mod clock;
+mod course;
 mod event;
 mod inputs;
 mod joined_room;
 mod name_cache;
 mod options;
+mod pace;
 mod path;
 mod pellet_drift;
 mod pellet_predictor;
@@ -39,10 +41,11 @@ mod replica;
 mod scene;
 #[doc(hidden)]
 pub mod scene_builder;
+mod send_timer;
 mod session;
 mod socket;
 
-pub use event::{Death, Disconnect, Event, Identity, SendError, Stats, Status};
+pub use event::{Death, Disconnect, Event, Identity, Impact, SendError, Stats, Status};
 pub use options::Options;
 pub use scene::{Leader, Minimap, Pellet, Point, Scene, Snake, Standings, Swallow};
 pub use session::Session;

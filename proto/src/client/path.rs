@@ -6,11 +6,25 @@ use crate::{Heading, Rules, SteeringMode};
 
 /// Nodes lie on whole pixels, so a direction taken over less than this would tremble.
 const CHORD_PX: f32 = 14.0;
-/// A correction moves the head fully, and the body less and less over this distance.
+/// The usual [`Correction::taper_px`].
 const TAPER_PX: f32 = 120.0;
 /// Points in a body, for each segment of the longest: well above its nodes and pivots. Each snake in a scene keeps its buffer, so without
 /// this a server could pass one huge body from place to place, and leave a megabyte in each.
 const BENDS_PER_SEGMENT: usize = 10;
+
+/// From where a head is on its path to where it is drawn.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Correction {
+    pub offset: Vec2,
+    /// The body is moved less and less over this distance from the head.
+    pub taper_px: f32,
+}
+
+impl Correction {
+    pub fn of(offset: Vec2) -> Self {
+        Self { offset, taper_px: TAPER_PX }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct PathPoint {
@@ -110,10 +124,14 @@ impl Path {
     }
 
     /// Gives `snake` the stretch from `tail_px` to `head_px`, with its front moved by `correction`.
-    pub fn shape(&self, tail_px: f32, head_px: f32, correction: Vec2, snake: &mut Snake) {
+    pub fn shape(&self, tail_px: f32, head_px: f32, correction: Correction, snake: &mut Snake) {
         let tail_px = tail_px.max(head_px - self.longest_px).max(0.0).min(head_px);
         let place = |point: Vec2, along_px: f32| {
-            Point::at(point + correction * (1.0 - (head_px - along_px) / TAPER_PX).max(0.0))
+            Point::at(
+                point
+                    + correction.offset
+                        * (1.0 - (head_px - along_px) / correction.taper_px.max(1.0)).max(0.0),
+            )
         };
         let at = |along_px: f32| place(self.point(along_px), along_px);
         let direction = self.direction(head_px);
@@ -145,7 +163,7 @@ mod tests {
         let mut path = Path::new(&Rules { steering: SteeringMode::Pivot, ..Rules::default() });
         path.reset(&[vec![IVec2::ZERO], vec![IVec2::new(10, 0); 60_000], vec![IVec2::new(20, 0)]].concat());
         let mut snake = Snake::default();
-        path.shape(0.0, 20.0, Vec2::ZERO, &mut snake);
+        path.shape(0.0, 20.0, Correction::of(Vec2::ZERO), &mut snake);
         assert_eq!(snake.body.len(), 4000 + 2);
     }
 
@@ -154,7 +172,7 @@ mod tests {
         let mut path = Path::new(&Rules { steering: SteeringMode::Pivot, ..Rules::default() });
         path.reset(&[(0, 0), (10, 0), (13, 0), (13, 7), (13, 17)].map(IVec2::from));
         let mut snake = Snake::default();
-        path.shape(2.5, 25.0, Vec2::ZERO, &mut snake);
+        path.shape(2.5, 25.0, Correction::of(Vec2::ZERO), &mut snake);
         let pairs = |points: &[Point]| points.iter().map(|point| (point.x, point.y)).collect::<Vec<_>>();
         assert_eq!(pairs(&snake.body), [(13.0, 12.0), (13.0, 7.0), (13.0, 0.0), (10.0, 0.0), (2.5, 0.0)]);
         assert_eq!(pairs(&snake.segments), [(13.0, 12.0), (13.0, 2.0), (5.0, 0.0), (2.5, 0.0)]);

@@ -11,8 +11,8 @@ use crate::{PelletId, Rules, SnakeId};
 /// The most ticks played between two views. After a longer silence the pellets have come to rest anyway.
 const MAX_TICKS: u64 = 30;
 /// The most pellets and heads that are worked on: more than the thickest crowd has near the middle of a view.
-const MAX_PULLED: usize = 1024;
-const MAX_HEADS: usize = 256;
+pub(super) const MAX_PULLED: usize = 1024;
+pub(super) const MAX_HEADS: usize = 256;
 /// The most heads that contend for one pellet.
 const MAX_RIVALS: usize = 16;
 
@@ -109,6 +109,11 @@ fn pulled(position: Vec2, magnets: &[Magnet], progress: f32, pull_px: f32) -> Ve
     });
     let nearest =
         pulls.filter(|&(px, _, range_px)| px < range_px).min_by(|one, other| one.0.total_cmp(&other.0));
-    nearest
-        .map_or(position, |(px, head, range_px)| position.move_towards(head, pull_px * (1.0 - px / range_px)))
+    nearest.map_or(position, |(_, head, range_px)| pull(position, head, range_px, pull_px))
+}
+
+/// Where one head moves a pellet to. `pull_px` is how far it would move one at its very centre.
+pub(super) fn pull(position: Vec2, head: Vec2, range_px: f32, pull_px: f32) -> Vec2 {
+    let px = position.distance(head);
+    if px < range_px { position.move_towards(head, pull_px * (1.0 - px / range_px)) } else { position }
 }

@@ -1,5 +1,6 @@
 //! The pellets around the predicted head: pulled by its magnet, eaten early and claimed.
 
+use super::pellet_drift::pull;
 use crate::geometry::Vec2;
 use crate::rules::RulesExt;
 use crate::snapshot::{Pellet, View};
@@ -7,13 +8,12 @@ use crate::{PelletId, Rules};
 
 /// A pellet is claimed this far before it would touch. The claim then decides when it is eaten, whatever
 /// small error there is in where the magnet has pulled the pellet.
-const EARLY_PX: f32 = 10.0;
+pub(super) const EARLY_PX: f32 = 10.0;
 /// Two pellets with one id are the same if they are this near.
 const SAME_PELLET_PX: f32 = 256.0;
-/// A pellet is drawn from here for this long after a snapshot shows our effect on it, which outlasts any
-/// interpolation delay.
-const MEMORY_MS: u32 = 1000;
-/// The most eaten pellets remembered: many times what a snake can eat in a second.
+/// A pellet is drawn from here for this long after a snapshot shows our effect on it, which outlasts its flight.
+const MEMORY_MS: u32 = 250;
+/// The most eaten pellets remembered: many times what a snake can eat in that time.
 const MAX_EATEN: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +50,7 @@ pub(super) struct PredictedHead {
 pub(super) struct PelletPredictor {
     /// The newest view's pellets, as predicted.
     pellets: Vec<PredictedPellet>,
-    /// Eaten pellets that the newest view lacks, and that older ones still show.
+    /// Eaten pellets that the newest view lacks, and that may still be in flight.
     gone: Vec<PredictedPellet>,
     touched: Vec<PredictedPellet>,
     /// Claims that may be made now, so as to stay within the server's rate.
@@ -124,8 +124,7 @@ impl PelletPredictor {
             if predicted.eaten_at == Some(head.tick) {
                 points += u32::from(predicted.worth);
             } else if distance < magnet_px {
-                predicted.position =
-                    predicted.position.move_towards(head.position, pull_px * (1.0 - distance / magnet_px));
+                predicted.position = pull(predicted.position, head.position, magnet_px, pull_px);
             } else {
                 continue;
             }
@@ -151,8 +150,7 @@ mod tests {
     use crate::geometry::IVec2;
 
     fn view(tick: u64, with_pellet: bool) -> View {
-        let mut view = View::default();
-        view.pellets_tick = tick;
+        let mut view = View { pellets_tick: tick, ..View::default() };
         view.pellets.extend(with_pellet.then_some(Pellet {
             at: IVec2::new(125, 100),
             id: PelletId(9),
@@ -186,10 +184,10 @@ mod tests {
     }
 
     #[test]
-    fn an_eaten_pellet_stays_hidden_while_older_views_are_drawn() {
+    fn an_eaten_pellet_is_remembered_while_it_flies() {
         let mut predictor = claimed();
         predictor.rebase(&view(22, false), &Rules::default());
-        predictor.rebase(&view(50, false), &Rules::default());
+        predictor.rebase(&view(32, false), &Rules::default());
         assert!(is_hidden(&predictor));
         predictor.rebase(&view(90, false), &Rules::default());
         assert_eq!(predictor.touched().count(), 0);

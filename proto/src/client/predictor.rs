@@ -2,7 +2,7 @@
 
 use super::Snake;
 use super::inputs::Inputs;
-use super::path::Path;
+use super::path::{Correction, Path};
 use super::pellet_predictor::{PelletPredictor, PredictedHead};
 use crate::geometry::{FINE, HeadingExt, IVec2, Vec2};
 use crate::input::Input;
@@ -154,7 +154,7 @@ impl Predictor {
         // The head is known more finely than the nodes that it lies between.
         let rounding = head - step * (1.0 - self.progress) - path.point(head_along_px);
         let rounding = if self.rules.steering == SteeringMode::Free { rounding } else { Vec2::ZERO };
-        path.shape(head_along_px - self.body_px, head_along_px, self.correction, snake);
+        path.shape(head_along_px - self.body_px, head_along_px, Correction::of(self.correction), snake);
         snake.head = super::Point::at(snake.head.vector() + rounding);
         (snake.body[0], snake.segments[0]) = (snake.head, snake.head);
         snake.heading = self.heading();

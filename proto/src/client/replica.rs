@@ -4,12 +4,10 @@ use std::borrow::Borrow;
 
 use crate::Rules;
 use crate::bits::{BitReader, Malformed};
+use crate::geometry::Area;
 use crate::prefetch::prefetch_all;
 use crate::rules::RulesExt;
-use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, Version, View, v2};
-
-/// Twice what 3 s of baselines take at 20 snapshots a second.
-const MAX_VIEWS: usize = 128;
+use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, Pellet, Version, View, v2};
 
 #[derive(Debug)]
 pub(super) struct ReceivedView {
@@ -32,9 +30,13 @@ pub(super) struct Replica {
     /// Baselines never go back, so no datagram before this one will be built on.
     last_baseline: u64,
     baseline_life_ticks: u64,
+    /// Room for every snapshot of a baseline's life, and a few more.
+    max_views: usize,
     format: Format,
     /// `None` under payload version 1.
     decoder: Option<v2::Decoder>,
+    /// Whether its views must have their pellets. Version 2 keeps them apart, and can skip that copy.
+    pub lists_pellets: bool,
 }
 
 impl Replica {
@@ -44,6 +46,8 @@ impl Replica {
             unused: 0,
             last_baseline: 0,
             baseline_life_ticks: rules.ticks(BASELINE_LIFE_MS).into(),
+            max_views: (rules.ticks(BASELINE_LIFE_MS) / u32::from(rules.ticks_per_snapshot)) as usize + 8,
+            lists_pellets: true,
             format: Format::new(rules, Limits::CLIENT),
             decoder: (version == Version::Two).then(v2::Decoder::default),
         }
@@ -57,6 +61,15 @@ impl Replica {
     #[inline]
     pub fn newest(&self) -> Option<&View> {
         self.views().last().map(|kept| &kept.view)
+    }
+
+    /// Visits the pellets in `area`, and some around it.
+    #[inline]
+    pub fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet)) {
+        match &self.decoder {
+            Some(decoder) => decoder.pellets_in(area, visit),
+            None => self.newest().iter().flat_map(|view| &view.pellets).copied().for_each(visit),
+        }
     }
 
     /// The first step in loading what the next snapshot needs.
@@ -95,22 +108,56 @@ impl Replica {
         self.retire(newest_tick, drawn_tick);
 
         let mut view = self.take_buffer();
-        let nothing = View::default();
+        self.hand_nodes_over(&mut view);
+        if let Err(malformed) = self.decode((snapshot, bits), baseline, &mut view) {
+            // The last good view can still be drawn.
+            self.hand_nodes_over(&mut view);
+            return Err(malformed);
+        }
+        Ok(&mut self.kept.push_mut(ReceivedView { sequence, view }).view)
+    }
+
+    /// From the newest view to `other`, or back, where they share one list.
+    fn hand_nodes_over(&mut self, other: &mut View) {
+        if let Some(newest) = self.kept.last_mut().filter(|_| self.decoder.is_some()) {
+            std::mem::swap(&mut newest.view.nodes, &mut other.nodes);
+        }
+    }
+
+    /// `bits` have been read up to the header of the `snapshot`.
+    fn decode(
+        &mut self,
+        (snapshot, bits): (&[u8], &mut BitReader),
+        baseline: Option<u64>,
+        view: &mut View,
+    ) -> Result<(), Malformed> {
+        let (views, nothing) = (&self.kept[self.unused..], View::default());
         let baseline = match baseline {
             Some(baseline) => {
-                let kept = self.kept[self.unused..].iter().rfind(|kept| kept.sequence == baseline);
+                let kept = views.iter().rfind(|kept| kept.sequence == baseline);
                 &kept.ok_or(Malformed("a snapshot builds on one that never arrived"))?.view
             }
             None => &nothing,
         };
         match &mut self.decoder {
-            Some(decoder) => decoder.read_snapshot(bits, baseline, &self.format, &mut view)?,
-            None => snapshot::decode(snapshot, baseline, &self.format, &mut view)?,
+            Some(decoder) => {
+                decoder.read_snapshot(
+                    bits,
+                    baseline,
+                    views.iter().map(|kept| &kept.view),
+                    &self.format,
+                    view,
+                )?;
+                if self.lists_pellets {
+                    decoder.list_pellets(view);
+                }
+            }
+            None => snapshot::decode(snapshot, baseline, &self.format, view)?,
         }
-        if view.header.tick < newest_tick {
+        if views.last().is_some_and(|newest| view.header.tick < newest.view.header.tick) {
             return Err(Malformed("the server's tick went backward"));
         }
-        Ok(&mut self.kept.push_mut(ReceivedView { sequence, view }).view)
+        Ok(())
     }
 
     fn retire(&mut self, newest_tick: u64, drawn_tick: u64) {
@@ -130,7 +177,7 @@ impl Replica {
             self.kept.drain(..surplus);
             self.unused -= surplus + 1;
             self.kept.remove(0).view
-        } else if self.kept.len() == MAX_VIEWS {
+        } else if self.kept.len() == self.max_views {
             // No ack has got through for long. The next baseline is the present one, or a recent view.
             self.kept.remove(usize::from(self.kept[0].sequence == self.last_baseline)).view
         } else {

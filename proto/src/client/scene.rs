@@ -37,6 +37,9 @@ impl Point {
 }
 
 /// All there is to draw at one instant. It is empty until the first snapshot.
+///
+/// A player's has every snake at the tick of their own, which is ahead of the snapshots. A spectator's is a little
+/// behind them, and exact.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
@@ -84,7 +87,7 @@ pub struct Snake {
     pub radius: f32,
     /// Whether it is boosting.
     pub boosting: bool,
-    /// Whether it is newly spawned and harmless. Draw it translucent.
+    /// Whether it is harmless: newly spawned, or seen to die just before the player passed into it. Draw it translucent.
     pub ghost: bool,
     /// Whether it is the player's.
     pub own: bool,

@@ -6,18 +6,16 @@ use std::time::Duration;
 
 use super::event::Events;
 use super::joined_room::JoinedRoom;
+use super::send_timer::{SEND_GAP, SendTimer};
 use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
 use crate::bits::BitWriter;
+use crate::geometry::Area;
 use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
 use crate::prefetch::prefetch_all;
-use crate::snapshot::{Version, View};
+use crate::snapshot::{Pellet, Version, View};
 use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
-/// From one datagram to the next, until the rules give the pace of snapshots.
-const JOINING_INTERVAL: Duration = Duration::from_millis(50);
-/// The server takes no more than 100 datagrams a second, and needs some to know that we are there.
-const INTERVAL_LIMITS: (Duration, Duration) = (Duration::from_millis(25), Duration::from_millis(250));
 /// Nothing acknowledges a goodbye, so it is sent this many times.
 const GOODBYES: u8 = 3;
 
@@ -31,7 +29,7 @@ thread_local! {
 ///
 /// Pass each datagram from the server to [`receive`](Self::receive), then send what
 /// [`transmit`](Self::transmit) writes until it gives `None`. Do so every frame, or at
-/// [`next_transmit_at`](Self::next_transmit_at) and on each arrival. Times are since any origin that you keep to.
+/// [`next_transmit_at`](Self::next_transmit_at), on each arrival and after steering. Times are since any origin that you keep to.
 #[repr(C)] // What each datagram touches comes first, to share cache lines.
 pub struct Session {
     status: Status,
@@ -39,9 +37,7 @@ pub struct Session {
     /// Requests that the link has not yet had room for.
     wants_respawn: bool,
     wants_follow: bool,
-    interval: Duration,
-    last_sent_at: Duration,
-    send_at: Duration,
+    timer: SendTimer,
     events: Events,
     dialer: Option<Box<Dialer>>,
     /// The counts so far, but for the bytes of the present link.
@@ -67,9 +63,7 @@ impl Session {
             goodbyes_left: 0,
             wants_respawn: false,
             wants_follow: false,
-            interval: JOINING_INTERVAL,
-            last_sent_at: now,
-            send_at: now,
+            timer: SendTimer::new(now),
             events: Events::default(),
             dialer: Some(Box::new(Dialer::new(now, options.server_key, options.timeout))),
             totals: Stats::default(),
@@ -110,7 +104,7 @@ impl Session {
             queue(&mut link, &ToServer::Offer(self.offered as u8));
         }
         (self.dialer, self.link, self.version) = (None, Some(link), Version::One);
-        (self.send_at, self.join_by) = (now, now.saturating_add(self.options.timeout));
+        (self.timer, self.join_by) = (SendTimer::new(now), now.saturating_add(self.options.timeout));
         Ok(())
     }
 
@@ -134,10 +128,7 @@ impl Session {
             self.totals.verified_snapshots += u64::from(verified == Ok(Some(true)));
             self.totals.desyncs += u64::from(matches!(verified, Ok(Some(false)) | Err(_)));
             verified.map_err(bad_server)?;
-            // An answer at once makes this snapshot the next one's baseline, which keeps that one small.
-            if now >= self.last_sent_at + self.interval / 2 {
-                self.send_at = now;
-            }
+            self.timer.answer_snapshot(now);
         }
         self.check_link(now)
     }
@@ -153,6 +144,7 @@ impl Session {
             }
             (ToClient::Welcome(_), Some(_)) => return Err(bad_server("a second welcome")),
             (_, None) => return Err(bad_server("a message before the welcome")),
+            (ToClient::Impact(impact), Some(room)) => room.impact = Some(impact.into()),
             (ToClient::Obituary(obituary), Some(room)) => self.events.push(room.announce(obituary)),
             (ToClient::PlayerName(who), Some(room)) => room.names.learn(who.player, &who.name),
             (ToClient::Standings(standings), Some(room)) => room.standings = standings,
@@ -168,13 +160,14 @@ impl Session {
     fn enter_room(&mut self, now: Duration, welcome: Welcome) -> Result<(), Disconnect> {
         let rules = &welcome.rules;
         rules.check().map_err(|error| bad_server(format_args!("its rule {error}")))?;
-        let interval = Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into();
-        self.interval = interval.clamp(INTERVAL_LIMITS.0, INTERVAL_LIMITS.1);
+        self.timer
+            .set_interval(Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into());
         let resumed = self.room.take().filter(|room| room.player == welcome.player);
         self.events.push(if resumed.is_some() { Event::Resumed } else { Event::Joined });
         self.wants_follow = self.following.is_some();
         self.room = Some(JoinedRoom::new(welcome, self.version, resumed.and_then(|room| room.snake())));
-        (self.status, self.send_at) = (Status::Joined, now);
+        self.status = Status::Joined;
+        self.timer.request(now);
         Ok(())
     }
 
@@ -205,6 +198,9 @@ impl Session {
 
     /// Writes a datagram for the server and gives its length, if one is due.
     pub fn transmit(&mut self, now: Duration, out: &mut [u8; MAX_DATAGRAM_BYTES]) -> Option<usize> {
+        if let (Some(link), Some(room), Status::Joined) = (&self.link, &mut self.room, self.status) {
+            room.advance(now, &link.stats());
+        }
         if now < self.next_transmit_at()? {
             return None;
         }
@@ -230,8 +226,7 @@ impl Session {
             return Ok(dialer.poll(now, out)?);
         }
         let Some(link) = &mut self.link else { return Ok(None) };
-        // The next snapshot normally brings the next datagram forward, so this leaves it time to arrive.
-        (self.last_sent_at, self.send_at) = (now, now + self.interval + self.interval / 4);
+        self.timer.sent(now);
         let Some(room) = self.room.as_mut().filter(|_| self.status == Status::Joined) else {
             return Ok(Some(link.seal(now, out, |_, _| 0)));
         };
@@ -239,7 +234,9 @@ impl Session {
         self.wants_respawn = self.wants_respawn && !queue(link, &ToServer::Respawn(()));
         self.wants_follow = self.wants_follow && !queue(link, &ToServer::Follow(self.following));
         room.names.ask(|player| queue(link, &ToServer::WhoIs(player)));
-        room.advance(now, &link.stats());
+        if room.should_repeat() {
+            self.timer.request(now + SEND_GAP / 2);
+        }
         Ok(Some(link.seal(now, out, |_, space| {
             INPUT_BITS.with_borrow_mut(|bits| {
                 bits.clear();
@@ -257,7 +254,8 @@ impl Session {
         match (&self.dialer, self.status) {
             (Some(dialer), _) => Some(dialer.next_poll_at()),
             (None, Status::Closed) => (self.goodbyes_left > 0).then_some(Duration::ZERO),
-            (None, _) => Some(self.send_at),
+            (None, Status::Joined) => Some(self.timer.due_at(self.room.as_ref().and_then(JoinedRoom::news))),
+            (None, _) => Some(self.timer.due_at(None)),
         }
     }
 
@@ -373,6 +371,12 @@ pub trait SessionExt {
     /// The second step, which follows the pointers that the first one loaded.
     fn prefetch_views(&self);
 
+    /// Leaves the pellets out of this room's views where that saves work. It is not for a client that draws.
+    fn skip_pellet_lists(&mut self);
+
+    /// Visits the newest pellets in `area`, and some around it, at their resting places.
+    fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet));
+
     /// Makes it a client of an earlier release, from its next handshake on.
     #[cfg(feature = "test-hooks")]
     fn offer_only(&mut self, version: Version);
@@ -383,7 +387,7 @@ pub trait SessionExt {
     /// The first tick that new steering will apply to.
     fn next_input_tick(&self) -> Option<u64>;
 
-    /// The moment in the server's time at which other snakes were last drawn.
+    /// The moment in the server's time that the last scene shows.
     #[cfg(feature = "test-hooks")]
     fn drawn_tick(&self) -> Option<f64>;
 
@@ -406,6 +410,17 @@ impl SessionExt for Session {
     #[cfg(feature = "test-hooks")]
     fn offer_only(&mut self, version: Version) {
         self.offered = version;
+    }
+
+    fn skip_pellet_lists(&mut self) {
+        self.room.iter_mut().for_each(|room| room.replica.lists_pellets = false);
+    }
+
+    #[inline]
+    fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet)) {
+        if let Some(room) = &self.room {
+            room.replica.pellets_in(area, visit);
+        }
     }
 
     fn prefetch_views(&self) {

@@ -13,6 +13,7 @@ pub fn read_baseline_age(bits: &mut BitReader) -> Result<Option<u32>, Malformed>
 pub fn decode(snapshot: &[u8], baseline: &View, format: &Format, view: &mut View) -> Result<(), Malformed> {
     let bits = &mut BitReader::new(snapshot);
     view.clear();
+    view.nodes.clear();
 
     bits.number(1)?;
     view.header = Header::read(&baseline.header, format, bits)?;

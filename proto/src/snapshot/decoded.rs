@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::v2::Region;
+use super::v2::Intent;
 use super::{Header, Limits};
 use crate::bits::Malformed;
 use crate::geometry::IVec2;
@@ -39,9 +39,10 @@ pub struct SeenSnake {
     pub missing: u16,
     /// Only version 2 knows the rest. This is the whole pixels from its last evenly spaced node to its head.
     pub neck_px: u8,
-    /// The tick of its arrival, and the nodes that it has laid since, which tell how two views of it overlap.
-    pub arrived_tick: u64,
-    pub laid: u32,
+    /// How far `nodes` can grow in place.
+    pub room_end: u32,
+    /// For a head near the middle of the view.
+    pub intent: Option<Intent>,
 }
 
 /// Nodes of a snake that have arrived ahead of those that join them to its head.
@@ -78,10 +79,8 @@ pub struct View {
     pub pellets_tick: u64,
     /// The pellets whose places the client has derived, by index, with the resting places that it was sent.
     pub adrift: Vec<(usize, IVec2)>,
+    /// Under version 2 a client's views share one list, which the newest holds. In the others this is empty.
     pub nodes: Vec<IVec2>,
-    /// How many of those are of no snake or piece, and where each snake's can grow, for the next view in this buffer.
-    pub(super) unused_nodes: usize,
-    pub(super) regions: Vec<Region>,
 }
 
 impl View {
@@ -106,34 +105,33 @@ impl View {
         &self.nodes[piece.nodes.start as usize..piece.nodes.end as usize]
     }
 
+    /// All but the nodes.
     pub(super) fn clear(&mut self) {
         self.snakes.clear();
         self.pieces.clear();
-        self.nodes.clear();
-        self.regions.clear();
-        self.unused_nodes = 0;
         self.pellets.clear();
         self.adrift.clear();
     }
 
-    /// The place for `count` more nodes, if the limits allow it.
     #[inline]
-    pub(super) fn reserve_nodes(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
+    pub(super) fn check_room_for_snake(&self, limits: Limits) -> Result<(), Malformed> {
+        if self.snakes.len() >= limits.snakes {
+            Err(Malformed("too many snakes for one view"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The place at the end for the `count` nodes of one more snake, if the limits allow it.
+    #[inline]
+    pub(super) fn reserve_snake(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
+        self.check_room_for_snake(limits)?;
         let (start, end) = (self.nodes.len(), self.nodes.len() + count);
-        if end - self.unused_nodes > limits.nodes {
+        if end > limits.nodes {
             Err(Malformed("too many nodes for one view"))
         } else {
             Ok(start as u32..end as u32)
         }
-    }
-
-    /// The same for the nodes of one more snake.
-    #[inline]
-    pub(super) fn reserve_snake(&self, count: usize, limits: Limits) -> Result<Range<u32>, Malformed> {
-        if self.snakes.len() >= limits.snakes {
-            return Err(Malformed("too many snakes for one view"));
-        }
-        self.reserve_nodes(count, limits)
     }
 
     /// Adds a snake of another view as it was there.
@@ -156,7 +154,6 @@ impl View {
 
     pub(crate) fn prefetch_lists(&self) {
         prefetch_all(&self.snakes[..]);
-        prefetch_all(&self.regions[..]);
         prefetch_all(&self.pellets[..]);
     }
 

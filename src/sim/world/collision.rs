@@ -28,6 +28,8 @@ pub(super) struct FatalContact {
     pub slot: u32,
     pub cause: Cause,
     pub killer: Option<u32>,
+    /// Where the head touched what killed it, in fine units.
+    pub at: IVec2,
 }
 
 struct CollisionQuery<'a> {
@@ -82,7 +84,8 @@ impl CollisionQuery<'_> {
         self.bodies.for_each_head(&due, heads, |index| {
             let head = &heads[index];
             if !field.contains(head.motion.position) {
-                contacts.push(FatalContact { slot: head.slot, cause: Cause::Wall, killer: None });
+                let at = head.motion.position.clamp(field.min, field.max);
+                contacts.push(FatalContact { slot: head.slot, cause: Cause::Wall, killer: None, at });
             } else if head.life == Life::Solid {
                 clearances[index] = self.test(head, contacts);
             }
@@ -91,9 +94,10 @@ impl CollisionQuery<'_> {
             for (head, trail) in heads.iter().zip(&self.snakes.trails[first..]) {
                 if head.life == Life::Solid
                     && field.contains(head.motion.position)
-                    && self.bites_itself(head, trail)
+                    && let Some(node) = self.own_node_bitten(head, trail)
                 {
-                    contacts.push(FatalContact { slot: head.slot, cause: Cause::OwnBody, killer: None });
+                    let at = between(head, to_fine(node), head.radius);
+                    contacts.push(FatalContact { slot: head.slot, cause: Cause::OwnBody, killer: None, at });
                 }
             }
         }
@@ -137,8 +141,17 @@ impl CollisionQuery<'_> {
             slot: head.slot,
             cause,
             killer: Some(killer),
+            at: self.contact_with(killer, head, cause),
         }));
         (nearest as f32).sqrt() as i32 / FINE - 1
+    }
+
+    #[cold]
+    fn contact_with(&self, killer: u32, head: &Head, cause: Cause) -> IVec2 {
+        let killer = self.snakes.state(killer);
+        let nodes = killer.trail.nodes().iter().filter(|_| cause == Cause::Body).map(|&node| to_fine(node));
+        let nearest = nodes.min_by_key(|&part| length_squared(part - head.motion.position));
+        between(head, nearest.unwrap_or(killer.motion.position), killer.radius)
     }
 
     /// A snake is spared only if the other points at it clearly more directly.
@@ -150,7 +163,7 @@ impl CollisionQuery<'_> {
         offset == IVec2::ZERO || own_askew <= other_askew + tolerance
     }
 
-    fn bites_itself(&self, head: &Head, trail: &Trail) -> bool {
+    fn own_node_bitten(&self, head: &Head, trail: &Trail) -> Option<IVec2> {
         let (mut from, mut path_px) = (head.pixel(), 0);
         let neck = trail.nodes().iter().rev().take_while(|&&node| {
             path_px += std::mem::replace(&mut from, node).manhattan_distance(node);
@@ -162,11 +175,19 @@ impl CollisionQuery<'_> {
         let contact = i64::from(contact_px * FINE).pow(2);
         let touches =
             |index: usize| length_squared(to_fine(trail.nodes()[index]) - head.motion.position) < contact;
-        let (area, mut bitten) = (Area::square(head.pixel(), contact_px + self.bodies.cover_px()), false);
+        let (area, mut bitten) = (Area::square(head.pixel(), contact_px + self.bodies.cover_px()), None);
         self.bodies.scan(area, |proxy| {
-            bitten |= (proxy.slot() == head.slot) & area.contains(proxy.at)
-                && proxy.nodes_in(trail).any(|index| index < beyond_neck && touches(index));
+            if (proxy.slot() == head.slot) & area.contains(proxy.at) {
+                bitten =
+                    bitten.max(proxy.nodes_in(trail).find(|&index| index < beyond_neck && touches(index)));
+            }
         });
-        bitten
+        bitten.map(|index| trail.nodes()[index])
     }
+}
+
+/// Where a head meets a part of that `radius`. Places are in fine units.
+fn between(head: &Head, part: IVec2, radius: u8) -> IVec2 {
+    let own = i32::from(head.radius);
+    head.motion.position + (part - head.motion.position) * own / (own + i32::from(radius))
 }

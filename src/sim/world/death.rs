@@ -2,7 +2,7 @@
 
 use krait_proto::Cause;
 use krait_proto::game::Who;
-use krait_proto::geometry::IVec2;
+use krait_proto::geometry::{IVec2, to_pixel};
 use krait_proto::random::Random;
 
 use super::World;
@@ -17,14 +17,16 @@ pub struct Death {
     pub killer: Option<Who>,
     pub cause: Cause,
     pub score: u32,
-    /// Where its head was, in pixels.
+    /// Where its head was, and where that touched what killed it, in pixels.
     pub at: IVec2,
+    pub contact: IVec2,
 }
 
 impl World {
     /// Ends a living snake whose player has gone. Its pellets land in the next tick.
     pub fn retire(&mut self, slot: u32) -> Death {
-        let death = self.death_by(FatalContact { slot, cause: Cause::Left, killer: None });
+        let at = self.snakes.state(slot).motion.position;
+        let death = self.death_by(FatalContact { slot, cause: Cause::Left, killer: None, at });
         self.bury(slot);
         death
     }
@@ -41,9 +43,16 @@ impl World {
         self.deaths = deaths;
     }
 
-    fn death_by(&self, FatalContact { slot, cause, killer }: FatalContact) -> Death {
+    fn death_by(&self, FatalContact { slot, cause, killer, at }: FatalContact) -> Death {
         let (snake, killer) = (self.snakes.state(slot), killer.map(|killer| self.snakes.who(killer)));
-        Death { victim: self.snakes.who(slot), killer, cause, score: snake.score, at: snake.head }
+        Death {
+            victim: self.snakes.who(slot),
+            killer,
+            cause,
+            score: snake.score,
+            at: snake.head,
+            contact: to_pixel(at),
+        }
     }
 
     fn bury(&mut self, slot: u32) {

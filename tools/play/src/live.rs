@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use krait_proto::client::{Event, Options, Scene};
+use krait_proto::client::{Death, Event, Options, Scene};
 use krait_proto::{Role, Rules, SnakeId, SteeringMode};
 use macroquad::prelude::KeyCode;
 
 use crate::connection::Connection;
 use crate::controls::{self, Controls};
 use crate::draw::{ArenaRenderer, Canvas};
+use crate::fatal_moment::{FatalMoment, Marks};
 use crate::format;
 use crate::hud::{self, cards, network::NetworkMonitor};
 use crate::input::Input;
@@ -47,6 +48,23 @@ struct RoomState {
     /// Kills by the present snake, or by the last one while the player is dead.
     kills: u32,
     last_death: Option<LastDeath>,
+    /// The player's death, from the news of it until a scene lacks their snake; then its picture.
+    dying: Option<Death>,
+    fatal_moment: Option<FatalMoment>,
+}
+
+impl RoomState {
+    fn take_scene(&mut self, scene: &Scene, now: Duration) {
+        if let Some(death) = self.dying.take_if(|_| scene.own().is_none()) {
+            self.fatal_moment = FatalMoment::new(&death, &self.scene, scene, now);
+        }
+        self.scene.clone_from(scene);
+        self.fatal_moment.iter().for_each(|moment| moment.show(&mut self.scene, now));
+    }
+
+    fn marks(&self, now: Duration) -> Marks {
+        self.fatal_moment.as_ref().map_or_else(Marks::default, |moment| moment.marks(now))
+    }
 }
 
 pub struct Game {
@@ -101,18 +119,18 @@ impl Game {
             Event::Joined => self.take_seat(now),
             Event::Spawned(_) => {
                 (room.spawned_at, room.kills, room.last_death) = (now, 0, None);
+                (room.dying, room.fatal_moment) = (None, None);
                 self.controls.forget_heading();
             }
             Event::Died(death) => {
                 let headline = format::describe_death("You", death.cause, death.killer.as_ref());
                 eprintln!("died with {} points: {headline}", death.score);
                 self.best_score = self.best_score.max(death.score);
-
                 room.last_death =
                     Some(LastDeath { headline, score: death.score, at: now, lived: now - room.spawned_at });
+                room.dying = Some(death);
             }
             Event::Killed(_) => room.kills += 1,
-
             _ => {}
         }
     }
@@ -151,7 +169,7 @@ impl Game {
 
     fn draw_room(&mut self, input: &Input, canvas: &mut Canvas) -> Option<SnakeId> {
         let (viewport, RoomState { scene, feed, .. }) = (self.viewport(input), &self.room);
-        self.arena.draw(canvas, scene, &self.rules, &viewport, input.now);
+        self.arena.draw(canvas, scene, self.room.marks(input.now), &self.rules, &viewport, input.now);
         hud::minimap(canvas, scene, &self.rules, &viewport);
         let switch = self.connection.can_change_role();
         if self.role == Role::Spectator {
@@ -196,7 +214,7 @@ impl Screen for Game {
         }
         match self.connection.client() {
             Some(client) => {
-                self.room.scene.clone_from(client.scene());
+                self.room.take_scene(client.scene(), input.now);
                 self.monitor.sample(input.now, client.stats());
             }
             None => self.room.scene = Scene::default(),

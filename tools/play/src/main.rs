@@ -6,6 +6,7 @@
 mod connection;
 mod controls;
 mod draw;
+mod fatal_moment;
 mod flags;
 mod format;
 mod hud;

@@ -1,6 +1,7 @@
 //! Cheap steering from one view: toward a goal, in the direction that best trades free space against detour.
 
-use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2, length_squared};
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, Vec2, length_squared};
+use krait_proto::prefetch::prefetch_all;
 use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{SeenSnake, View};
@@ -25,6 +26,10 @@ const SWERVE_PX: f32 = 9.0;
 const CROWD_DETOUR_PX: f32 = 30.0;
 /// Only every third node is checked: a body is thicker than the gap that this leaves.
 const NODE_STRIDE: usize = 3;
+/// A body's distance is first judged by one node in this many.
+const ROUGH_STRIDE: usize = 16;
+/// Far snakes that are remembered, by slot. Two that share a place are only looked at more often.
+const FAR_PLACES: usize = 64;
 /// A pellet further than this is not worth a detour, and a nearer one than this is inside the turning circle.
 const FORAGE_PX: (i64, i64) = (80, 300);
 /// Waypoints keep this far from the walls; a crowd gathers this near to the centre.
@@ -43,23 +48,28 @@ pub struct Autopilot {
     asked: Option<Heading>,
     /// The first tick whose snapshot calls for a decision.
     next_tick: u64,
+    /// The low bits of a snake's slot, and of the first tick in which it could be in the way.
+    far: [(u16, u16); FAR_PLACES],
 }
 
 impl Autopilot {
     pub fn new(crowds: bool) -> Self {
-        Self { crowds, boost_left: 0, waypoint: None, asked: None, next_tick: 0 }
+        Self { crowds, boost_left: 0, waypoint: None, asked: None, next_tick: 0, far: [(u16::MAX, 0); _] }
     }
 
-    /// New steering for `input_tick` on, if it is time for any.
+    /// New steering for `input_tick` on, if it is time for any. `pellets_in` shows a forager those in an area.
     pub fn decide(
         &mut self,
         view: &View,
+        pellets_in: impl FnOnce(Area, &mut Forager),
         input_tick: u64,
         rules: &Rules,
         random: &mut Random,
     ) -> Option<Steering> {
         let header = &view.header;
-        self.asked = header.own.and(self.asked);
+        if header.own.is_none() {
+            (self.asked, self.far) = (None, [(u16::MAX, 0); _]);
+        }
         let seen = header.own.filter(|_| header.tick >= self.next_tick)?.motion.heading;
         self.next_tick = header.tick + u64::from(rules.tick_rate / DECISIONS_PER_S);
         let pivots = rules.steering == SteeringMode::Pivot;
@@ -71,8 +81,12 @@ impl Autopilot {
         let head = header.centre + seen.turned(turn / 2).offset((lead_s * f32::from(rules.speed)) as i32);
         let heading = seen.turned(turn);
 
-        let to_goal = heading.turn_to(Heading::along(self.goal(view, head, rules, random) - head));
-        let clearance = clearance_px(view, head, heading, rules);
+        // Those bodies have left the cache, and asking for all at once saves waiting for each in turn.
+        let awake = view.snakes.iter().filter(|snake| !self.is_known_far(snake, header.tick, rules));
+        awake.for_each(|snake| prefetch_all(view.nodes(snake)));
+        let to_goal = heading.turn_to(Heading::along(self.goal(pellets_in, head, rules, random) - head));
+        let clearance =
+            clearance_px(view, |snake| self.is_far(snake, view, head, rules), head, heading, rules);
         let detour_px = if self.crowds { CROWD_DETOUR_PX } else { DETOUR_PX };
         let score = |lane: i32| {
             let clearance_in = |lane: i32| clearance[lane.rem_euclid(LANES as i32) as usize];
@@ -97,7 +111,13 @@ impl Autopilot {
         Some(Steering::new(*self.asked.insert(heading.turned(turn)), self.boost_left > 0 && is_open))
     }
 
-    fn goal(&mut self, view: &View, head: IVec2, rules: &Rules, random: &mut Random) -> IVec2 {
+    fn goal(
+        &mut self,
+        pellets_in: impl FnOnce(Area, &mut Forager),
+        head: IVec2,
+        rules: &Rules,
+        random: &mut Random,
+    ) -> IVec2 {
         let middle = rules.world as i32 / 2;
         let reach = if self.crowds { CROWD_PX.min(middle - WALL_PX) } else { middle - WALL_PX };
         let is_far = |waypoint: &IVec2| waypoint.manhattan_distance(head) > WALL_PX as u32;
@@ -106,19 +126,60 @@ impl Autopilot {
         if self.crowds && (head - middle).abs().max_element() > 2 * CROWD_PX {
             return waypoint;
         }
-        let (mut goal, mut nearest) = (waypoint, FORAGE_PX.1.pow(2));
-        for pellet in &view.pellets {
-            let distance = length_squared(pellet.at - head);
-            if distance < nearest && distance > FORAGE_PX.0.pow(2) {
-                (goal, nearest) = (pellet.at, distance);
-            }
+        let mut forager = Forager { head, goal: waypoint, nearest: FORAGE_PX.1.pow(2) };
+        pellets_in(Area::square(head, FORAGE_PX.1 as i32), &mut forager);
+        forager.goal
+    }
+
+    fn is_known_far(&self, snake: &SeenSnake, tick: u64, rules: &Rules) -> bool {
+        let (slot, until) = self.far[snake.id.slot as usize % FAR_PLACES];
+        slot == snake.id.slot as u16 && until.wrapping_sub(tick as u16) < rules.tick_rate * 4
+    }
+
+    /// Whether a snake is too far away to be in any lane. Most are, and are not read again until they could be near.
+    fn is_far(&mut self, snake: &SeenSnake, view: &View, head: IVec2, rules: &Rules) -> bool {
+        if self.is_known_far(snake, view.header.tick, rules) {
+            return true;
         }
-        goal
+        let (slot, tick) = (snake.id.slot as u16, view.header.tick as u16);
+        let (known, until) = &mut self.far[usize::from(slot) % FAR_PLACES];
+        let parts = view.nodes(snake).iter().step_by(ROUGH_STRIDE).chain([&snake.head]);
+        let nearest_px = parts.map(|part| part.chebyshev_distance(head)).min().unwrap_or(0);
+        let doubt_px = ROUGH_STRIDE as u32 / 2 * u32::from(rules.segment_spacing);
+        let free_px = nearest_px.saturating_sub(LOOK_PX as u32 + doubt_px + 2 * u32::from(rules.max_radius));
+        let free_ticks =
+            free_px * u32::from(rules.tick_rate) / (u32::from(rules.speed) + u32::from(rules.boost_speed));
+        (*known, *until) = (slot, tick.wrapping_add(free_ticks.min(u32::from(rules.tick_rate) * 3) as u16));
+        free_px > 0
+    }
+}
+
+/// The search for the nearest pellet that is worth going for.
+pub struct Forager {
+    head: IVec2,
+    goal: IVec2,
+    /// The squared distance that a pellet must beat.
+    nearest: i64,
+}
+
+impl Forager {
+    #[inline]
+    pub fn see(&mut self, pellet: IVec2) {
+        let distance = length_squared(pellet - self.head);
+        if distance < self.nearest && distance > FORAGE_PX.0.pow(2) {
+            (self.goal, self.nearest) = (pellet, distance);
+        }
     }
 }
 
 /// How far a head can go along each lane, up to [`LOOK_PX`].
-fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f32; LANES] {
+fn clearance_px(
+    view: &View,
+    mut is_far: impl FnMut(&SeenSnake) -> bool,
+    head: IVec2,
+    heading: Heading,
+    rules: &Rules,
+) -> [f32; LANES] {
     let ways: [Vec2; LANES] = std::array::from_fn(|lane| {
         heading.turned(lane as i32 * LANE_TURN).offset(FINE).as_vec2() / FINE as f32
     });
@@ -127,7 +188,7 @@ fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f
         (wall / way.abs().max(Vec2::splat(1e-3))).min_element().min(LOOK_PX)
     });
     let own_radius = rules.radius(view.header.view_segments);
-    for snake in &view.snakes {
+    for snake in view.snakes.iter().filter(|snake| !is_far(snake)) {
         let width = rules.contact_px(own_radius, snake.radius) as f32 + SPARE_PX;
         let mut block = |offset: Vec2| {
             for (clearance, way) in clearance.iter_mut().zip(ways) {
@@ -137,10 +198,6 @@ fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f
             }
         };
         let (nodes, near_px) = (view.nodes(snake), (LOOK_PX + width) as u32);
-        let reach_px = (nodes.len() * usize::from(rules.segment_spacing)) as u32;
-        if snake.head.chebyshev_distance(head) > near_px + reach_px {
-            continue;
-        }
         let is_own = Some(snake.id) == view.header.focus;
         if let Some(&behind) = nodes.iter().rev().take(NODE_STRIDE).next_back().filter(|_| !is_own) {
             let way = (snake.head - behind).as_vec2().normalize_or_zero();
@@ -148,14 +205,14 @@ fn clearance_px(view: &View, head: IVec2, heading: Heading, rules: &Rules) -> [f
         }
         let harmless = if is_own { harmless_nodes(snake, rules) } else { 0 };
         // A node that is far off shows that the next several are too, so they need not be read.
-        let (stride_px, mut behind_head) =
-            (NODE_STRIDE as u32 * (u32::from(rules.segment_spacing) + 1), harmless);
+        let stride_px = NODE_STRIDE as u32 * (u32::from(rules.segment_spacing) + 1);
+        let (strides_per_px, mut behind_head) = (1.0 / stride_px as f32, harmless);
         while let Some(&node) = nodes.iter().rev().nth(behind_head) {
             let px = node.chebyshev_distance(head);
             if px < near_px {
                 block((node - head).as_vec2());
             }
-            behind_head += NODE_STRIDE * (1 + (px.saturating_sub(near_px) / stride_px) as usize);
+            behind_head += NODE_STRIDE * (1 + (px.saturating_sub(near_px) as f32 * strides_per_px) as usize);
         }
     }
     clearance
@@ -171,10 +228,9 @@ fn harmless_nodes(own: &SeenSnake, rules: &Rules) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use krait_proto::PelletId;
     use krait_proto::geometry::to_fine;
     use krait_proto::motion::Motion;
-    use krait_proto::snapshot::{OwnSnake, Pellet};
+    use krait_proto::snapshot::OwnSnake;
 
     use super::*;
 
@@ -185,8 +241,10 @@ mod tests {
         view.header.centre = head.into();
         view.header.own =
             Some(OwnSnake { motion: Motion::new(to_fine(head.into()), Heading::RIGHT), score: 0 });
-        view.pellets.push(Pellet { at: food.into(), id: PelletId(1), worth: 1 });
-        Autopilot::new(false).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap().heading
+        Autopilot::new(false)
+            .decide(&view, |_, forager| forager.see(food.into()), 0, &rules, &mut Random::new(1, 0))
+            .unwrap()
+            .heading
     }
 
     #[test]
@@ -203,7 +261,8 @@ mod tests {
         view.header.centre = IVec2::new(8000, 2000);
         let motion = Motion::new(to_fine(view.header.centre), Heading::RIGHT);
         view.header.own = Some(OwnSnake { motion, score: 0 });
-        let steering = Autopilot::new(true).decide(&view, 0, &rules, &mut Random::new(1, 0)).unwrap();
+        let steering =
+            Autopilot::new(true).decide(&view, |_, _| {}, 0, &rules, &mut Random::new(1, 0)).unwrap();
         assert_eq!(steering.heading, Heading::RIGHT.turned(LANE_TURN));
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Reason, Session, SessionExt, Status};
 use krait_proto::random::Random;
 
-use crate::autopilot::Autopilot;
+use crate::autopilot::{Autopilot, Forager};
 use crate::counters::Counters;
 use crate::plan::{Pattern, Plan};
 
@@ -85,7 +85,9 @@ impl SwarmClient {
         } else if let Some((_, given_at)) = self.timed_input.take_if(|(input_tick, _)| *input_tick <= tick) {
             measures.input_to_snapshot.record(now - given_at);
         }
-        if let Some(steering) = self.autopilot.decide(view, input_tick, rules, &mut self.random) {
+        let pellets_in =
+            |area, forager: &mut Forager| session.pellets_in(area, |pellet| forager.see(pellet.at));
+        if let Some(steering) = self.autopilot.decide(view, pellets_in, input_tick, rules, &mut self.random) {
             session.steer(steering);
         }
     }
@@ -136,6 +138,7 @@ impl SwarmClient {
     fn handle_event(&mut self, now: Duration, event: Event, plan: &Plan, counters: &mut Counters) {
         match event {
             Event::Joined | Event::Resumed => {
+                self.session.iter_mut().for_each(Session::skip_pellet_lists);
                 (self.is_seated, counters.seated) = (true, counters.seated + 1);
                 if !std::mem::replace(&mut self.has_settled, true) {
                     (counters.connected, counters.settled) = (counters.connected + 1, counters.settled + 1);

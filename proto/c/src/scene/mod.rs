@@ -9,7 +9,7 @@ use krait_proto::client::{Minimap, Scene};
 pub use parts::*;
 
 use crate::KRAIT_MINIMAP_SIDE;
-use crate::boundary::{KraitResult, Outcome, write_items, write_struct};
+use crate::boundary::{KraitResult, Outcome, write_grown_struct, write_items, write_struct};
 use crate::client::{KraitClient, with_client};
 
 /// The last scene in C's form. Its buffers are reused from frame to frame.
@@ -83,7 +83,9 @@ pub unsafe extern "C" fn krait_snake(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_struct(snake, "snake", || Ok(pick(&client.scene_copy.snakes, index)?.0))
+        write_grown_struct(snake, &[std::mem::offset_of!(KraitSnake, piece)], "snake", || {
+            Ok(pick(&client.scene_copy.snakes, index)?.0)
+        })
     })
 }
 

@@ -144,10 +144,14 @@ pub struct KraitSnake {
     pub skin: u8,
     /// Whether it is boosting.
     pub boosting: u8,
-    /// Whether it is newly spawned and harmless. Draw it translucent.
+    /// Whether it is harmless: newly spawned, or seen to die just before the player passed into it. Draw it translucent.
     pub ghost: u8,
     /// Whether it is the player's.
     pub own: u8,
+    /// Whether it is only a piece of a body that has arrived ahead of the rest. Draw it with no head.
+    pub piece: u8,
+    /// Zeros.
+    pub reserved: [u8; 7],
 }
 
 impl From<&Snake> for KraitSnake {
@@ -164,6 +168,8 @@ impl From<&Snake> for KraitSnake {
             boosting: snake.boosting.into(),
             ghost: snake.ghost.into(),
             own: snake.own.into(),
+            piece: snake.piece.into(),
+            reserved: [0; _],
         }
     }
 }

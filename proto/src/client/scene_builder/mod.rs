@@ -1,13 +1,19 @@
 //! From timed views to a [`Scene`]. It knows no network, so a replay can feed it too.
 
 mod camera;
+mod doomed;
+mod extrapolation;
 mod pellets;
+mod present_pellets;
 mod snakes;
 
 use std::borrow::Borrow;
 
 use camera::Camera;
+use doomed::Doomed;
+use extrapolation::SnakeExtrapolator;
 use pellets::PelletInterpolator;
+use present_pellets::PresentPellets;
 use snakes::SnakeInterpolator;
 
 use super::Scene;
@@ -32,6 +38,13 @@ struct SceneInput<'a, V> {
 }
 
 impl<'a, V: Borrow<View>> SceneInput<'a, V> {
+    /// Leaves `tick` in `last_tick`, for the next.
+    fn new(views: &'a [V], tick: f64, last_tick: &mut Option<f64>, rules: &'a Rules) -> Self {
+        let seconds_since = |last: f64| ((tick - last) / f64::from(rules.tick_rate)) as f32;
+        let last_tick = last_tick.replace(tick).filter(|&last| (0.0..CUT_S).contains(&seconds_since(last)));
+        Self { views, tick, last_tick, elapsed_s: last_tick.map_or(CUT_S, seconds_since), rules }
+    }
+
     fn views(&self) -> impl DoubleEndedIterator<Item = &'a View> + use<'a, V> {
         self.views.iter().map(V::borrow)
     }
@@ -42,6 +55,11 @@ impl<'a, V: Borrow<View>> SceneInput<'a, V> {
 
     fn newest(&self) -> &'a View {
         self.views[self.views.len() - 1].borrow()
+    }
+
+    /// The view whose list has the nodes of `view`'s snakes.
+    fn with_nodes_of(&self, view: &'a View) -> &'a View {
+        if view.nodes.is_empty() { self.newest() } else { view }
     }
 
     /// The view after [`Self::past`], and how far the scene is toward it.
@@ -63,6 +81,9 @@ pub struct SceneBuilder {
     last_tick: Option<f64>,
     snakes: SnakeInterpolator,
     pellets: PelletInterpolator,
+    present_snakes: SnakeExtrapolator,
+    doomed: Doomed,
+    present_pellets: PresentPellets,
     camera: Camera,
 }
 
@@ -74,6 +95,9 @@ impl SceneBuilder {
             last_tick: None,
             snakes: SnakeInterpolator::new(rules),
             pellets: PelletInterpolator::default(),
+            present_snakes: SnakeExtrapolator::new(rules),
+            doomed: Doomed::default(),
+            present_pellets: PresentPellets::default(),
             camera: Camera::default(),
         }
     }
@@ -87,30 +111,30 @@ impl SceneBuilder {
         names: &mut NameCache,
         scene: &mut Scene,
     ) {
-        self.build_with_prediction(None, views, tick, names, scene);
-    }
-
-    /// The same, with the player's snake and the pellets that it touches taken from a prediction.
-    pub(super) fn build_with_prediction<V: Borrow<View>>(
-        &mut self,
-        mut own: Option<&mut Predictor>,
-        views: &[V],
-        tick: f64,
-        names: &mut NameCache,
-        scene: &mut Scene,
-    ) {
         if views.is_empty() {
             return;
         }
         let past = views.iter().rposition(|view| view.borrow().header.tick as f64 <= tick).unwrap_or(0);
-        let seconds_since = |last: f64| ((tick - last) / f64::from(self.rules.tick_rate)) as f32;
-        let last_tick =
-            self.last_tick.replace(tick).filter(|&last| (0.0..CUT_S).contains(&seconds_since(last)));
-        let elapsed_s = last_tick.map_or(CUT_S, seconds_since);
-        let input = SceneInput { views: &views[past..], tick, last_tick, elapsed_s, rules: &self.rules };
+        let input = SceneInput::new(&views[past..], tick, &mut self.last_tick, &self.rules);
+        self.snakes.draw(&input, names, &mut scene.snakes);
+        self.pellets.draw(&input, scene);
+        self.camera.aim(&input, scene);
+    }
 
-        self.snakes.draw(&input, own.as_deref_mut(), names, &mut scene.snakes);
-        self.pellets.draw(&input, own.as_deref(), scene);
+    /// The same for a player, at the `tick` that their snake is predicted to, which is after the newest view's.
+    pub(super) fn build_present(
+        &mut self,
+        own: &mut Predictor,
+        newest: &View,
+        tick: f64,
+        names: &mut NameCache,
+        scene: &mut Scene,
+    ) {
+        let views = [newest];
+        let input = SceneInput::new(&views, tick, &mut self.last_tick, &self.rules);
+        self.present_snakes.draw(&input, own, names, &mut scene.snakes);
+        self.doomed.mark(&mut scene.snakes, tick, newest.header.tick, &self.rules);
+        self.present_pellets.draw(&input, own, scene);
         self.camera.aim(&input, scene);
     }
 }

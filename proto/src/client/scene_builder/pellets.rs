@@ -3,19 +3,18 @@
 use std::borrow::Borrow;
 
 use super::SceneInput;
-use crate::client::pellet_predictor::{PredictedPellet, is_near};
-use crate::client::predictor::Predictor;
+use crate::client::pellet_predictor::is_near;
 use crate::client::{Pellet, Point, Scene, Snake, Swallow};
 use crate::geometry::Vec2;
 use crate::snapshot::{self, View};
 use crate::{PelletId, Rules, SnakeId};
 
 /// How long a pellet takes to fly into a mouth.
-const SWALLOW_S: f32 = 0.15;
+pub(super) const SWALLOW_S: f32 = 0.15;
 /// A pellet that vanishes this near to touching a head was eaten by it. Snapshots do not say so themselves.
 const BITE_PX: f32 = 25.0;
 /// The most pellets in flight at once. Any more just vanish.
-const MAX_FLIGHTS: usize = 1024;
+pub(super) const MAX_FLIGHTS: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
 struct Flight {
@@ -33,20 +32,11 @@ pub(super) struct PelletInterpolator {
     flights: Vec<Flight>,
     /// One view's pellets in order of id.
     index: Vec<snapshot::Pellet>,
-    predicted: Vec<PredictedPellet>,
 }
 
 impl PelletInterpolator {
-    pub fn draw(
-        &mut self,
-        input: &SceneInput<impl Borrow<View>>,
-        own: Option<&Predictor>,
-        scene: &mut Scene,
-    ) {
+    pub fn draw(&mut self, input: &SceneInput<impl Borrow<View>>, scene: &mut Scene) {
         let (rules, (next, share)) = (input.rules, input.next());
-        self.predicted.clear();
-        self.predicted.extend(own.iter().flat_map(|own| own.pellets.touched()));
-        self.predicted.sort_unstable_by_key(|predicted| predicted.id);
         if input.last_tick.is_none() {
             self.tracks.clear();
             self.flights.clear();
@@ -65,7 +55,7 @@ impl PelletInterpolator {
         }
 
         scene.pellets.clear();
-        for (pellet, later) in self.tracks.iter().filter(|(pellet, _)| !self.is_predicted(pellet)) {
+        for (pellet, later) in &self.tracks {
             let position = pellet.at.as_vec2().lerp(later.unwrap_or(*pellet).at.as_vec2(), share);
             scene.pellets.push(at_rest(pellet.id, pellet.worth, position, rules));
         }
@@ -74,31 +64,13 @@ impl PelletInterpolator {
             let flying = scene.snake(*by).and_then(|snake| in_flight(pellet, snake, *age_s));
             scene.pellets.extend(flying);
         }
-        let Some(own) = own else { return };
-        for predicted in &self.predicted {
-            let pellet = at_rest(
-                predicted.id,
-                predicted.worth,
-                predicted.before.lerp(predicted.position, own.progress),
-                rules,
-            );
-            let drawn = predicted.eaten_at.map_or(Some(pellet), |tick| {
-                let age_ticks = own.tick.saturating_sub(tick) as f32 + own.progress;
-                let pellet = Pellet { position: Point::at(predicted.position), ..pellet };
-                in_flight(pellet, scene.own()?, age_ticks / f32::from(rules.tick_rate))
-            });
-            scene.pellets.extend(drawn);
-        }
     }
 
     /// Sends the pellets that were drawn last and that `view` lacks toward the heads that ate them.
     fn launch_vanished(&mut self, view: &View, rules: &Rules, snakes: &[Snake]) {
         self.sort(view);
         for &(pellet, _) in &self.tracks {
-            if self.flights.len() == MAX_FLIGHTS
-                || find(&self.index, &pellet).is_some()
-                || self.is_predicted(&pellet)
-            {
+            if self.flights.len() == MAX_FLIGHTS || find(&self.index, &pellet).is_some() {
                 continue;
             }
             let gap_px = |snake: &Snake| snake.head.vector().distance(pellet.at.as_vec2()) - snake.radius;
@@ -115,14 +87,14 @@ impl PelletInterpolator {
         self.index.clone_from(&view.pellets);
         self.index.sort_unstable_by_key(|pellet| pellet.id);
     }
-
-    fn is_predicted(&self, pellet: &snapshot::Pellet) -> bool {
-        with_id(&self.predicted, pellet.id, |predicted| predicted.id).any(|predicted| predicted.is(pellet))
-    }
 }
 
 /// The items that have `id`, from a list in order of id.
-fn with_id<T>(sorted: &[T], id: PelletId, id_of: impl Fn(&T) -> PelletId) -> impl Iterator<Item = &T> {
+pub(super) fn with_id<T>(
+    sorted: &[T],
+    id: PelletId,
+    id_of: impl Fn(&T) -> PelletId,
+) -> impl Iterator<Item = &T> {
     let first = sorted.partition_point(|item| id_of(item) < id);
     sorted[first..].iter().take_while(move |item| id_of(item) == id)
 }
@@ -131,7 +103,7 @@ fn find(sorted: &[snapshot::Pellet], pellet: &snapshot::Pellet) -> Option<snapsh
     with_id(sorted, pellet.id, |other| other.id).find(|other| is_near(pellet.at.as_vec2(), other)).copied()
 }
 
-fn at_rest(id: PelletId, worth: u16, position: Vec2, rules: &Rules) -> Pellet {
+pub(super) fn at_rest(id: PelletId, worth: u16, position: Vec2, rules: &Rules) -> Pellet {
     Pellet {
         id,
         position: Point::at(position),
@@ -142,7 +114,7 @@ fn at_rest(id: PelletId, worth: u16, position: Vec2, rules: &Rules) -> Pellet {
 }
 
 /// `None` once it is in the mouth.
-fn in_flight(pellet: Pellet, eater: &Snake, age_s: f32) -> Option<Pellet> {
+pub(super) fn in_flight(pellet: Pellet, eater: &Snake, age_s: f32) -> Option<Pellet> {
     let progress = age_s / SWALLOW_S;
     let position = Point::at(pellet.position.vector().lerp(eater.head.vector(), progress));
     (progress < 1.0).then_some(Pellet {

@@ -4,8 +4,7 @@ use std::borrow::Borrow;
 
 use super::{NameCache, SceneInput, share};
 use crate::client::Snake;
-use crate::client::path::Path;
-use crate::client::predictor::Predictor;
+use crate::client::path::{Correction, Path};
 use crate::geometry::{IVec2, Vec2};
 use crate::message::Who;
 use crate::snapshot::{Limits, Piece, SeenSnake, View};
@@ -56,22 +55,18 @@ impl SnakeInterpolator {
     pub fn draw<V: Borrow<View>>(
         &mut self,
         input: &SceneInput<V>,
-        own: Option<&mut Predictor>,
         names: &mut NameCache,
         snakes: &mut Vec<Snake>,
     ) {
-        // The predicted camera runs ahead, so snakes that are about to come into view are drawn already.
-        // Those about to spawn are not.
+        // Snakes that are about to come into view are drawn already. Those about to spawn are not.
         let coming = input.newest().snakes.iter().filter(|snake| !snake.ghost);
-        let is_other = |snake: &&SeenSnake| own.as_ref().is_none_or(|own| snake.player != Some(own.player));
         self.ids.clear();
-        self.ids.extend(input.past().snakes.iter().chain(coming).filter(is_other).map(|snake| snake.id));
+        self.ids.extend(input.past().snakes.iter().chain(coming).map(|snake| snake.id));
         self.ids.sort_unstable();
         self.ids.dedup();
         std::mem::swap(&mut self.drawn, &mut self.last_drawn);
         self.drawn.clear();
 
-        let own = own.and_then(|own| Some((own.seen.clone()?, own)));
         // A snake's pieces go with the first view that has it, which is the one that its trail is drawn from.
         let pieces = || {
             input
@@ -87,32 +82,23 @@ impl SnakeInterpolator {
                 })
                 .take(Limits::CLIENT.snakes)
         };
-        snakes.resize_with(self.ids.len() + pieces().count() + usize::from(own.is_some()), Snake::default);
+        snakes.resize_with(self.ids.len() + pieces().count(), Snake::default);
         for ((view, piece), snake) in pieces().zip(&mut snakes[self.ids.len()..]) {
-            self.draw_piece(view, piece, names, snake);
+            draw_piece(
+                view,
+                piece,
+                input.with_nodes_of(view).piece_nodes(piece),
+                &mut self.path,
+                names,
+                snake,
+            );
         }
         for (index, snake) in snakes.iter_mut().enumerate().take(self.ids.len()) {
-            self.draw_other(input, self.ids[index], names, snake);
-        }
-        if let (Some((seen, own)), Some(snake)) = (own, snakes.last_mut()) {
-            fill_details(&seen, true, names, snake);
-            own.draw(input.elapsed_s, &mut self.path, snake);
+            self.draw_snake(input, self.ids[index], names, snake);
         }
     }
 
-    fn draw_piece(&mut self, view: &View, piece: &Piece, names: &mut NameCache, snake: &mut Snake) {
-        let (Some(seen), nodes) = (view.snake(piece.snake), view.piece_nodes(piece)) else { return };
-        fill_details(seen, false, names, snake);
-        snake.piece = true;
-        self.path.reset(nodes);
-        // A lone node needs a second point, for its heading.
-        self.path.extend(nodes[nodes.len() - 1].as_vec2(), 0.0);
-        // Real nodes are no further apart than segments, and false ones must not make a huge body of a few bytes.
-        let length_px = self.path.length_px().min(nodes.len() as f32 * self.path.spacing_px);
-        self.path.shape(0.0, length_px, Vec2::ZERO, snake);
-    }
-
-    fn draw_other<V: Borrow<View>>(
+    fn draw_snake<V: Borrow<View>>(
         &mut self,
         input: &SceneInput<V>,
         id: SnakeId,
@@ -137,7 +123,7 @@ impl SnakeInterpolator {
         }
 
         fill_details(seen, false, names, snake);
-        self.path.shape(stretch.tail_px, stretch.head_px, correction, snake);
+        self.path.shape(stretch.tail_px, stretch.head_px, Correction::of(correction), snake);
         self.drawn.push(Drawn { id, head: self.path.point(stretch.head_px), guessed, correction });
     }
 
@@ -150,7 +136,10 @@ impl SnakeInterpolator {
     ) -> Option<(Stretch, &'a SeenSnake, bool)> {
         let (mut from, mut to) = (None, None);
         for view in input.views() {
-            let Some(state) = view.snake(id).map(|snake| (snake, view.nodes(snake))) else { continue };
+            let Some(state) = view.snake(id).map(|snake| (snake, input.with_nodes_of(view).nodes(snake)))
+            else {
+                continue;
+            };
             if state.0.tick as f64 > tick {
                 to = Some(state);
                 break;
@@ -198,7 +187,26 @@ impl SnakeInterpolator {
     }
 }
 
-fn fill_details(seen: &SeenSnake, own: bool, names: &mut NameCache, snake: &mut Snake) {
+pub(super) fn draw_piece(
+    view: &View,
+    piece: &Piece,
+    nodes: &[IVec2],
+    path: &mut Path,
+    names: &mut NameCache,
+    snake: &mut Snake,
+) {
+    let Some(seen) = view.snake(piece.snake) else { return };
+    fill_details(seen, false, names, snake);
+    snake.piece = true;
+    path.reset(nodes);
+    // A lone node needs a second point, for its heading.
+    path.extend(nodes[nodes.len() - 1].as_vec2(), 0.0);
+    // Real nodes are no further apart than segments, and false ones must not make a huge body of a few bytes.
+    let length_px = path.length_px().min(nodes.len() as f32 * path.spacing_px);
+    path.shape(0.0, length_px, Correction::of(Vec2::ZERO), snake);
+}
+
+pub(super) fn fill_details(seen: &SeenSnake, own: bool, names: &mut NameCache, snake: &mut Snake) {
     names.identify(Who { snake: seen.id, player: seen.player }, &mut snake.who);
     (snake.skin, snake.radius, snake.own) = (seen.skin, seen.radius.into(), own);
     (snake.boosting, snake.ghost, snake.piece) = (seen.boosting, seen.ghost, false);

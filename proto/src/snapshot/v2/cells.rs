@@ -3,9 +3,9 @@
 //! A pellet is known at its resting place, so one that a head is pulling costs nothing until it stops or is eaten.
 
 use crate::PelletId;
-use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::bits::BitWriter;
 use crate::geometry::IVec2;
-use crate::snapshot::{Limits, Pellet, plausible};
+use crate::snapshot::Pellet;
 
 /// Cells are this many bits wide. They are small so that little is sent from beyond the view's margin.
 pub const CELL_BITS: u32 = 7;
@@ -17,9 +17,9 @@ const MAX_LINE: i32 = 1 << 13;
 
 /// An edit starts with two bits of kind. Those that change the rectangle have one more, which is never all zeros.
 const RESHAPE: u64 = 0;
-const ADD: u64 = 1;
-const MOVE: u64 = 2;
-const REMOVE: u64 = 3;
+pub(super) const ADD: u64 = 1;
+pub(super) const MOVE: u64 = 2;
+pub(super) const REMOVE: u64 = 3;
 const KEEP: u64 = RESHAPE | 0b10 << 2;
 const EXTEND: u64 = RESHAPE | 0b1 << 2;
 
@@ -81,7 +81,7 @@ impl Rectangle {
     }
 
     #[inline]
-    fn number_bits(self) -> u32 {
+    pub(super) fn number_bits(self) -> u32 {
         bits_below((self.end - self.min).element_product() as usize)
     }
 
@@ -90,7 +90,7 @@ impl Rectangle {
         ((cell.y - self.min.y) * (self.end.x - self.min.x) + cell.x - self.min.x) as u64
     }
 
-    fn is_plausible(self) -> bool {
+    pub(super) fn is_plausible(self) -> bool {
         let size = self.end - self.min;
         self.min.min(size).min_element() >= 0
             && size.max_element() <= MAX_SIDE
@@ -100,7 +100,7 @@ impl Rectangle {
 
 /// The bits that any number below `count` fits.
 #[inline]
-fn bits_below(count: usize) -> u32 {
+pub(super) fn bits_below(count: usize) -> u32 {
     usize::BITS - count.saturating_sub(1).leading_zeros()
 }
 
@@ -225,100 +225,4 @@ impl BatchWriter {
         self.out.field((order % (1 << ORDER_BITS)) >> 16, ORDER_BITS - 16);
         self.out.number((order as u16).wrapping_sub(1).into(), 1);
     }
-}
-
-/// The pellets that a client holds.
-#[derive(Debug, Default)]
-pub(super) struct HeldCells {
-    held: Rectangle,
-    /// By rows of cells, then by cell, then by [`order_in_cell`].
-    pellets: Vec<Pellet>,
-}
-
-impl HeldCells {
-    pub fn pellets(&self) -> &[Pellet] {
-        &self.pellets
-    }
-
-    pub fn apply(&mut self, batch: &[u8], limits: Limits) -> Result<(), Malformed> {
-        let bits = &mut BitReader::new(batch);
-        while !bits.has_only_padding() {
-            match u64::from(bits.field(2)?) {
-                ADD => {
-                    let cell = self.read_cell(bits)?;
-                    self.insert(read_pellet(cell, bits)?, limits)?;
-                }
-                MOVE => {
-                    let pellet = self.take(bits)?;
-                    self.insert(Pellet { at: plausible(pellet.at + bits.offset(3)?)?, ..pellet }, limits)?;
-                }
-                REMOVE => _ = self.take(bits)?,
-                _ if bits.flag()? => self.extend(bits, limits)?,
-                _ if bits.flag()? => self.keep(bits)?,
-                _ => return Err(Malformed("an unknown edit of pellets")),
-            }
-        }
-        Ok(())
-    }
-
-    fn keep(&mut self, bits: &mut BitReader) -> Result<(), Malformed> {
-        let kept = Rectangle { min: self.held.min + bits.offset(0)?, end: self.held.end + bits.offset(0)? };
-        self.hold(kept)?;
-        self.pellets.retain(|pellet| kept.contains(pellet.at >> CELL_BITS));
-        Ok(())
-    }
-
-    fn extend(&mut self, bits: &mut BitReader, limits: Limits) -> Result<(), Malformed> {
-        let (strip, extended) = self.held.extended(Side::ALL[bits.field(2)? as usize]);
-        self.hold(extended)?;
-        for cell in strip.cells() {
-            (0..bits.number(1)?).try_for_each(|_| self.insert(read_pellet(cell, bits)?, limits))?;
-        }
-        Ok(())
-    }
-
-    fn hold(&mut self, cells: Rectangle) -> Result<(), Malformed> {
-        cells.is_plausible().then(|| self.held = cells).ok_or(Malformed("the cells are outside any view"))
-    }
-
-    fn read_cell(&self, bits: &mut BitReader) -> Result<IVec2, Malformed> {
-        let (number, size) = (bits.field(self.held.number_bits())? as i32, self.held.end - self.held.min);
-        if number >= size.element_product() {
-            return Err(Malformed("an edit is outside the cells held"));
-        }
-        Ok(self.held.min + IVec2::new(number % size.x, number / size.x))
-    }
-
-    /// The index of the first pellet in `cell` or after it.
-    fn start_of(&self, cell: IVec2) -> usize {
-        let key = |cell: IVec2| cell.y * MAX_LINE + cell.x;
-        self.pellets.partition_point(|pellet| key(pellet.at >> CELL_BITS) < key(cell))
-    }
-
-    fn take(&mut self, bits: &mut BitReader) -> Result<Pellet, Malformed> {
-        let cell = self.read_cell(bits)?;
-        let start = self.start_of(cell);
-        let count = self.pellets[start..].iter().take_while(|pellet| pellet.at >> CELL_BITS == cell).count();
-        let index = bits.field(bits_below(count))? as usize;
-        (index < count)
-            .then(|| self.pellets.remove(start + index))
-            .ok_or(Malformed("an edit is of no pellet"))
-    }
-
-    fn insert(&mut self, pellet: Pellet, limits: Limits) -> Result<(), Malformed> {
-        let cell = pellet.at >> CELL_BITS;
-        if self.pellets.len() >= limits.pellets || !self.held.contains(cell) {
-            return Err(Malformed("a pellet is one too many, or outside the cells held"));
-        }
-        let start = self.start_of(cell);
-        let is_before =
-            |other: &&Pellet| other.at >> CELL_BITS == cell && order_in_cell(other) < order_in_cell(&pellet);
-        self.pellets.insert(start + self.pellets[start..].iter().take_while(is_before).count(), pellet);
-        Ok(())
-    }
-}
-
-fn read_pellet(cell: IVec2, bits: &mut BitReader) -> Result<Pellet, Malformed> {
-    let (id_and_place, worth) = (bits.field(ORDER_BITS - 16)?, bits.small::<u16>(1)?.wrapping_add(1));
-    Ok(pellet_in(cell, u64::from(id_and_place) << 16 | u64::from(worth)))
 }

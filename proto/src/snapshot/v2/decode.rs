@@ -1,13 +1,15 @@
 //! From a payload and its baseline to a view.
 
-use super::cells::HeldCells;
-use super::node_reuse::NodeReuse;
+use super::cells::{CELL_BITS, Rectangle};
+use super::held_cells::HeldCells;
+use super::node_store::NodeStore;
 use super::pellet_channel::FragmentReceiver;
 use super::snakes::{self, Fate};
-use super::{PelletSum, body_pieces, checksum};
+use super::{PelletSum, body_pieces, checksum, intent};
 use crate::bits::{BitReader, Malformed};
-use crate::prefetch::{prefetch, prefetch_all};
-use crate::snapshot::{Format, Header, View};
+use crate::geometry::Area;
+use crate::prefetch::prefetch;
+use crate::snapshot::{Format, Header, Pellet, View};
 
 /// A client's end of one connection. It keeps the pellets, which belong to no one snapshot.
 #[derive(Debug, Default)]
@@ -18,8 +20,7 @@ pub struct Decoder {
     pellets_are_current: bool,
     /// The tick of the last snapshot for which they were.
     pellets_tick: u64,
-    reuse: NodeReuse,
-    spare: Option<Box<View>>,
+    store: NodeStore,
 }
 
 impl Decoder {
@@ -30,30 +31,35 @@ impl Decoder {
         Ok(())
     }
 
-    /// Reads what follows the age of the baseline into `view`, reusing its buffers. After an error `view` is unfit for use.
-    pub fn read_snapshot(
+    /// Reads what follows the age of the baseline into `view`, reusing its buffers. It leaves out the pellets.
+    /// `view` must have been handed the nodes of the last view read, and `kept` are all the views that are still of
+    /// use. After an error, only the nodes of `view` are fit for use.
+    pub fn read_snapshot<'a>(
         &mut self,
         bits: &mut BitReader,
         baseline: &View,
+        kept: impl ExactSizeIterator<Item = &'a View>,
         format: &Format,
         view: &mut View,
     ) -> Result<(), Malformed> {
-        baseline.snakes.iter().filter_map(|snake| baseline.nodes(snake).last()).for_each(prefetch);
-        self.reuse.start(view);
+        baseline.snakes.iter().filter_map(|snake| view.nodes(snake).last()).for_each(prefetch);
+        self.store.start(kept, &mut view.nodes);
+        view.clear();
         view.header = Header::read(&baseline.header, format, bits)?;
-        read_snakes(bits, baseline, format, (view, &mut self.reuse))?;
+        read_snakes(bits, baseline, format, (view, &mut self.store))?;
         let carried = view.pieces.len();
         while bits.flag()? {
-            body_pieces::read(format, bits, view)?;
+            body_pieces::read(format, bits, (view, &mut self.store))?;
         }
         if view.pieces.len() > carried {
-            body_pieces::join(view, format, self.spare.get_or_insert_default())?;
+            body_pieces::join(format, (view, &mut self.store))?;
         }
+
+        intent::read_all(bits, view)?;
 
         if self.pellets_are_current {
             self.pellets_tick = view.header.tick;
         }
-        view.pellets.extend_from_slice(self.cells.pellets());
         view.pellets_tick = self.pellets_tick;
         view.whole = bits.flag()? && self.pellets_are_current;
         view.verified = if bits.flag()? { Some(self.verify(bits, view)?) } else { None };
@@ -63,13 +69,25 @@ impl Decoder {
     fn verify(&self, bits: &mut BitReader, view: &View) -> Result<bool, Malformed> {
         let (snakes, pellets) = (bits.field(16)?, bits.field(16)?);
         let mut sum = PelletSum::default();
-        view.pellets.iter().for_each(|&pellet| sum.add(pellet));
+        self.cells.visit(|pellet| sum.add(pellet));
         Ok(snakes == checksum::of_snakes(view) && (!self.pellets_are_current || pellets == sum.finish()))
+    }
+
+    /// Gives `view` the pellets as they are now.
+    pub fn list_pellets(&self, view: &mut View) {
+        self.cells.visit(|pellet| view.pellets.push(pellet));
+    }
+
+    /// Visits the pellets in `area`, and some around it.
+    #[inline]
+    pub fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet)) {
+        self.cells
+            .visit_in(Rectangle { min: area.min >> CELL_BITS, end: (area.max >> CELL_BITS) + 1 }, visit);
     }
 
     /// Starts loading the pellets.
     pub(crate) fn prefetch(&self) {
-        prefetch_all(self.cells.pellets());
+        self.cells.prefetch();
     }
 }
 
@@ -77,23 +95,25 @@ fn read_snakes(
     bits: &mut BitReader,
     baseline: &View,
     format: &Format,
-    (view, reuse): (&mut View, &mut NodeReuse),
+    (view, store): (&mut View, &mut NodeStore),
 ) -> Result<(), Malformed> {
     let likely_px = format.likely_travel_px(view.header.tick - baseline.header.tick);
     for snake in &baseline.snakes {
-        let held = (snake, baseline.nodes(snake));
         let trimmed = match Fate::read(bits)? {
             Fate::Gone => continue,
-            Fate::Waits => view.carry_over(held, format.limits).map(|()| 0)?,
-            fate => snakes::read_update(held, fate, likely_px, format, bits, (view, reuse))?,
+            Fate::Waits => {
+                view.snakes.push(snake.clone());
+                store.count(snake.nodes.len(), format.limits).map(|()| 0)?
+            }
+            fate => snakes::read_update(snake, fate, likely_px, format, bits, (view, store))?,
         };
         if snake.missing > 0 {
-            body_pieces::carry_over(snake, trimmed, baseline, format, view)?;
+            body_pieces::carry_over(snake, trimmed, baseline, format, (view, store))?;
         }
     }
     let known = view.snakes.len();
     while bits.flag()? {
-        snakes::read_arrival(format, bits, view)?;
+        snakes::read_arrival(format, bits, (view, store))?;
     }
     if view.snakes.len() > known { view.sort_snakes() } else { Ok(()) }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::plan::{NODE_BITS, Plan, Planner};
 use super::snakes::{self, Fate, Record, SentSnake, Source};
-use super::{PelletSum, body_pieces, checksum};
+use super::{Intent, PelletSum, body_pieces, checksum};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
 use crate::message::SKINS;
@@ -244,6 +244,18 @@ impl Encoder {
         if sent.snakes.len() > known {
             sent.snakes.sort_unstable_by_key(|held| held.id.slot);
         }
+
+        let start = self.out.len_bits();
+        for held in sent.snakes.iter().filter(|held| held.waited == 0) {
+            if Intent::is_sent(
+                held.id,
+                self.records.get(held.id.slot, header.tick, world, format).head,
+                header,
+            ) {
+                world.intent(held.id.slot).write(&mut self.out);
+            }
+        }
+        self.tally.other_snakes += (self.out.len_bits() - start) as u64;
 
         let whole = all_current && plan.is_everything();
         sent.backlog = if whole { 0 } else { baseline.backlog.saturating_add(1) };

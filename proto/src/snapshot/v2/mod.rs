@@ -9,6 +9,7 @@
 //! snakes     for each snake in the baseline: update, gone or waits                 snakes.rs
 //! arrivals   the snakes that the baseline lacks, from the head back                snakes.rs
 //! pieces     further parts of bodies that did not fit at once                      body_pieces.rs
+//! intents    where the heads near the centre are steering                         intent.rs
 //! checksum   if the client asked for one                                           checksum.rs
 //! ```
 
@@ -17,7 +18,9 @@ pub mod cells;
 mod checksum;
 mod decode;
 mod encode;
-mod node_reuse;
+mod held_cells;
+mod intent;
+mod node_store;
 mod nodes;
 mod pellet_channel;
 mod plan;
@@ -28,6 +31,6 @@ mod tests;
 pub use checksum::PelletSum;
 pub use decode::Decoder;
 pub use encode::{Baseline, Encoder, Request};
-pub(super) use node_reuse::Region;
+pub use intent::Intent;
 pub use pellet_channel::{Datagram, FragmentSender};
 pub use snakes::Source;

@@ -123,20 +123,12 @@ pub(super) fn write_run(mut nodes: impl Iterator<Item = IVec2>, centre: IVec2, o
     write_bends([first, second], nodes, out);
 }
 
-/// Adds a run of `count` nodes, at least one, to `nodes`.
-pub(super) fn read_run(
-    count: usize,
-    centre: IVec2,
-    bits: &mut BitReader,
-    nodes: &mut Vec<IVec2>,
-) -> Result<(), Malformed> {
-    let first = plausible(centre + bits.offset(11)?)?;
-    nodes.push(first);
-    if count > 1 {
-        nodes.push(plausible(first + bits.offset(4)?)?);
-        let start = nodes.len() - 2;
-        nodes.resize(start + count, IVec2::ZERO);
-        read_bends(bits, &mut nodes[start..])?;
+/// Fills `nodes`, which are at least one, with a run.
+pub(super) fn read_run(centre: IVec2, bits: &mut BitReader, nodes: &mut [IVec2]) -> Result<(), Malformed> {
+    nodes[0] = plausible(centre + bits.offset(11)?)?;
+    if nodes.len() > 1 {
+        nodes[1] = plausible(nodes[0] + bits.offset(4)?)?;
+        read_bends(bits, nodes)?;
     }
     Ok(())
 }

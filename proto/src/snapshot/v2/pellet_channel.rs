@@ -10,7 +10,7 @@ use crate::transport::Window;
 
 const NUMBER_BITS: u32 = 9;
 const NUMBER_SPAN: u16 = 1 << NUMBER_BITS;
-/// Fragments in flight lie within this many of the oldest that is not acknowledged: 3 s of batches.
+/// Fragments in flight lie within this many of the oldest that is not acknowledged.
 const MAX_IN_FLIGHT: usize = 64;
 /// With the link's replay window of 64 datagrams, this keeps a late fragment's short number unambiguous.
 const MAX_NEW_PER_DATAGRAM: usize = 6;
@@ -31,6 +31,16 @@ pub struct Datagram {
     pub acked: Window,
     /// A datagram that is this many older should have been acknowledged by now.
     pub overdue_after: u64,
+}
+
+impl Datagram {
+    /// Whether a batch may start in it. Where a round trip has more datagrams than there can be fragments in flight,
+    /// batches are spread over it, or pellets would come in bursts.
+    #[inline]
+    pub fn may_start_batch(&self) -> bool {
+        self.overdue_after < MAX_IN_FLIGHT as u64
+            || self.sequence.is_multiple_of(self.overdue_after / MAX_IN_FLIGHT as u64 + 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::Request;
 use super::encode::{Baseline, Gap, Records};
 use super::snakes::{self, Fate, SentSnake, Source};
+use super::{Intent, Request};
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
 use crate::snapshot::Format;
@@ -129,6 +129,7 @@ impl Planner {
                 self.scratch.len_bits() + 1
             };
 
+            let bits = bits + Intent::BITS * usize::from(Intent::is_sent(record.now.id, record.head, header));
             let head_rank = rank(distance(record.head), held.map_or(baseline.backlog, |held| held.waited));
             let head_rank = if header.focus == Some(record.now.id) { 0 } else { head_rank };
             self.candidates.push(Candidate { rank: head_rank, snake, part: None });

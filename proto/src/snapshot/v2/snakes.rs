@@ -3,7 +3,8 @@
 //! A snake's speed is known, so an update gives only how far its travel differs from the usual. That fixes both the
 //! number of new nodes and the *neck*, the distance from the newest node to the head.
 
-use super::node_reuse::NodeReuse;
+use super::Intent;
+use super::node_store::{NodeStore, wide};
 use super::nodes::{read_bends, read_run, read_small, short_code, write_bends, write_run, write_small};
 use crate::bits::{BitReader, BitWriter, Malformed};
 use crate::geometry::IVec2;
@@ -19,6 +20,8 @@ const RECENT_NODES: usize = 5;
 pub trait Source: SnakeSource {
     /// Whole pixels travelled since the last evenly spaced node: less than `segment_spacing`.
     fn neck_px(&self, slot: u32) -> u8;
+
+    fn intent(&self, slot: u32) -> Intent;
 }
 
 /// What the server remembers of a snake that a client holds.
@@ -171,14 +174,14 @@ fn write_new_nodes(record: &Record, laid: usize, world: &impl Source, format: &F
 /// Adds the snake that `held` has become to `view`. Gives the number of nodes that its tail has lost.
 #[inline]
 pub(super) fn read_update(
-    (held, held_nodes): (&SeenSnake, &[IVec2]),
+    held: &SeenSnake,
     fate: Fate,
     likely_px: [i32; 2],
     format: &Format,
     bits: &mut BitReader,
-    (view, reuse): (&mut View, &mut NodeReuse),
+    (view, store): (&mut View, &mut NodeStore),
 ) -> Result<usize, Malformed> {
-    let mut snake = SeenSnake { tick: view.header.tick, ..held.clone() };
+    let mut snake = SeenSnake { tick: view.header.tick, intent: None, ..held.clone() };
     let mut growth = 0;
     if fate == Fate::Changed {
         snake.boosting = bits.flag()?;
@@ -191,16 +194,20 @@ pub(super) fn read_update(
     let past_node_px = i32::from(held.neck_px) + likely_px[usize::from(snake.boosting)] + bits.signed(0)?;
     let laid = past_node_px / format.spacing_px;
     let trimmed = laid - growth;
-    if past_node_px < 0 || trimmed < 0 || trimmed > i32::from(held.missing) + held_nodes.len() as i32 - 2 {
+    if past_node_px < 0 || trimmed < 0 || trimmed > i32::from(held.missing) + held.nodes.len() as i32 - 2 {
         return Err(Malformed("an update does not fit its snake"));
     }
     snake.neck_px = (past_node_px - laid * format.spacing_px) as u8;
     snake.missing = (i32::from(held.missing) - trimmed).max(0) as u16;
-    let kept = &held_nodes[(trimmed - i32::from(held.missing)).max(0) as usize..];
+    let kept = held.nodes.start + (trimmed - i32::from(held.missing)).max(0) as u32..held.nodes.end;
     check_length(snake.missing, kept.len() + laid as usize)?;
-    let place = reuse.place((held, kept), laid as usize, format.limits, view)?;
-    (snake.nodes, snake.laid) = (place.start as u32..place.end as u32, held.laid.wrapping_add(laid as u32));
-    read_bends(bits, &mut view.nodes[place][kept.len() - 2..])?;
+    snake.nodes = kept.start..kept.end + laid as u32;
+    store.count(snake.nodes.len(), format.limits)?;
+    if snake.nodes.end > held.room_end {
+        (snake.nodes, snake.room_end) = store.allocate(snake.nodes.len(), &mut view.nodes)?;
+        view.nodes.copy_within(wide(&kept), snake.nodes.start as usize);
+    }
+    read_bends(bits, &mut view.nodes[wide(&snake.nodes)][kept.len() - 2..])?;
     read_head(snake, format, bits, view)?;
     Ok(trimmed as usize)
 }
@@ -229,15 +236,22 @@ pub(super) fn write_arrival(
     write_new_nodes(record, 0, world, format, out);
 }
 
-pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut View) -> Result<(), Malformed> {
+pub(super) fn read_arrival(
+    format: &Format,
+    bits: &mut BitReader,
+    (view, store): (&mut View, &mut NodeStore),
+) -> Result<(), Malformed> {
     let id = SnakeId { slot: bits.number(8)?, generation: bits.small(2)? };
     let player = bits.wide()?.checked_sub(1).map(|player| PlayerId(player as u32));
     let (skin, boosting) = (bits.field(SKIN_BITS)? as u8, bits.flag()?);
     let (radius, ghost) = read_style(format, bits)?;
     let (neck_px, missing) = (bits.small(3)?, bits.small(0)?);
-    let nodes = view.reserve_snake(bits.number(5)? as usize + 2, format.limits)?;
-    check_length(missing, nodes.len())?;
-    read_run(nodes.len(), view.header.centre, bits, &mut view.nodes)?;
+    let count = bits.number(5)? as usize + 2;
+    check_length(missing, count)?;
+    view.check_room_for_snake(format.limits)?;
+    store.count(count, format.limits)?;
+    let (nodes, room_end) = store.allocate(count, &mut view.nodes)?;
+    read_run(view.header.centre, bits, &mut view.nodes[wide(&nodes)])?;
     let (head, tick) = (IVec2::ZERO, view.header.tick);
     let snake = SeenSnake {
         id,
@@ -251,8 +265,8 @@ pub(super) fn read_arrival(format: &Format, bits: &mut BitReader, view: &mut Vie
         nodes,
         missing,
         neck_px,
-        arrived_tick: tick,
-        laid: 0,
+        room_end,
+        intent: None,
     };
     read_head(snake, format, bits, view)
 }

@@ -1,6 +1,7 @@
 //! The parts that need no world. The room's tests hold whole payloads against a real one.
 
-use super::cells::{BatchWriter, HeldCells, Place, Rectangle, Side, order_in_cell};
+use super::cells::{BatchWriter, Place, Rectangle, Side, order_in_cell};
+use super::held_cells::HeldCells;
 use super::pellet_channel::FragmentReceiver;
 use super::{Datagram, Decoder, FragmentSender};
 use crate::bits::{BitReader, BitWriter};
@@ -43,6 +44,12 @@ fn batches_arrive_once_and_in_order_through_loss_and_reordering_and_within_the_r
     assert!(sent.len() > 1000 && arrived == sent);
 }
 
+fn pellets(cells: &HeldCells) -> Vec<Pellet> {
+    let mut all = Vec::new();
+    cells.visit(|pellet| all.push(pellet));
+    all
+}
+
 #[test]
 fn a_batch_edits_the_cells_held() {
     let pellet = |id, x, y| Pellet { id: PelletId(id), at: IVec2::new(x, y), worth: id };
@@ -55,13 +62,13 @@ fn a_batch_edits_the_cells_held() {
     writer.add(&pellet(3, 400, 255));
     writer.shift(Place { cell: IVec2::new(2, 1), index: 0, count: 2 }, IVec2::new(90, -2));
     cells.apply(writer.finish(), Limits::CLIENT).unwrap();
-    assert_eq!(cells.pellets(), [pellet(2, 260, 200), pellet(1, 390, 128), pellet(3, 400, 255)]);
+    assert_eq!(pellets(&cells), [pellet(2, 260, 200), pellet(1, 390, 128), pellet(3, 400, 255)]);
 
     writer.start(writer.held());
     writer.remove(Place { cell: IVec2::new(3, 1), index: 1, count: 2 });
     writer.keep(Rectangle { min: IVec2::new(3, 1), end: IVec2::new(4, 2) });
     cells.apply(writer.finish(), Limits::CLIENT).unwrap();
-    assert_eq!(cells.pellets(), [pellet(1, 390, 128)]);
+    assert_eq!(pellets(&cells), [pellet(1, 390, 128)]);
 }
 
 #[test]
@@ -77,10 +84,17 @@ fn random_bytes_are_an_error_or_a_view_within_the_limits() {
         );
         let _ = cells.apply(&bytes, limits);
         let _ = decoder.read_pellets(&mut BitReader::new(&bytes), &format);
-        if decoder.read_snapshot(&mut BitReader::new(&bytes), &baseline, &format, &mut view).is_ok() {
+        view.nodes = std::mem::take(&mut baseline.nodes);
+        let kept = std::iter::once(&baseline);
+        if decoder.read_snapshot(&mut BitReader::new(&bytes), &baseline, kept, &format, &mut view).is_err() {
+            baseline.nodes = std::mem::take(&mut view.nodes);
+        } else {
+            decoder.list_pellets(&mut view);
+            let runs = view.snakes.iter().map(|snake| view.nodes(snake));
+            let runs = runs.chain(view.pieces.iter().map(|piece| view.piece_nodes(piece)));
             assert!(
                 view.snakes.len() <= 8
-                    && view.nodes.len() - view.unused_nodes <= 400
+                    && runs.map(<[_]>::len).sum::<usize>() <= 400
                     && view.pellets.len() <= 50
             );
             assert!(view.snakes.iter().all(|snake| view.nodes(snake).len() >= 2));
@@ -88,7 +102,7 @@ fn random_bytes_are_an_error_or_a_view_within_the_limits() {
             view.header.tick %= 1000;
             std::mem::swap(&mut baseline, &mut view);
         }
-        assert!(cells.pellets().len() <= 50);
+        assert!(pellets(&cells).len() <= 50);
     }
     assert!(with_snakes > 10, "only {with_snakes} views had snakes");
 }

@@ -10,18 +10,21 @@ mod text;
 use std::time::Duration;
 
 pub use canvas::{Canvas, Shape};
-use krait_proto::client::{Pellet, Point, Scene};
-use krait_proto::{Rules, SteeringMode};
+use krait_proto::client::{Pellet, Point, Scene, Snake};
+use krait_proto::{Rules, SnakeId, SteeringMode};
 use macroquad::prelude::*;
 pub use skins::Skin;
 pub use text::TextStyle;
 
 use self::snake::SnakeLook;
 use self::sparks::Sparks;
+use crate::fatal_moment::Marks;
 use crate::viewport::{Viewport, vector};
 
 /// The floor repeats after this many world pixels: 16 by 8 of its pairs of hexagons.
 const FLOOR_PERIOD: Vec2 = vec2(16.0 * 96.0, 8.0 * 96.0 * 1.732_050_8);
+
+const KILLER_COLOUR: Color = Color::new(1.0, 0.16, 0.2, 1.0);
 
 /// Draws scenes, and keeps the effects that outlast one.
 #[derive(Debug, Default)]
@@ -35,6 +38,7 @@ impl ArenaRenderer {
         &mut self,
         canvas: &mut Canvas,
         scene: &Scene,
+        marks: Marks,
         rules: &Rules,
         view: &Viewport,
         now: Duration,
@@ -43,6 +47,11 @@ impl ArenaRenderer {
         for pellet in scene.pellets.iter().filter(|pellet| view.sees(vector(pellet.position), 80.0)) {
             draw_pellet(canvas, view, pellet, now);
         }
+        scene
+            .snakes
+            .iter()
+            .filter(|snake| Some(snake.who.id) == marks.killer)
+            .for_each(|killer| outline(canvas, view, killer));
         for snake in &scene.snakes {
             let spine = match rules.steering {
                 SteeringMode::Pivot => spine::with_corners(&snake.body),
@@ -62,7 +71,8 @@ impl ArenaRenderer {
         }
         self.sparks.watch(scene, view, now);
         self.sparks.draw(canvas, view, now);
-        names(canvas, scene, view);
+        marks.contact.into_iter().for_each(|contact| flash(canvas, view, contact, now));
+        names(canvas, scene, marks.killer, view);
     }
 
     /// What shows behind the title while there is no room: a snake that swims on the spot.
@@ -123,7 +133,24 @@ fn gaze(head: Vec2, pellets: &[Pellet]) -> Option<Vec2> {
     (nearest.length() < 260.0).then(|| nearest.normalize_or_zero())
 }
 
-fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
+/// Draw it before the snake, which covers all but the rim.
+fn outline(canvas: &mut Canvas, view: &Viewport, snake: &Snake) {
+    for at in snake.segments.iter().copied().map(vector).filter(|&at| view.sees(at, 3.0 * snake.radius)) {
+        canvas.fill(
+            Shape::glow(view.place(at), 3.0 * snake.radius * view.scale),
+            KILLER_COLOUR.with_alpha(0.3),
+        );
+        canvas.fill(Shape::disc(view.place(at), (snake.radius + 7.0) * view.scale), KILLER_COLOUR);
+    }
+}
+
+fn flash(canvas: &mut Canvas, view: &Viewport, contact: Point, now: Duration) {
+    let (at, pulse) = (view.place(vector(contact)), 1.0 + 0.2 * phase(now, 4.0).sin());
+    canvas.fill(Shape::glow(at, 40.0 * pulse * view.scale), YELLOW.with_alpha(0.8));
+    canvas.fill(Shape::disc(at, 6.0 * view.scale), WHITE);
+}
+
+fn names(canvas: &mut Canvas, scene: &Scene, killer: Option<SnakeId>, view: &Viewport) {
     for snake in scene.snakes.iter().filter(|snake| !snake.piece && view.sees(vector(snake.head), 150.0)) {
         let above =
             view.place(vector(snake.head) - vec2(0.0, snake.radius * 1.3)) / canvas.zoom - vec2(0.0, 13.0);
@@ -136,7 +163,11 @@ fn names(canvas: &mut Canvas, scene: &Scene, view: &Viewport) {
             canvas.rounded_rect(
                 Rect::new(above.x - width / 2.0 - 7.0, above.y - 9.0, width + 14.0, 19.0),
                 9.0,
-                BLACK.with_alpha(0.45),
+                if Some(snake.who.id) == killer {
+                    KILLER_COLOUR.with_alpha(0.85)
+                } else {
+                    BLACK.with_alpha(0.45)
+                },
             );
         }
         canvas.write(&snake.who.name, above, style.centred());

@@ -34,8 +34,8 @@ pub struct Sparks {
 }
 
 impl Sparks {
-    /// A snake that vanishes in plain view has died. News of a death comes earlier than the scene that shows
-    /// it, so this times the burst better than the event would.
+    /// A snake that vanishes in plain view has died. News of a death can come earlier than the scene that
+    /// shows it, so this times the burst better than the event would.
     pub fn watch(&mut self, scene: &Scene, view: &Viewport, now: Duration) {
         self.sparks.retain(|spark| now >= spark.born && (now - spark.born).as_secs_f32() < LIFETIME_S);
         let is_gone = |id: SnakeId| scene.snake(id).is_none() && view.camera.distance(self.camera) < CUT_PX;

@@ -17,6 +17,7 @@ use self::playhead::Playhead;
 use self::search_list::{Choice, Entry, SearchList};
 use self::timeline::Timeline;
 use crate::draw::{ArenaRenderer, Canvas};
+use crate::fatal_moment::Marks;
 use crate::input::Input;
 use crate::kill_feed::{KillFeed, Line};
 use crate::viewport::{Viewport, vector};
@@ -153,7 +154,7 @@ impl Screen for Viewer {
 
         let viewport = self.play(input)?;
         let (scene, rules, now) = (&self.scene, self.playback.rules(), self.playhead.position);
-        self.arena.draw(canvas, scene, rules, &viewport, now);
+        self.arena.draw(canvas, scene, Marks::default(), rules, &viewport, now);
         hud::minimap(canvas, scene, rules, &viewport);
         hud::watching(canvas, &format!("REPLAY  ·  SCORE {}", format::count(scene.score)), scene);
         hud::kill_feed(canvas, &self.feed, now);
