@@ -1,6 +1,7 @@
 //! An authoritative slither-style game server.
 //!
 //! Most people run the `krait` program. To put a room inside a program of your own, bind a [`Server`] and run it.
+//! To give it rules of your own, write a [`game`].
 //!
 //! What these pages show keeps working in later releases. Hidden items are outside that promise.
 
@@ -38,14 +39,31 @@ pub mod internals {
     pub use crate::telemetry::{Durations, Timings};
 }
 
+pub mod game {
+    //! Rules of your own: teams, rounds, power-ups, bots. Implement [`Game`], and pass it to
+    //! [`Server::with_game`](crate::Server::with_game) or to a [`TestRoom`]. `docs/games.md` builds one step by step.
+
+    pub use krait_proto::client::{Circle, Point};
+    pub use krait_proto::{Cause, Heading, PlayerId, SnakeId, Steering, Team};
+
+    pub use crate::app::test_room::TestRoom;
+    pub use crate::room::game::{
+        Arena, BotId, Brain, CommandError, Effect, Game, GameEvent, Life, Owner, Pellet, Snake, Spawn,
+    };
+}
+
 pub use app::{Server, ServerError};
 pub use room::{ControlError, Event, Player, Room, Strain};
 pub use settings::{
-    ArenaRules, BotRules, HttpAddress, LogFormat, LogLevel, NetworkSettings, Settings, SettingsError,
-    SettingsFile,
+    ArenaRules, BotRules, GameSettings, HttpAddress, LogFormat, LogLevel, Mode, NetworkSettings, Preset,
+    Settings, SettingsError, SettingsFile,
 };
 pub use telemetry::{Percentiles, Report};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/games.md")]
+struct GamesGuide;

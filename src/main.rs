@@ -1,6 +1,7 @@
 //! The `krait` command.
 
 mod cli;
+mod modes;
 
 use std::process::ExitCode;
 

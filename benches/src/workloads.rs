@@ -182,9 +182,15 @@ fn full_room_trials() -> Vec<(Group, &'static str, RoomTrial)> {
         ..full(world_px, format!("--max-players {clients} --threads 1"))
     };
     let hundred = |swarm| RoomTrial { clients: 100, swarm, seconds: 30, ..full(16_000, String::new()) };
+    let in_mode = |mode: &str, trial: RoomTrial| RoomTrial {
+        server: format!("{} --mode {mode}", trial.server),
+        ..trial
+    };
     let brief = |trial| RoomTrial { age_s: 0, seconds: 1, ..trial };
     vec![
         (Full, "full-10000", bots(10_000, 1)),
+        (Full, "teams-10000", in_mode("teams", bots(10_000, 1))),
+        (Full, "royale-10000", in_mode("royale", bots(10_000, 1))),
         (Full, "old-full-10000", bots(10_000, 1).on_first_release()),
         (Full, "full-30000", bots(30_000, 2)),
         (FullOnce, "full-1000", bots(1000, 1)),
@@ -207,6 +213,7 @@ fn full_room_trials() -> Vec<(Group, &'static str, RoomTrial)> {
         (FullOnce, "full-version-1", RoomTrial { old_swarm: true, seconds: 5, ..hundred("--verify") }),
         (Full, "full-3000-clients", clients(3000, 36_000)),
         (Full, "old-full-2000-clients", clients(2000, 30_000).on_first_release()),
+        (Full, "teams-2000-clients", in_mode("teams", clients(2000, 30_000))),
         (Full, "full-2000-clients", clients(2000, 30_000)),
     ]
 }

@@ -5,7 +5,11 @@
 
 // The hidden modules are public for the server, and for krait's own tools and tests.
 #[doc(hidden)]
+pub mod attributes;
+#[doc(hidden)]
 pub mod bits;
+#[doc(hidden)]
+pub mod boundary;
 pub mod client;
 #[doc(hidden)]
 pub mod game;
@@ -29,6 +33,9 @@ pub mod random;
 pub mod rules;
 #[doc(hidden)]
 pub mod snapshot;
+mod team;
+#[doc(hidden)]
+pub mod text;
 pub mod token;
 #[doc(hidden)]
 pub mod transport;
@@ -39,3 +46,4 @@ pub use input::Steering;
 pub use message::{Cause, Role};
 pub use name::{Name, NameError};
 pub use rules::{RuleError, Rules, SteeringMode};
+pub use team::Team;

@@ -6,12 +6,15 @@
 use bitcode::{Buffer, Decode, Encode};
 
 use crate::bits::Malformed;
+use crate::boundary::Boundary;
 pub use crate::game::{LEADERS, Leader, SKINS, Who};
 pub use crate::name::bot_name;
-use crate::{PlayerId, Rules, SnakeId};
+use crate::{PlayerId, Rules, SnakeId, Team};
 
 /// The most bytes in a game's own message.
 pub const MAX_CUSTOM_BYTES: usize = 480;
+/// The most bytes of a game's own in the room's state.
+pub const MAX_STATE_BYTES: usize = 64;
 /// Squares along each side of the minimap.
 pub const MINIMAP_SIDE: usize = 48;
 
@@ -41,6 +44,10 @@ pub enum Cause {
     OwnBody,
     /// Its player left the room.
     Left,
+    /// Its head left the circle that the game had set.
+    Boundary,
+    /// The game ended it, for a reason of its own.
+    Game,
 }
 
 /// A client's first message.
@@ -133,6 +140,48 @@ impl Minimap {
     }
 }
 
+/// What a game has published. Each replaces the last.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct GameState {
+    pub phase: String,
+    pub banner: String,
+    /// When the timer runs out.
+    pub end_tick: Option<u64>,
+    /// How many of `team_scores` count.
+    pub teams: u8,
+    pub team_scores: [u32; Team::COUNT as usize],
+    pub friendly_collisions: bool,
+    pub boundary: Option<Boundary>,
+    pub data: Vec<u8>,
+}
+
+/// What holds for one client alone. Until one comes, it is the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct SeatState {
+    /// That of their last snake.
+    pub team: Option<Team>,
+    /// Whether they have asked for a snake, and the game keeps them watching.
+    pub held: bool,
+    pub may_chat: bool,
+}
+
+/// A line that a client sends.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Say {
+    pub team_only: bool,
+    pub text: String,
+}
+
+/// A line that a client is shown.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct ChatLine {
+    /// `None`, with an empty name, where the room itself speaks.
+    pub player: Option<PlayerId>,
+    pub name: String,
+    pub team_only: bool,
+    pub text: String,
+}
+
 /// Encodes and decodes messages, keeping its buffers between them.
 #[derive(Default)]
 pub struct Codec {
@@ -186,6 +235,7 @@ messages! {
         4 => Custom(Vec<u8>),
         /// The newest payload version that the client reads. It goes straight after [`Join`], in the same datagram.
         5 => Offer(u8),
+        6 => Say(Say),
     }
 }
 
@@ -202,6 +252,11 @@ messages! {
         /// The payload version that the server will use, where that is not 1. It goes just before [`Welcome`].
         6 => PayloadVersion(u8),
         7 => Impact(Impact),
+        8 => GameState(GameState),
+        9 => SeatState(SeatState),
+        10 => ChatLine(ChatLine),
+        /// Why the game ended the snake of the next [`Obituary`].
+        11 => CauseText(String),
     }
 }
 

@@ -67,9 +67,7 @@ impl FromStr for Name {
         if text.chars().nth(Self::MAX_CHARS).is_some() {
             return Err(NameError::TooLong);
         }
-        // Line and paragraph separators, and Unicode's Bidi_Control characters.
-        let steers = |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if let Some(control) = text.chars().find(|&c| c.is_control() || steers(c)) {
+        if let Some(control) = text.chars().find(|&c| crate::text::is_control(c)) {
             return Err(NameError::Control(control));
         }
         Ok(match text.trim() {

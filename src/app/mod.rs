@@ -1,5 +1,7 @@
 //! The whole server: the tick loop, wired to its measurements and its HTTP routes.
 
+pub mod test_room;
+
 use std::io;
 use std::net::SocketAddr;
 use std::ops::ControlFlow;
@@ -8,6 +10,7 @@ use krait_proto::transport::ServerKey;
 
 #[cfg(feature = "http")]
 use crate::http::HttpThread;
+use crate::room::game::Game;
 use crate::room::{Credentials, Room};
 use crate::server::{TickLoop, TickObserver, TickRecord};
 #[cfg(feature = "http")]
@@ -40,11 +43,20 @@ pub struct Server {
 impl Server {
     /// Checks the settings, opens the UDP port and the files of measurements, and builds the world.
     pub fn bind(settings: Settings) -> Result<Self, ServerError> {
+        Self::build(settings, None)
+    }
+
+    /// The same for a room that runs a [`Game`].
+    pub fn with_game(settings: Settings, game: impl Game) -> Result<Self, ServerError> {
+        Self::build(settings, Some(Box::new(game)))
+    }
+
+    fn build(settings: Settings, game: Option<Box<dyn Game>>) -> Result<Self, ServerError> {
         settings.check()?;
         let key = settings.key.as_deref().map(text_file::parse).transpose()?;
         let token_key = settings.token_key.as_deref().map(text_file::parse).transpose()?;
         let credentials = Credentials { key: key.unwrap_or_else(ServerKey::generate), token_key };
-        let tick_loop = TickLoop::bind(&settings, credentials)?;
+        let tick_loop = TickLoop::bind(&settings, credentials, game)?;
         let telemetry = Telemetry::start(&settings, tick_loop.room())?;
         Ok(Self {
             #[cfg(feature = "http")]

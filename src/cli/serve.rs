@@ -7,11 +7,12 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use krait_proto::SteeringMode;
-use krait_server::{HttpAddress, LogFormat, LogLevel, Server, Settings, SettingsError, SettingsFile};
+use krait_server::{HttpAddress, LogFormat, LogLevel, Mode, Preset, Server, Settings, SettingsError};
 use tracing::Level;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use super::after_tick::AfterTick;
+use crate::modes::{Royale, Teams};
 
 /// Lines that wait for a slow reader of the log. Later ones are dropped, so that nothing waits for it.
 const MAX_WAITING_LOG_LINES: usize = 1 << 16;
@@ -22,6 +23,7 @@ const MAX_WAITING_LOG_LINES: usize = 1 << 16;
     after_help = "A flag beats a KRAIT_* variable, which beats the file. `krait config` prints all settings.
 
 Examples:
+  krait serve --preset lively --mode teams
   krait serve --bots 2000 --world 30000
   krait serve --steering pivot --bind 0.0.0.0:7777
   krait serve --config room.toml --seconds 60 --report report.json"
@@ -30,6 +32,15 @@ pub struct Flags {
     /// A TOML file of settings
     #[arg(long, env = "KRAIT_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    /// The defaults that the file, variables and flags start from [default: classic]
+    #[arg(long, env = "KRAIT_PRESET", value_name = "classic|lively", value_parser = super::word::<Preset>)]
+    preset: Option<Preset>,
+    /// The game to run [default: free]
+    #[arg(long, env = "KRAIT_MODE", value_name = "free|teams|royale", value_parser = super::word::<Mode>)]
+    mode: Option<Mode>,
+    /// Let players chat [default: false]
+    #[arg(long, env = "KRAIT_CHAT", value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    chat: Option<bool>,
     /// The UDP address to listen on; port 0 picks one [default: 127.0.0.1:7777]
     #[arg(long, env = "KRAIT_BIND", value_name = "ADDR")]
     bind: Option<SocketAddr>,
@@ -81,7 +92,7 @@ pub struct Flags {
     /// Admit only holders of tokens signed for this public key
     #[arg(long, env = "KRAIT_TOKEN_KEY", value_name = "FILE")]
     token_key: Option<PathBuf>,
-    /// Offer kick, ban and drain over HTTP to holders of the secret in this file
+    /// Offer kick, ban, mute and drain over HTTP to holders of the secret in this file
     #[arg(long, env = "KRAIT_ADMIN_SECRET_FILE", value_name = "FILE")]
     admin_secret_file: Option<PathBuf>,
     /// Append joins, kills, deaths and leaves as JSON Lines
@@ -103,12 +114,13 @@ pub struct Flags {
 
 impl Flags {
     fn into_settings(self) -> Result<Settings, SettingsError> {
-        let file = self.config.as_deref().map(SettingsFile::read).transpose()?;
-        let mut settings = file.as_ref().map(SettingsFile::settings).unwrap_or_default();
+        let (mut settings, file) = super::starting_settings(self.config.as_deref(), self.preset)?;
         macro_rules! overlay {
             ($($name:ident),*) => { $(if let Some(value) = self.$name { settings.$name = value.into(); })* };
         }
         overlay!(
+            mode,
+            chat,
             bind,
             advertise,
             http,
@@ -143,7 +155,11 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     refuse_missing_features(&settings)?;
     let _log = start_log(&settings);
     #[cfg_attr(not(feature = "http"), expect(unused_mut))]
-    let mut server = Server::bind(settings.clone())?;
+    let mut server = match settings.mode {
+        Mode::Teams => Server::with_game(settings.clone(), Teams::new(&settings.game)),
+        Mode::Royale => Server::with_game(settings.clone(), Royale::new(&settings.game)),
+        _ => Server::bind(settings.clone()),
+    }?;
     #[cfg(feature = "http")]
     let http = server.open_http()?;
     #[cfg(not(feature = "http"))]

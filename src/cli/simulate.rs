@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
 use cpu_time::ProcessTime;
 use indicatif::ProgressBar;
 use krait_proto::SteeringMode;
 use krait_server::internals::{Durations, Phase, Stopwatch, Timings, threads};
 use krait_server::sim::simulation::Simulation;
-use krait_server::{Percentiles, Settings, SettingsError, SettingsFile};
+use krait_server::{Percentiles, Preset, Settings, SettingsError};
 use serde::Serialize;
 
 const PHASES: &[Phase] = &Phase::OF_THE_WORLD;
@@ -25,11 +24,14 @@ const TICKS_PER_SAMPLE: u64 = 60;
   krait simulate --snakes 100000 --json
   krait simulate --config room.toml")]
 pub struct Flags {
-    /// Play the room of this settings file, but for its seats and seed
+    /// Play the room of this settings file, but for its seats, seed and mode
     #[arg(long, value_name = "FILE", conflicts_with_all = ["hunters", "segments", "steering"])]
     config: Option<PathBuf>,
-    /// Bots; without `--config`, the dead respawn at once
-    #[arg(long, value_name = "N", required_unless_present = "config", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    /// Play the room of this preset, or lay the file over it
+    #[arg(long, value_name = "classic|lively", conflicts_with_all = ["hunters", "segments", "steering"], value_parser = super::word::<Preset>)]
+    preset: Option<Preset>,
+    /// Bots; without a file or a preset, the dead respawn at once
+    #[arg(long, value_name = "N", required_unless_present_any = ["config", "preset"], value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     snakes: Option<u32>,
     /// How many of those are hunters; the rest are wanderers
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -97,15 +99,14 @@ struct Outcome {
 }
 
 impl Flags {
-    /// The room of a settings file, without its seats.
-    fn settings_from(&self, path: &Path) -> Result<Settings, SettingsError> {
-        let file = SettingsFile::read(path)?;
-        let mut settings = file.settings();
+    /// The room of a settings file or a preset, without its seats.
+    fn settings_of_room(&self) -> Result<Settings, SettingsError> {
+        let (mut settings, file) = super::starting_settings(self.config.as_deref(), self.preset)?;
         (settings.world, settings.max_players) = (self.world.unwrap_or(settings.world), 0);
         settings.threads = self.threads.or(settings.threads);
         settings.bots =
             self.snakes.map_or(Ok(settings.bots), |snakes| wanderers(snakes, settings.hunters))?;
-        file.check(&settings)?;
+        file.map_or_else(|| settings.check(), |file| file.check(&settings))?;
         Ok(settings)
     }
 
@@ -133,9 +134,9 @@ fn wanderers(snakes: u32, hunters: u32) -> Result<u32, SettingsError> {
 }
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
-    let settings = match &flags.config {
-        Some(path) => flags.settings_from(path)?,
-        None => flags.settings_for(flags.snakes.context("give `--snakes` or `--config`")?)?,
+    let settings = match flags.snakes.filter(|_| flags.config.is_none() && flags.preset.is_none()) {
+        Some(snakes) => flags.settings_for(snakes)?,
+        None => flags.settings_of_room()?,
     };
     let outcome = threads::pool_for(&settings)?.install(|| simulate(flags, &settings));
     Ok(if flags.json { super::write_json(io::stdout(), &outcome) } else { describe(&outcome) }?)

@@ -37,8 +37,10 @@ impl FromStr for AdminSecret {
 pub(super) fn router(secret: AdminSecret, requests: RoomRequests) -> Router {
     Router::new()
         .route("/admin/players", get(players))
-        .route("/admin/kick/{id}", post(|requests, id| remove(requests, id, Room::kick)))
-        .route("/admin/ban/{id}", post(|requests, id| remove(requests, id, Room::ban)))
+        .route("/admin/kick/{id}", post(|requests, id| act_on(requests, id, Room::kick)))
+        .route("/admin/ban/{id}", post(|requests, id| act_on(requests, id, Room::ban)))
+        .route("/admin/mute/{id}", post(|requests, id| act_on(requests, id, Room::mute)))
+        .route("/admin/unmute/{id}", post(|requests, id| act_on(requests, id, Room::unmute)))
         .route("/admin/drain", post(drain))
         .route_layer(from_fn_with_state(Arc::new(secret), guard))
         .with_state(requests)
@@ -60,7 +62,7 @@ async fn players(State(requests): State<RoomRequests>) -> Result<Json<Vec<Value>
     Ok(Json(players.iter().map(|player| player_json(player)).collect()))
 }
 
-async fn remove(
+async fn act_on(
     State(requests): State<RoomRequests>,
     Path(id): Path<u32>,
     how: fn(&mut Room, PlayerId) -> Result<(), ControlError>,

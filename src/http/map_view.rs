@@ -6,6 +6,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use krait_proto::Team;
+use krait_proto::attributes::EffectKind;
+use krait_proto::game::pellet_kind;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::message::bot_name;
 use serde::{Serialize, Serializer};
@@ -21,6 +24,8 @@ const STEPS_PER_SECOND: f32 = 60.0;
 /// With more snakes than this to be expected in the square, only players' heads are marked.
 const MOST_EXPECTED_FOR_BODIES: f32 = 1500.0;
 const MAX_SNAKES: usize = 2500;
+/// Of a game's own kinds.
+const MAX_PELLETS: usize = 1000;
 /// Along a body, beside the head and the tail.
 const POINTS_PER_BODY: usize = 14;
 /// Cells along a side of the density grid. Within this range a cell holds about 16 heads, to even out chance.
@@ -41,8 +46,12 @@ pub(super) struct MapView {
     density: Vec<u32>,
     /// Those in the square.
     heads: usize,
-    /// For each: 1 for a player or else 0, its skin, its radius, its count of points, then x and y of each point.
+    /// For each: 1 for a player or else 0, its skin, its radius, its team's colour or -1, a bit for each of its effects
+    /// (speed, shield, magnet), its count of points, then x and y of each point.
     snakes: Vec<i32>,
+    /// The x, y and kind of each pellet of a game's own kinds.
+    pellets: Vec<[i32; 3]>,
+    game: Option<GameView>,
     /// Best first.
     #[serde(serialize_with = "list_leaders")]
     leaders: TopTen<Leader>,
@@ -50,6 +59,36 @@ pub(super) struct MapView {
     steps: u32,
     #[serde(skip)]
     drawn: usize,
+}
+
+/// What a game has published.
+#[derive(Debug, Serialize)]
+struct GameView {
+    phase: String,
+    banner: String,
+    seconds_left: Option<u64>,
+    /// The name, colour and score of each.
+    teams: Vec<(&'static str, u32, u32)>,
+    /// The x, y and radius of where it is, and of where it is going.
+    boundary: Option<[[f32; 3]; 2]>,
+}
+
+impl GameView {
+    fn of(room: &Room) -> Option<Self> {
+        let (state, frame) = (room.game_state()?, room.frame());
+        let teams = (0..state.teams).map(Team).zip(state.team_scores);
+        let discs =
+            state.boundary.map(|boundary| [frame.tick() as f64, f64::INFINITY].map(|tick| boundary.at(tick)));
+        Some(Self {
+            phase: state.phase.clone(),
+            banner: state.banner.clone(),
+            seconds_left: state
+                .end_tick
+                .map(|end| end.saturating_sub(frame.tick()).div_ceil(frame.rules().tick_rate.into())),
+            teams: teams.map(|(team, score)| (team.name(), team.colour(), score)).collect(),
+            boundary: discs.map(|discs| discs.map(|disc| [disc.centre.x, disc.centre.y, disc.radius])),
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -95,14 +134,16 @@ impl MapView {
             heads: 0,
             density: vec![0; CELLS.1 * CELLS.1],
             // Filled first, so that the tick meets no page faults either.
-            snakes: emptied(vec![-1; MAX_SNAKES * (4 + 2 * (POINTS_PER_BODY + 2))]),
+            snakes: emptied(vec![-1; MAX_SNAKES * (6 + 2 * (POINTS_PER_BODY + 2))]),
+            pellets: Vec::with_capacity(MAX_PELLETS),
+            game: None,
             leaders: TopTen::default(),
             steps: 0,
             drawn: 0,
         }
     }
 
-    /// Does one tick's share, without allocating, and says whether that was the last.
+    /// Does one tick's share, allocating only for a game's state, and says whether that was the last.
     /// `age` is the time since the view was asked for.
     pub fn advance(&mut self, room: &Room, age: Duration) -> bool {
         let frame = room.frame();
@@ -112,6 +153,7 @@ impl MapView {
             self.cells = ((expected / 16.0).sqrt() as usize).clamp(CELLS.0, CELLS.1);
             self.cell_px = (self.side as usize).div_ceil(self.cells) as i32;
             self.density.truncate(self.cells * self.cells);
+            self.game = GameView::of(room);
         }
         let steps = self.steps..(self.steps + 1).max((age.as_secs_f32() * STEPS_PER_SECOND) as u32);
         self.steps = steps.end;
@@ -128,6 +170,13 @@ impl MapView {
             let band = Area { min: corner(0, rows.start), max: corner(self.cells, rows.end) - 1 };
             let counts = &mut self.density[rows.start as usize * self.cells..rows.end as usize * self.cells];
             frame.density(band, self.cells, counts);
+            if self.bodies && frame.pellets_of_kinds() > 0 {
+                frame.pellets_in(band, |pellet| {
+                    let kind = Some(pellet_kind(pellet.id))
+                        .filter(|&kind| kind > 0 && self.pellets.len() < MAX_PELLETS);
+                    self.pellets.extend(kind.map(|kind| [pellet.pixel().x, pellet.pixel().y, kind.into()]));
+                });
+            }
         }
         is_done
     }
@@ -151,7 +200,18 @@ impl MapView {
 
     fn draw(&mut self, frame: Frame, slot: u32) {
         let (snake, owner) = (frame.snake(slot), frame.owner(slot));
-        self.snakes.extend([owner.player.is_some().into(), owner.skin.into(), i32::from(snake.radius), 0]);
+        let (attributes, _) = frame.modifiers().attributes(slot);
+        let colour = attributes.team().map_or(-1, |team| team.colour() as i32);
+        let effects = EffectKind::ALL
+            .map(|kind| i32::from(attributes.effect(kind, frame.tick()).is_some()) << kind as u32);
+        self.snakes.extend([
+            owner.player.is_some().into(),
+            owner.skin.into(),
+            i32::from(snake.radius),
+            colour,
+            effects.iter().sum(),
+            0,
+        ]);
         let start = self.snakes.len();
         self.snakes.extend(snake.head.to_array());
         if self.bodies {
@@ -184,7 +244,7 @@ mod tests {
     fn room(bots: u32, world: u32) -> (Settings, Room) {
         let settings = Settings { bots, world, ..Settings::default() };
         let mut room =
-            Room::new(&settings, Credentials { key: ServerKey::generate(), token_key: None }, 1, 0);
+            Room::new(&settings, Credentials { key: ServerKey::generate(), token_key: None }, 1, 0, None);
         (0..20).for_each(|_| room.tick(Duration::ZERO, &mut |_| {}));
         (settings, room)
     }

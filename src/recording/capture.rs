@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use krait_proto::attributes::Attributes;
 use krait_proto::geometry::IVec2;
+use krait_proto::message::GameState;
 use krait_proto::{PelletId, PlayerId, SnakeId};
 
 use super::state::Condition;
@@ -55,11 +57,20 @@ pub(super) struct Capture {
     pub deaths: Vec<(u64, Death)>,
     pub joins: Vec<Arc<Player>>,
     pub departures: Vec<Departure>,
+    /// What a game has set on arrivals, or on others since the capture before.
+    pub attributes: Vec<(SnakeId, Attributes)>,
+    /// What it has published, if that has changed.
+    pub game: Option<GameState>,
 }
 
-/// For each slot, the generation and the next node's number as of the last capture that saw it alive.
+/// What the last capture saw.
 #[derive(Debug, Default)]
-pub(super) struct LastSeen(Vec<Option<(u16, u32)>>);
+pub(super) struct LastSeen {
+    tick: u64,
+    /// For each slot, the generation and the next node's number as of the last capture that saw it alive.
+    snakes: Vec<Option<(u16, u32)>>,
+    game: GameState,
+}
 
 impl Capture {
     /// Adds what happened in one tick. Call it for every tick.
@@ -78,7 +89,10 @@ impl Capture {
     }
 
     /// Adds where the snakes and the drifting pellets are. Call it once, for the capture's last tick.
-    pub fn add_positions(&mut self, frame: Frame, LastSeen(last_seen): &mut LastSeen) {
+    pub fn add_positions(&mut self, frame: Frame, game: Option<&GameState>, last: &mut LastSeen) {
+        self.game = game.filter(|&game| *game != last.game).cloned();
+        self.game.iter().for_each(|game| last.game.clone_from(game));
+        let (last_tick, last_seen) = (std::mem::replace(&mut last.tick, frame.tick()), &mut last.snakes);
         last_seen.resize(frame.slots() as usize, None);
         for slot in frame.living() {
             let snake = frame.snake(slot);
@@ -90,6 +104,10 @@ impl Capture {
                 .unwrap_or(0);
             if kept == 0 {
                 self.owners.push(frame.owner(slot));
+            }
+            let (attributes, set_in) = frame.modifiers().attributes(slot);
+            if set_in > if kept == 0 { 0 } else { last_tick } {
+                self.attributes.push((snake.id, attributes));
             }
             (kept..nodes.len()).for_each(|index| self.nodes.push(nodes[index]));
             let (score, radius, boosting) = (snake.score, snake.radius, snake.motion.boosting);
@@ -138,5 +156,7 @@ impl Capture {
         empty(&mut self.deaths, 256);
         empty(&mut self.joins, 256);
         empty(&mut self.departures, 256);
+        empty(&mut self.attributes, 0);
+        self.game = None;
     }
 }

@@ -9,6 +9,7 @@
 mod capture;
 mod deaths;
 mod error;
+mod game_coding;
 mod header;
 mod index;
 mod pellet_coding;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use krait_proto::bits::{BitReader, Malformed};
-use krait_proto::client::scene_builder::{NameCache, SceneBuilder};
+use krait_proto::client::scene_builder::{NameCache, SceneBuilder, fill_game_state};
 use krait_proto::client::{Leader, Scene};
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::rules::RulesExt;
@@ -16,7 +16,7 @@ use krait_proto::{Rules, SnakeId};
 use super::index::Index;
 use super::records::{Kind, Records};
 use super::state::{Snake, State};
-use super::{Death, ReadError, pellet_coding, snake_coding, spectator};
+use super::{Death, ReadError, game_coding, pellet_coding, snake_coding, spectator};
 
 /// An open recording. It reads no clock: to play it, seek a little further for each frame drawn.
 ///
@@ -58,7 +58,7 @@ impl<R: Read + Seek> Playback<R> {
         views[0].header.centre = IVec2::splat(rules.world as i32 / 2);
         views[0].header.view_segments = rules.min_segments;
         let mut playback = Self {
-            scene_builder: SceneBuilder::new(rules),
+            scene_builder: SceneBuilder::new(rules, records.has_game),
             records,
             index,
             position: Duration::ZERO,
@@ -131,7 +131,8 @@ impl<R: Read + Seek> Playback<R> {
     pub fn follow(&mut self, snake: Option<SnakeId>) {
         if std::mem::replace(&mut self.followed, snake) != snake {
             // Start afresh: pellets and smoothing are otherwise renewed only as time passes, which a pause stops.
-            (self.scene_builder, self.views_are_stale) = (SceneBuilder::new(self.rules()), true);
+            (self.scene_builder, self.views_are_stale) =
+                (SceneBuilder::new(self.rules(), self.records.has_game), true);
         }
     }
 
@@ -153,6 +154,8 @@ impl<R: Read + Seek> Playback<R> {
         }
         let (views, (ticks, share)) = (&self.views[..1 + usize::from(self.has_next)], self.ticks_played());
         self.scene_builder.build(views, ticks as f64 + share, &mut self.names, &mut self.scene);
+        let tick = (self.index.first_tick + ticks) as f64 + share;
+        fill_game_state(&self.past.game, tick, &self.index.header.rules, &mut self.scene.game);
         // A snake goes in the tick of its death, without waiting for the next frame.
         let dead = deaths_up_to(&self.index, self.tick()).take_while(|death| death.tick > self.past.tick);
         let mut dead: Vec<SnakeId> = dead.map(|death| death.victim.id).collect();
@@ -193,7 +196,7 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     fn read_next(&mut self) -> Result<(), ReadError> {
-        let nothing = State::default();
+        let (nothing, has_game) = (State::default(), self.records.has_game);
         while let Some(record) = self.records.next()? {
             let before = match record.kind {
                 Some(Kind::Keyframe) => &nothing,
@@ -203,7 +206,9 @@ impl<R: Read + Seek> Playback<R> {
             if !(self.past.tick..=self.index.last_tick).contains(&record.tick) {
                 break;
             }
-            read_frame(before, record.body, &mut self.next).map_err(|problem| record.damaged(problem))?;
+            let game_tick = has_game.then_some(record.tick - self.index.first_tick);
+            read_frame(before, record.body, game_tick, &mut self.next)
+                .map_err(|problem| record.damaged(problem))?;
             (self.next.tick, self.has_next) = (record.tick, true);
             return Ok(());
         }
@@ -252,12 +257,13 @@ impl<R: Read + Seek> Playback<R> {
     }
 }
 
-/// Fills all of `now` but its tick.
-fn read_frame(before: &State, body: &[u8], now: &mut State) -> Result<(), Malformed> {
+/// Fills all of `now` but its tick. A frame that has a game's part needs `game_tick`, which counts from the start.
+fn read_frame(before: &State, body: &[u8], game_tick: Option<u64>, now: &mut State) -> Result<(), Malformed> {
     let bits = &mut BitReader::new(body);
     now.clear();
     snake_coding::read(before, bits, now)?;
-    pellet_coding::read(&before.pellets, bits, &mut now.pellets)
+    pellet_coding::read(&before.pellets, bits, &mut now.pellets)?;
+    game_tick.map_or(Ok(()), |tick| game_coding::read(before, tick, bits, now))
 }
 
 /// Latest first.

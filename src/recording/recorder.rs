@@ -56,13 +56,17 @@ impl Recorder {
         // The only pass over all the pellets on this thread.
         let pellets =
             frame.pellets().map(|pellet| Pellet { at: pellet.resting(), id: pellet.id, worth: pellet.worth });
-        let mut writer =
-            Writer::new(&Header { started_unix_s, rules: rules.clone() }, frame.tick(), pellets)?;
+        let mut writer = Writer::new(
+            &Header { started_unix_s, rules: rules.clone() },
+            frame.tick(),
+            room.game_state().is_some(),
+            pellets,
+        )?;
 
         let mut last_seen = LastSeen::default();
         let joins = room.players().cloned().map(Arc::new).collect();
         let mut first = Capture { tick: frame.tick(), joins, ..Capture::default() };
-        first.add_positions(frame, &mut last_seen);
+        first.add_positions(frame, room.game_state(), &mut last_seen);
         writer.encode(&first)?;
 
         let ticks_per_frame = u32::from(rules.ticks_per_snapshot);
@@ -112,7 +116,7 @@ impl Recorder {
         self.outcome.try_recv().unwrap_or(Ok(()))?;
         self.spares.extend(self.emptied.try_iter());
         let spare = self.spares.pop().ok_or(RecordError::TooSlow)?;
-        self.capture.add_positions(frame, &mut self.last_seen);
+        self.capture.add_positions(frame, room.game_state(), &mut self.last_seen);
         // If the writer has just failed, the next frame hears why.
         let _ = self.filled.send(std::mem::replace(&mut self.capture, Capture { tick, ..spare }));
         Ok(())

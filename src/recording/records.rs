@@ -13,8 +13,8 @@ use krait_proto::bits::Malformed;
 
 use super::{ReadError, RecordError};
 
-/// The format that this build writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+/// The newest format that this build reads, and the one that it writes for a room with a game. Any other gets 1.
+pub const VERSION: u32 = 2;
 
 const SIGNATURE: &[u8; 8] = b"KRAITREC";
 const PREAMBLE_BYTES: usize = 16;
@@ -45,8 +45,9 @@ fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     std::array::from_fn(|index| bytes[at + index])
 }
 
-pub(super) fn preamble() -> Vec<u8> {
-    let mut out = [&SIGNATURE[..], &VERSION.to_le_bytes()].concat();
+pub(super) fn preamble(has_game: bool) -> Vec<u8> {
+    let version: u32 = if has_game { VERSION } else { 1 };
+    let mut out = [&SIGNATURE[..], &version.to_le_bytes()].concat();
     seal(&mut out, 0);
     out
 }
@@ -85,11 +86,14 @@ pub(super) struct Records<R> {
     source: BufReader<R>,
     offset: u64,
     bytes: Vec<u8>,
+    /// Whether the file is of version 2.
+    pub has_game: bool,
 }
 
 impl<R: Read + Seek> Records<R> {
     pub fn open(source: R) -> Result<Self, ReadError> {
-        let mut records = Self { source: BufReader::new(source), offset: 0, bytes: Vec::new() };
+        let mut records =
+            Self { source: BufReader::new(source), offset: 0, bytes: Vec::new(), has_game: false };
         records.seek(0)?;
         let whole = records.fill(PREAMBLE_BYTES)?;
         let bytes = &records.bytes;
@@ -103,7 +107,7 @@ impl<R: Read + Seek> Records<R> {
             version if version == 0 || !is_sealed(bytes) => {
                 Err(ReadError::Damaged { offset: 0, problem: "its version fails the checksum" })
             }
-            VERSION => Ok(records),
+            version @ ..=VERSION => Ok(Self { has_game: version == 2, ..records }),
             version => Err(ReadError::Newer(version)),
         }
     }

@@ -99,7 +99,14 @@ pub(super) fn read(before: &State, bits: &mut BitReader, now: &mut State) -> Res
         }
         let tail = in_bounds(bits.offset(14)?)?;
         let start = [tail, in_bounds(tail + bits.offset(3)?)?];
-        let snake = Snake { named, skin, condition: Condition::default(), head: tail, nodes: 0..0 };
+        let snake = Snake {
+            named,
+            skin,
+            condition: Condition::default(),
+            head: tail,
+            nodes: 0..0,
+            attributes: Default::default(),
+        };
         read_front(snake, &start, bits.number(5)?, bits, now)?;
     }
     now.snakes.sort_by_key(|snake| snake.named.id.slot);

@@ -41,6 +41,7 @@ pub(super) fn fill_view(state: &State, other: Option<&State>, sight: Area, view:
                 boosting: snake.condition.boosting,
                 ghost: snake.condition.ghost,
                 tick,
+                attributes: snake.attributes,
                 nodes: start as u32..view.nodes.len() as u32,
                 ..SeenSnake::default()
             });

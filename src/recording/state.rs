@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use krait_proto::attributes::Attributes;
 use krait_proto::bits::{BitReader, BitWriter, Malformed};
 use krait_proto::client::Identity;
 use krait_proto::geometry::IVec2;
-use krait_proto::message::{Who, bot_name};
+use krait_proto::message::{GameState, Who, bot_name};
 use krait_proto::{Name, PlayerId, SnakeId};
 
 use super::pellet_list::PelletList;
@@ -94,6 +95,8 @@ pub(super) struct Snake {
     pub head: IVec2,
     /// Its part of the state's nodes; at least two.
     pub nodes: Range<u32>,
+    /// Its effects are timed from the start of the recording.
+    pub attributes: Attributes,
 }
 
 /// Distances are in pixels.
@@ -104,6 +107,7 @@ pub(super) struct State {
     pub snakes: Vec<Snake>,
     pub nodes: Vec<IVec2>,
     pub pellets: PelletList,
+    pub game: Arc<GameState>,
 }
 
 impl State {

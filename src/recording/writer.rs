@@ -13,6 +13,7 @@ use krait_proto::{Cause, Name, PlayerId};
 use super::RecordError;
 use super::capture::Capture;
 use super::deaths::StoredDeath;
+use super::game_coding::GameMirror;
 use super::header::Header;
 use super::pellet_mirror::PelletMirror;
 use super::records::{self, Kind};
@@ -29,6 +30,8 @@ pub(super) struct Writer {
     /// As of the last frame.
     snakes: SnakeMirror,
     pellets: PelletMirror,
+    /// `None` without a game.
+    game: Option<GameMirror>,
     names: Names,
     ticks_per_keyframe: u64,
     next_keyframe: KeyframeWait,
@@ -60,13 +63,15 @@ impl Writer {
     pub fn new(
         header: &Header,
         tick: u64,
+        has_game: bool,
         pellets: impl Iterator<Item = Pellet>,
     ) -> Result<Self, RecordError> {
-        let mut unwritten = records::preamble();
+        let mut unwritten = records::preamble(has_game);
         records::append(Kind::Header, tick, &header.encode(), &mut unwritten)?;
         Ok(Self {
             snakes: SnakeMirror::default(),
             pellets: PelletMirror::new(header.rules.world, pellets),
+            game: has_game.then(GameMirror::default),
             names: Names::default(),
             ticks_per_keyframe: header.rules.ticks(KEYFRAME_MS).into(),
             next_keyframe: KeyframeWait::default(),
@@ -89,6 +94,7 @@ impl Writer {
 
         self.snakes.advance(capture, |who| self.names.name(who), &mut self.bits)?;
         self.pellets.advance(&capture.pellet_changes, &capture.drifting, &mut self.bits)?;
+        self.game.iter_mut().for_each(|game| game.advance(capture, &mut self.bits));
         for departure in &capture.departures {
             self.names.0.remove(&departure.player);
         }
@@ -102,6 +108,7 @@ impl Writer {
         self.bits.clear();
         self.snakes.write_keyframe(&mut self.bits);
         self.pellets.write_keyframe(&mut self.bits);
+        self.game.iter().for_each(|game| game.write_keyframe(capture.tick, &mut self.bits));
         self.next_keyframe = KeyframeWait {
             tick: capture.tick + self.ticks_per_keyframe,
             bytes: DELTA_BYTES_PER_KEYFRAME_BYTE * self.bits.len_bits() / 8,
@@ -133,6 +140,7 @@ impl Writer {
             cause: death.cause,
             score: death.score,
             at: death.at,
+            cause_text: death.cause_text.to_owned(),
         }));
         for departure in &capture.departures {
             let snake = self.snakes.of_player(departure.player);
@@ -146,6 +154,7 @@ impl Writer {
                     cause: Cause::Left,
                     score: snake.condition.score,
                     at: snake.head,
+                    cause_text: String::new(),
                 });
             }
         }

@@ -51,6 +51,11 @@ impl Viewer {
         Self { camera, verify, sent }
     }
 
+    #[inline]
+    pub fn version(&self) -> Version {
+        if matches!(self.sent, Sent::One(_)) { Version::One } else { Version::Two }
+    }
+
     /// The first step in loading what its next snapshot needs.
     #[inline]
     pub fn prefetch_baselines(&self) {

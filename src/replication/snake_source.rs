@@ -1,6 +1,7 @@
 //! A frame's snakes, as the snapshot encoders read them.
 
 use krait_proto::PlayerId;
+use krait_proto::attributes::Attributes;
 use krait_proto::geometry::FINE_BITS;
 use krait_proto::snapshot::{SnakeRef, SnakeSource, v2};
 
@@ -28,5 +29,10 @@ impl v2::Source for Frame<'_> {
     fn intent(&self, slot: u32) -> v2::Intent {
         let snake = Frame::snake(*self, slot);
         v2::Intent::of(snake.motion, snake.steering, self.rules().steering)
+    }
+
+    #[inline]
+    fn attributes(&self, slot: u32) -> (Attributes, u64) {
+        self.modifiers().attributes(slot)
     }
 }

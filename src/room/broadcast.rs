@@ -131,8 +131,9 @@ impl EncodeWorker {
         let &Shared { frame, pellets, seats, hud, now, thin } = shared;
         let (seat, slot) = (connection.seat, connection.state.slot);
         let to_follow = || {
-            let watched = seats.get(seat).and_then(|seat| seat.watching).filter(|&id| frame.holds(id));
-            watched.or_else(|| hud.leader(frame).filter(|_| slot.is_none()))
+            let seat = seats.get(seat)?;
+            let watched = seat.watching.filter(|&id| frame.holds(id));
+            watched.or_else(|| hud.leader(frame).filter(|_| slot.is_none() || seat.state.held))
         };
         let mut header = connection.state.viewer.camera.aim(frame, slot, to_follow);
         header.inputs_ahead = inputs_ahead;

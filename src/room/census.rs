@@ -35,7 +35,7 @@ pub(crate) struct LinkHealth {
 
 impl Census {
     pub(super) fn of(room: &Room, next_seat: &mut usize) -> Self {
-        let (frame, seats) = (room.frame(), room.players.seats());
+        let (frame, seats) = (room.frame(), &room.players.seats);
         let tries = SEATS_PER_TICK.min(seats.players() + seats.spectators());
         let mut links = (0..tries).filter_map(|_| {
             *next_seat = seats.after(*next_seat);

@@ -9,6 +9,9 @@ pub(super) struct Client {
     pub slot: Option<u32>,
     /// Snapshots that have fallen due on this connection.
     pub turns: u32,
+    /// The revision of the game's state that it has been sent, and how many of the room's lines of chat.
+    pub game_revision: u64,
+    pub chat_lines: u64,
     pub viewer: Viewer,
 }
 

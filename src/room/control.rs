@@ -7,7 +7,9 @@ use krait_proto::message::{MAX_CUSTOM_BYTES, ToClient};
 use krait_proto::token::BootId;
 use krait_proto::transport::{Reason, ServerPublicKey};
 
+use super::client::Clients;
 use super::gate::MAX_BANS;
+use super::players::Players;
 use super::{Event, Player, Room, Strain};
 
 /// A game may fill half of a link's queue, which leaves room for the messages that must arrive.
@@ -26,8 +28,8 @@ pub enum ControlError {
     /// Too much is already waiting to be sent to that player.
     #[error("the player's queue of messages is full")]
     QueueFull,
-    /// The list of bans is full.
-    #[error("the room holds its limit of {MAX_BANS} bans")]
+    /// The list of bans is full, or that of mutes.
+    #[error("the room holds its limit of {MAX_BANS} bans or mutes")]
     TooManyBans,
 }
 
@@ -39,18 +41,7 @@ impl Room {
 
     /// Sends a player's client a message of the game's own, of at most 480 B. It arrives once and in order.
     pub fn send(&mut self, player: PlayerId, bytes: &[u8]) -> Result<(), ControlError> {
-        if bytes.len() > MAX_CUSTOM_BYTES {
-            return Err(ControlError::TooLong);
-        }
-        let id = self.players.seats().get(self.seat_of(player)?).and_then(|seat| seat.connection());
-        let connection =
-            id.and_then(|id| self.network.get_mut(id)).filter(|connection| !connection.is_swamped());
-        let connection = connection.ok_or(ControlError::NoSuchPlayer(player))?;
-        if connection.queued_bytes() > MAX_QUEUED_BYTES {
-            return Err(ControlError::QueueFull);
-        }
-        let message = ToClient::Custom(bytes.to_vec());
-        connection.queue(message.encode(&mut self.players.codec)).map_err(|_| ControlError::QueueFull)
+        send(player, bytes, &mut self.players, &mut self.network)
     }
 
     /// Removes a player, who may join again.
@@ -63,15 +54,35 @@ impl Room {
     /// (for IPv6, its /64).
     pub fn ban(&mut self, player: PlayerId) -> Result<(), ControlError> {
         let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
-        if !self.players.gate.ban(&who) {
+        if !self.players.gate.banned.insert(&who) {
             return Err(ControlError::TooManyBans);
         }
         self.players.dismiss(self.seat_of(player)?, Reason::Banned, &mut self.network, &mut self.simulation);
         Ok(())
     }
 
+    /// Keeps a player from chatting until they are unmuted or the server stops. It holds if they come back, as a ban does.
+    pub fn mute(&mut self, player: PlayerId) -> Result<(), ControlError> {
+        let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
+        if !self.players.gate.muted.insert(&who) {
+            return Err(ControlError::TooManyBans);
+        }
+        self.players.update_state(self.seat_of(player)?, &mut self.network, |state| state.may_chat = false);
+        Ok(())
+    }
+
+    /// Lets a player chat again, if the room has chat.
+    pub fn unmute(&mut self, player: PlayerId) -> Result<(), ControlError> {
+        let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
+        self.players.gate.muted.remove(&who);
+        let has_chat = self.players.chat_interval.is_some();
+        self.players
+            .update_state(self.seat_of(player)?, &mut self.network, |state| state.may_chat = has_chat);
+        Ok(())
+    }
+
     fn seat_of(&self, player: PlayerId) -> Result<usize, ControlError> {
-        self.players.seats().find(player).ok_or(ControlError::NoSuchPlayer(player))
+        self.players.seats.find(player).ok_or(ControlError::NoSuchPlayer(player))
     }
 
     /// Refuses newcomers from now on. The server stops when its last player has left.
@@ -101,30 +112,50 @@ impl Room {
 
     /// How many seats players hold, counting those kept for a return.
     pub fn player_count(&self) -> usize {
-        self.players.seats().players()
+        self.players.seats.players()
     }
 
     /// How many seats spectators hold.
     pub fn spectator_count(&self) -> usize {
-        self.players.seats().spectators()
+        self.players.seats.spectators()
     }
 
     /// Everyone who holds a seat.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
-        self.players.seats().iter().map(|(_, seat)| &*seat.player)
+        self.players.seats.iter().map(|(_, seat)| &*seat.player)
     }
 
     /// The player or spectator with this id, while they hold a seat.
     pub fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.players.seats().player(id).map(|player| &**player)
+        self.players.seats.player(id).map(|player| &**player)
     }
 
     /// A handle that another thread can keep, without a copy of the name.
     pub(crate) fn share_player(&self, id: PlayerId) -> Option<Arc<Player>> {
-        self.players.seats().player(id).cloned()
+        self.players.seats.player(id).cloned()
     }
 
     pub(crate) fn share_players(&self) -> Vec<Arc<Player>> {
-        self.players.seats().iter().map(|(_, seat)| seat.player.clone()).collect()
+        self.players.seats.iter().map(|(_, seat)| seat.player.clone()).collect()
     }
+}
+
+/// See [`Room::send`].
+pub(super) fn send(
+    player: PlayerId,
+    bytes: &[u8],
+    players: &mut Players,
+    clients: &mut Clients,
+) -> Result<(), ControlError> {
+    if bytes.len() > MAX_CUSTOM_BYTES {
+        return Err(ControlError::TooLong);
+    }
+    let id = players.seats.find(player).and_then(|number| players.seats.get(number)?.connection());
+    let connection = id.and_then(|id| clients.get_mut(id)).filter(|connection| !connection.is_swamped());
+    let connection = connection.ok_or(ControlError::NoSuchPlayer(player))?;
+    if connection.queued_bytes() > MAX_QUEUED_BYTES {
+        return Err(ControlError::QueueFull);
+    }
+    let message = ToClient::Custom(bytes.to_vec());
+    connection.queue(message.encode(&mut players.codec)).map_err(|_| ControlError::QueueFull)
 }

@@ -45,4 +45,7 @@ pub enum Event {
     /// `player`'s client sent a message of the game's own.
     #[non_exhaustive]
     Message { player: Arc<Player>, bytes: Vec<u8> },
+    /// `player` said `text`, and the room passed it on: to their team if `team_only`, or else to everyone.
+    #[non_exhaustive]
+    Chat { player: Arc<Player>, team_only: bool, text: String },
 }

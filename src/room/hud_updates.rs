@@ -1,14 +1,18 @@
-//! What a client shows over the arena, and can do without: the leaderboard, the minimap and deaths in their view.
+//! What a client shows over the arena, and can wait for: the leaderboard, the minimap, deaths in their view, a game's
+//! state and chat.
 
 use std::collections::VecDeque;
 
-use krait_proto::SnakeId;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::message::{Codec, Impact, MINIMAP_SIDE, Minimap, Obituary, Pixel, Standings, ToClient};
 use krait_proto::rules::RulesExt;
+use krait_proto::snapshot::Version;
+use krait_proto::{Cause, SnakeId};
 
 use super::Traffic;
+use super::chat::ChatLog;
 use super::client::ClientConnection;
+use super::published::Published;
 use super::seats::Seats;
 use crate::settings::Settings;
 use crate::sim::world::Death;
@@ -20,6 +24,8 @@ const MAX_BACKLOG_BYTES: usize = 1024;
 const MAX_OBITUARIES: usize = 1;
 
 pub(super) struct HudUpdates {
+    pub game: Published,
+    pub chat: ChatLog,
     ranking: Ranking,
     /// As a message.
     minimap: Vec<u8>,
@@ -37,6 +43,8 @@ impl HudUpdates {
     pub fn new(settings: &Settings) -> Self {
         let turns = |ms: u32| settings.rules.ticks(ms).div_ceil(settings.rules.ticks_per_snapshot.into());
         Self {
+            game: Published::default(),
+            chat: ChatLog::default(),
             ranking: Ranking::default(),
             minimap: Vec::new(),
             deaths: VecDeque::new(),
@@ -85,7 +93,11 @@ impl HudUpdates {
         }
         let (seat, slot, turns) = (connection.seat, connection.state.slot, connection.state.turns);
         let is_due = |period: u32| turns == 0 || (turns + seat as u32 / 3).is_multiple_of(period);
-        let sight = connection.state.viewer.camera.sight();
+        let (sight, version) = (connection.state.viewer.camera.sight(), connection.state.viewer.version());
+        if version != Version::One {
+            self.game.deliver(connection, is_due(self.leaderboard_turns));
+            self.chat.deliver(connection, seats);
+        }
         let mut send =
             |message: &[u8]| if connection.queue(message).is_ok() { 8 * message.len() as u64 } else { 0 };
 
@@ -103,7 +115,7 @@ impl HudUpdates {
         let is_seen =
             |death: &Death| sight.is_some_and(|sight| sight.contains(death.at)) && is_bystander(death);
         for (tick, death) in self.deaths.iter().filter(|(_, death)| is_seen(death)).take(MAX_OBITUARIES) {
-            news_of(death, *tick).iter().for_each(|message| _ = send(message.encode(codec)));
+            news_of(death, *tick, version).for_each(|message| _ = send(message.encode(codec)));
         }
     }
 
@@ -125,14 +137,19 @@ impl HudUpdates {
     }
 }
 
-/// What clients are told of a death in `tick`.
-pub(super) fn news_of(death: &Death, tick: u64) -> [ToClient; 2] {
-    let &Death { victim, killer, cause, score, at, contact } = death;
+/// What a client is told of a death in `tick`.
+pub(super) fn news_of(death: &Death, tick: u64, version: Version) -> impl Iterator<Item = ToClient> + use<> {
+    let &Death { victim, killer, cause, score, at, contact, cause_text } = death;
     let [head, contact] = [at, contact].map(|at| Pixel { x: at.x.max(0) as u32, y: at.y.max(0) as u32 });
-    [
-        ToClient::Impact(Impact { head, contact }),
-        ToClient::Obituary(Obituary { tick, victim, killer, cause, score }),
-    ]
+    // Version 1 has no causes of a game's, and these are the nearest.
+    let cause = match (cause, version) {
+        (Cause::Boundary, Version::One) => Cause::Wall,
+        (Cause::Game, Version::One) => Cause::Left,
+        _ => cause,
+    };
+    let text = (cause == Cause::Game).then(|| ToClient::CauseText(cause_text.to_owned()));
+    let impact = ToClient::Impact(Impact { head, contact });
+    text.into_iter().chain([impact, ToClient::Obituary(Obituary { tick, victim, killer, cause, score })])
 }
 
 fn minimap(frame: Frame) -> Minimap {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use krait_proto::transport::Route;
 
+use super::game::{Arena, Game};
 use super::{Counters, Credentials, Room};
 use crate::net::Arrivals;
 use crate::settings::Settings;
@@ -29,7 +30,16 @@ pub struct Occupancy {
 impl InMemoryRoom {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
     pub fn new(settings: &Settings, credentials: Credentials, seed: u64, start_tick: u64) -> Self {
-        let room = Room::new(settings, credentials, seed, start_tick);
+        let room = Room::new(settings, credentials, seed, start_tick, None);
+        Self::around(room)
+    }
+
+    /// The same with a game, from tick 0.
+    pub fn with_game(settings: &Settings, credentials: Credentials, seed: u64, game: Box<dyn Game>) -> Self {
+        Self::around(Room::new(settings, credentials, seed, 0, Some(game)))
+    }
+
+    fn around(room: Room) -> Self {
         Self { arrivals: [room.network.new_arrivals()], room }
     }
 
@@ -41,10 +51,20 @@ impl InMemoryRoom {
 
     /// Runs the key exchanges that are due, and plays a tick.
     pub fn tick(&mut self, now: Duration) {
+        self.tick_with(now, |_, _| {});
+    }
+
+    /// The same, with `command` called just before the game's own [`Game::tick`], if there is a game.
+    pub fn tick_with(&mut self, now: Duration, command: impl FnOnce(&mut dyn Game, &mut Arena)) {
         while let Some(exchange) = self.room.network.start_exchange() {
             self.room.network.finish_exchange(now, exchange.run());
         }
-        self.room.tick(now, &mut |_| {});
+        self.room.tick_with(now, &mut |_| {}, command);
+    }
+
+    /// The room's game.
+    pub fn game(&self) -> Option<&dyn Game> {
+        self.room.host.as_ref().map(|host| &*host.game)
     }
 
     /// Takes the datagrams that the room has made since the last call, shard by shard in no fixed order.
@@ -102,7 +122,7 @@ impl InMemoryRoom {
         };
         self.room
             .players
-            .seats()
+            .seats
             .iter()
             .map(move |(_, seat)| seat.connection().and_then(occupancy).unwrap_or_default())
     }

@@ -19,6 +19,16 @@ pub(super) struct Life {
 }
 
 impl Life {
+    /// Forgets the last round.
+    pub fn start_round(&mut self) {
+        (self.kills, self.respawn_tick) = (0, 0);
+    }
+
+    /// Ends the wait for a snake. [`RespawnQueue::forget_served`] must follow.
+    pub fn begin(&mut self) {
+        (self.wants_respawn, self.death) = (false, None);
+    }
+
     pub fn end(&mut self, death: Death, frame: Frame) {
         let delay_ticks = frame.rules().ticks(frame.rules().respawn_delay_ms);
         (self.respawn_tick, self.death) =
@@ -44,6 +54,17 @@ impl RespawnQueue {
 
     pub fn cancel(&mut self, number: usize) {
         self.waiting.retain(|&waiting| waiting != number);
+    }
+
+    /// Those who have waited long enough, for a game to decide on.
+    pub fn due(&self, seats: &Seats, tick: u64) -> impl Iterator<Item = usize> {
+        let is_due =
+            move |&number: &usize| seats.get(number).is_some_and(|seat| tick >= seat.life.respawn_tick);
+        self.waiting.iter().copied().filter(is_due)
+    }
+
+    pub fn forget_served(&mut self, seats: &Seats) {
+        self.waiting.retain(|&number| seats.get(number).is_some_and(|seat| seat.life.wants_respawn));
     }
 
     /// Gives a snake to each who has waited long enough.

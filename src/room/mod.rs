@@ -2,20 +2,25 @@
 
 mod broadcast;
 mod census;
+mod chat;
 mod client;
 mod control;
 mod counters;
 mod event;
+pub mod game;
 mod gate;
 mod hud_updates;
 mod in_memory;
 mod lives;
 mod load_shedder;
 mod players;
+mod published;
 mod seats;
 
 use std::time::Duration;
 
+use krait_proto::message::{ChatLine, GameState, Say};
+use krait_proto::text::{MAX_CHAT_CHARS, make_plain};
 use krait_proto::transport::Reason;
 
 pub(crate) use census::Census;
@@ -33,6 +38,7 @@ use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
 use broadcast::Broadcaster;
 use client::Client;
+use game::{Arena, Game, Host, RoomParts};
 use hud_updates::HudUpdates;
 use load_shedder::LoadShedder;
 use players::Players;
@@ -45,29 +51,52 @@ pub struct Room {
     hud: HudUpdates,
     broadcaster: Broadcaster,
     shedder: LoadShedder,
+    /// `None` without a game.
+    host: Option<Host>,
 }
 
 impl Room {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
-    pub(crate) fn new(settings: &Settings, credentials: Credentials, seed: u64, start_tick: u64) -> Self {
-        let simulation = Simulation::new(settings, seed, start_tick);
+    pub(crate) fn new(
+        settings: &Settings,
+        credentials: Credentials,
+        seed: u64,
+        start_tick: u64,
+        game: Option<Box<dyn Game>>,
+    ) -> Self {
+        let make = if game.is_some() { Simulation::for_game } else { Simulation::new };
+        let mut simulation = make(settings, seed, start_tick);
+        let mut players = Players::new(settings, &credentials, simulation.bots());
+        let (mut network, mut hud) = (Network::new(settings, credentials.key), HudUpdates::new(settings));
+        let broadcaster = Broadcaster::new(simulation.world.frame());
+        let parts = RoomParts::of(&mut simulation, &mut players, &mut network, &mut hud);
+        let host = game.map(|game| Host::start(game, settings, seed, parts));
         Self {
-            players: Players::new(settings, &credentials, simulation.bots()),
-            network: Network::new(settings, credentials.key),
-            hud: HudUpdates::new(settings),
-            broadcaster: Broadcaster::new(simulation.world.frame()),
-            shedder: LoadShedder::new(settings.rules.tick_rate),
             simulation,
+            players,
+            network,
+            hud,
+            broadcaster,
+            shedder: LoadShedder::new(settings.rules.tick_rate),
+            host,
         }
     }
 
     /// Takes in datagrams. Whatever they hold, it cannot fail: a bad one is counted and dropped.
     pub(crate) fn receive(&mut self, now: Duration, arrivals: &mut [Arrivals]) {
-        let Self { simulation, players, network, shedder, .. } = self;
+        let Self { simulation, players, network, hud, shedder, host, .. } = self;
         network.receive((now, simulation.world.tick()), arrivals, |network, notice| match notice {
-            Notice::Connected(new) => {
-                players.admit(new, shedder.strain() == Strain::Busy, network, simulation)
-            }
+            Notice::Connected(new) => players.admit(
+                new,
+                shedder.strain() == Strain::Busy,
+                network,
+                simulation,
+                |player, players, network, simulation| {
+                    host.as_mut().map_or(Ok(()), |host| {
+                        host.admit(player, RoomParts::of(simulation, players, network, hud))
+                    })
+                },
+            ),
             Notice::Messages(id) => players.read_messages(id, network, simulation),
             Notice::BadInputs(id) => players.expel(id, network, simulation),
         });
@@ -75,18 +104,35 @@ impl Room {
 
     /// Plays one tick on what has been received, and seals its snapshots. `lap` hears of each phase as it ends.
     pub(crate) fn tick(&mut self, now: Duration, lap: &mut impl FnMut(Phase)) {
+        self.tick_with(now, lap, |_, _| {});
+    }
+
+    /// `command` is called with the game, if there is one.
+    fn tick_with(
+        &mut self,
+        now: Duration,
+        lap: &mut impl FnMut(Phase),
+        command: impl FnOnce(&mut dyn Game, &mut Arena),
+    ) {
         self.apply_inputs(now);
         lap(Phase::Receive);
-        let Self { simulation, players, network, hud, broadcaster, shedder } = self;
-        simulation.world.prepare_for(network.connections());
-        simulation.step(lap);
-        players.respawn(simulation);
+        self.simulation.world.prepare_for(self.network.connections());
+        self.simulation.step(lap);
+        if self.host.is_none() {
+            self.players.respawn(&mut self.simulation);
+        }
         lap(Phase::Spawns);
+        self.pass_on_chat(now);
+        let Self { simulation, players, network, hud, broadcaster, shedder, host } = self;
         let frame = simulation.world.frame();
-        players.announce_deaths(frame, network);
-        hud.update(frame, players.seats());
+        frame.deaths().iter().for_each(|death| players.announce_death(death, frame, network));
+        if let Some(host) = host {
+            host.play(RoomParts::of(simulation, players, network, hud), lap, command);
+        }
+        let frame = simulation.world.frame();
+        hud.update(frame, &players.seats);
         lap(Phase::Announce);
-        broadcaster.send_snapshots(frame, players.seats(), hud, shedder.strain(), network);
+        broadcaster.send_snapshots(frame, &players.seats, hud, shedder.strain(), network);
         players.drop_connections(broadcaster.ended(), network, simulation);
         lap(Phase::Replicate);
     }
@@ -95,10 +141,41 @@ impl Room {
         let Self { simulation, players, network, .. } = self;
         let rules = simulation.world.rules().clone();
         network.start_tick(now, simulation.world.tick() + 1, &rules, |seat, input| {
-            let Some(slot) = players.seats().slot_of(seat) else { return };
+            let Some(slot) = players.seats.slot_of(seat) else { return };
             simulation.world.steer(slot, input.steering);
             input.claim.into_iter().for_each(|pellet| simulation.world.claim(slot, pellet));
         });
+    }
+
+    fn pass_on_chat(&mut self, now: Duration) {
+        let Self { simulation, players, network, hud, host, .. } = self;
+        for (player, Say { team_only, mut text }) in std::mem::take(&mut players.said) {
+            if let Some(host) = host {
+                let parts = RoomParts::of(simulation, players, network, hud);
+                text =
+                    make_plain(&host.filter_chat(&player, text, parts).unwrap_or_default(), MAX_CHAT_CHARS);
+            }
+            let Some(number) = players.seats.find(player.id).filter(|_| !text.is_empty()) else { continue };
+            let team = players.seats.get(number).and_then(|seat| seat.state.team).filter(|_| team_only);
+            let line = ChatLine {
+                player: Some(player.id),
+                name: player.name.to_string(),
+                team_only,
+                text: text.clone(),
+            };
+            if team_only && team.is_none() {
+                players.tell(number, &chat::notice("You have no team."), network);
+            } else if hud.chat.post(line, team, now, &mut players.codec) {
+                players.events.push(Event::Chat { player, team_only, text });
+            } else {
+                players.tell(number, &chat::notice("The chat is too busy. Try again."), network);
+            }
+        }
+    }
+
+    /// What its game has published, if it has one.
+    pub(crate) fn game_state(&self) -> Option<&GameState> {
+        self.host.as_ref().map(|_| &self.hud.game.state)
     }
 
     /// The world after the last tick.
@@ -123,13 +200,17 @@ impl Room {
 
     /// Forgets the oldest events, which have been handed out. Call it after each tick, or they pile up.
     pub(crate) fn retire_events(&mut self, count: usize) {
-        self.players.events.drain(..count);
+        let Self { simulation, players, network, hud, host, .. } = self;
+        if let Some(host) = host {
+            host.note_retiring(count, RoomParts::of(simulation, players, network, hud));
+        }
+        players.events.drain(..count);
     }
 
     /// Says goodbye to everyone, and refuses newcomers.
     pub(crate) fn close(&mut self) {
         self.drain();
-        for seat in Vec::from_iter(self.players.seats().iter().map(|(number, _)| number)) {
+        for seat in Vec::from_iter(self.players.seats.iter().map(|(number, _)| number)) {
             self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.simulation);
         }
     }

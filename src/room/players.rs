@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use krait_proto::bits::Malformed;
 use krait_proto::message::{
-    Codec, Join, MAX_CUSTOM_BYTES, PlayerName, ResumeKey, SKINS, ToClient, ToServer, Welcome, Who,
+    Codec, Join, MAX_CUSTOM_BYTES, PlayerName, ResumeKey, SKINS, Say, SeatState, ToClient, ToServer, Welcome,
+    Who,
 };
 use krait_proto::snapshot::Version;
+use krait_proto::text::{MAX_CHAT_CHARS, make_plain};
 use krait_proto::transport::{ConnectionId, Reason, random_bytes};
 use krait_proto::{PlayerId, Role};
 use subtle::ConstantTimeEq;
 
+use super::chat::{self, Allowance};
 use super::client::{Client, Clients};
-use super::gate::{Credentials, Gate};
+use super::gate::{Candidate, Credentials, Gate};
 use super::hud_updates::news_of;
 use super::lives::{Life, RespawnQueue};
 use super::seats::{Presence, Seat, Seats};
@@ -47,8 +50,12 @@ pub(super) struct Players {
     pub events: Vec<Event>,
     pub admissions: Admissions,
     pub codec: Codec,
-    seats: Seats,
-    respawns: RespawnQueue,
+    pub seats: Seats,
+    pub respawns: RespawnQueue,
+    /// Lines of chat that are within their speakers' rates, until the tick passes them on.
+    pub said: Vec<(Arc<Player>, Say)>,
+    /// From one of a client's lines to the next. `None` in a room without chat.
+    pub chat_interval: Option<Duration>,
     resume_window: Duration,
     /// When to look whether a seat is still away, soonest first.
     absences: VecDeque<(Duration, usize)>,
@@ -64,22 +71,24 @@ impl Players {
             codec: Codec::default(),
             seats: Seats::new(settings, first_slot),
             respawns: RespawnQueue::default(),
+            said: Vec::new(),
+            chat_interval: settings
+                .chat
+                .then(|| Duration::from_secs(60) / settings.network.chat_lines_per_minute.into()),
             resume_window: Duration::from_millis(settings.network.resume_ms.into()),
             absences: VecDeque::new(),
         }
     }
 
-    pub fn seats(&self) -> &Seats {
-        &self.seats
-    }
-
-    /// Seats a new connection or refuses it. Its first message must ask to join.
+    /// Seats a new connection or refuses it. Its first message must ask to join. `ask_game` has the last word on a
+    /// newcomer, and changes nothing.
     pub fn admit(
         &mut self,
         mut new: NewConnection,
         is_busy: bool,
         clients: &mut Clients,
         simulation: &mut Simulation,
+        ask_game: impl FnOnce(&Player, &mut Self, &mut Clients, &mut Simulation) -> Result<(), Reason>,
     ) {
         let request = match self.read_request(&mut new, simulation.world.frame()) {
             Ok(request) => request,
@@ -89,13 +98,17 @@ impl Players {
         if let Some(stale) = new.replaces.filter(|&stale| Some(stale) != resumed) {
             self.dismiss(stale, Reason::Replaced, clients, simulation);
         }
-        let frame = simulation.world.frame();
-        match resumed {
-            Some(number) => self.resume(number, new, &request, clients, frame),
-            None => match self.gate.check(&request.join, new.address(), is_busy, &self.seats) {
-                Ok((number, player)) => self.join((number, player), new, &request, clients, frame),
-                Err(reason) => self.refuse(new, reason, clients),
-            },
+        if let Some(number) = resumed {
+            return self.resume(number, new, &request, clients, simulation.world.frame());
+        }
+        let admitted =
+            self.gate.check(&request.join, new.address(), is_busy, &self.seats).and_then(|candidate| {
+                ask_game(&candidate.player, self, clients, simulation)?;
+                self.gate.let_in(&candidate).map(|()| candidate)
+            });
+        match admitted {
+            Ok(candidate) => self.join(candidate, new, &request, clients, simulation.world.frame()),
+            Err(reason) => self.refuse(new, reason, clients),
         }
     }
 
@@ -104,7 +117,7 @@ impl Players {
         let as_offer = |message| if let ToServer::Offer(newest) = message { Some(newest) } else { None };
         let join = new.take_message(&mut self.codec, as_join).ok_or(Reason::ProtocolError)?;
         let version = Version::newest_up_to(new.take_message(&mut self.codec, as_offer).unwrap_or(1));
-        let needed = Version::oldest_for(frame.rules());
+        let needed = Version::oldest_for(frame.rules()).max(self.gate.oldest_version);
         if version < needed {
             return Err(Reason::WrongVersion { client: version as u16, server: needed as u16 });
         }
@@ -118,7 +131,7 @@ impl Players {
 
     fn join(
         &mut self,
-        (number, player): (usize, Player),
+        Candidate { seat: number, player, .. }: Candidate,
         new: NewConnection,
         request: &Request,
         clients: &mut Clients,
@@ -131,7 +144,19 @@ impl Players {
         let presence =
             Presence::Connected(clients.seat(new, number, self.client(number, request, Camera::default())));
         let (skin, life) = (request.join.skin % SKINS, Life::default());
-        self.seats.take(Seat { player: player.clone(), presence, resume_key, skin, life, watching: None });
+        let may_chat =
+            self.chat_interval.is_some() && !self.gate.muted.contains(player.account, player.address);
+        let (state, chat_allowance) = (SeatState { may_chat, ..SeatState::default() }, Allowance::default());
+        self.seats.take(Seat {
+            player: player.clone(),
+            presence,
+            resume_key,
+            skin,
+            life,
+            watching: None,
+            state,
+            chat_allowance,
+        });
         self.welcome(number, request.version, clients, frame);
         self.respawns.request(number, &mut self.seats, frame);
         self.admissions.joins += 1;
@@ -141,7 +166,7 @@ impl Players {
 
     fn client(&self, number: usize, request: &Request, camera: Camera) -> Client {
         let viewer = Viewer::new(request.version, request.join.verify, camera);
-        Client { slot: self.seats.slot_of(number), turns: 0, viewer }
+        Client { slot: self.seats.slot_of(number), turns: 0, game_revision: 0, chat_lines: 0, viewer }
     }
 
     fn seat_to_resume(&self, key: ResumeKey) -> Option<usize> {
@@ -163,10 +188,10 @@ impl Players {
         let Some(seat) = self.seats.get_mut(number) else { return };
         seat.presence = Presence::Connected(id);
         self.events.push(Event::Resumed { player: seat.player.clone() });
-        let news = seat.life.death.map(|(death, tick)| news_of(&death, tick));
+        let news = seat.life.death.map(|(death, tick)| news_of(&death, tick, request.version));
         self.welcome(number, request.version, clients, frame);
         // The news of a death, or the request to respawn, may have been lost with the old connection.
-        news.iter().flatten().for_each(|message| self.tell(number, message, clients));
+        news.into_iter().flatten().for_each(|message| self.tell(number, &message, clients));
     }
 
     fn welcome(&mut self, number: usize, version: Version, clients: &mut Clients, frame: Frame) {
@@ -174,14 +199,39 @@ impl Players {
         let (Player { id: player, name, role, .. }, rules) = (&*seat.player, frame.rules().clone());
         let welcome =
             Welcome { player: *player, name: name.to_string(), role: *role, rules, resume: seat.resume_key };
+        let state = seat.state;
         if version != Version::One {
             self.tell(number, &ToClient::PayloadVersion(version as u8), clients);
         }
         self.tell(number, &ToClient::Welcome(welcome), clients);
+        if state != SeatState::default() {
+            self.tell(number, &ToClient::SeatState(state), clients);
+        }
+    }
+
+    /// Tells the client too, if `change` makes a difference.
+    pub fn update_state(
+        &mut self,
+        number: usize,
+        clients: &mut Clients,
+        change: impl FnOnce(&mut SeatState),
+    ) {
+        let Some(Seat { state, .. }) = self.seats.get_mut(number) else { return };
+        let before = *state;
+        change(state);
+        if *state != before {
+            let message = ToClient::SeatState(*state);
+            self.tell(number, &message, clients);
+        }
+    }
+
+    /// The payload version of a seat's client, while that is connected.
+    pub fn version_of(&self, number: usize, clients: &Clients) -> Option<Version> {
+        Some(clients.get(self.seats.get(number)?.connection()?)?.state.viewer.version())
     }
 
     /// Queues a message that must arrive, if the seat is connected.
-    fn tell(&mut self, number: usize, message: &ToClient, clients: &mut Clients) {
+    pub fn tell(&mut self, number: usize, message: &ToClient, clients: &mut Clients) {
         let connection = self.seats.get(number).and_then(Seat::connection).and_then(|id| clients.get_mut(id));
         connection.into_iter().for_each(|connection| connection.tell(message, &mut self.codec));
     }
@@ -220,12 +270,26 @@ impl Players {
             ToServer::Join(_) => return Err(Malformed("a second request to join")),
             ToServer::Respawn(()) => self.respawns.request(number, &mut self.seats, frame),
             ToServer::WhoIs(player) => self.introduce(player, number, clients),
-            ToServer::Follow(snake) if seat.player.role == Role::Spectator => seat.watching = snake,
+            ToServer::Follow(snake) if seat.player.role == Role::Spectator || seat.state.held => {
+                seat.watching = snake
+            }
             ToServer::Custom(bytes) if bytes.len() > MAX_CUSTOM_BYTES => {
                 return Err(Malformed("a message is too long"));
             }
             ToServer::Custom(bytes) => {
                 self.events.push(Event::Message { player: seat.player.clone(), bytes })
+            }
+            ToServer::Say(Say { team_only, text }) => {
+                let (text, interval) =
+                    (make_plain(&text, MAX_CHAT_CHARS), self.chat_interval.filter(|_| seat.state.may_chat));
+                match interval {
+                    _ if text.is_empty() => {}
+                    Some(interval) if seat.chat_allowance.spend_line(clients.now(), interval) => {
+                        self.said.push((seat.player.clone(), Say { team_only, text }))
+                    }
+                    Some(_) => self.tell(number, &chat::notice("You are sending too fast."), clients),
+                    None => self.tell(number, &chat::notice("You cannot chat here."), clients),
+                }
             }
             ToServer::Follow(_) | ToServer::Offer(_) => {}
         }
@@ -236,43 +300,41 @@ impl Players {
         self.respawns.spawn_due(&mut self.seats, simulation);
     }
 
-    /// Tells the players among this tick's victims and killers.
-    pub fn announce_deaths(&mut self, frame: Frame, clients: &mut Clients) {
-        for death @ &Death { victim, killer, cause, score, .. } in frame.deaths() {
-            let [victim_player, killer_player] =
-                [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
-            let news = news_of(death, frame.tick());
-
-            if let Some((seat, player)) =
-                self.tell_of(victim, killer, &news, clients).zip(victim_player.clone())
-            {
-                seat.life.end(*death, frame);
-                seat.watching = killer.map(|killer| killer.snake);
-                self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
-            }
-            if let Some((killer, player)) = killer.zip(killer_player)
-                && let Some(seat) = self.tell_of(killer, Some(victim), &news, clients)
-            {
-                seat.life.kills += 1;
-                let score = frame.snake(killer.snake.slot).score;
-                self.events.push(Event::Killed { player, victim: victim_player, score });
-            }
+    /// Tells the victim and the killer of a death in this tick, where they are players.
+    pub fn announce_death(&mut self, death: &Death, frame: Frame, clients: &mut Clients) {
+        let &Death { victim, killer, cause, score, .. } = death;
+        let [victim_player, killer_player] =
+            [Some(victim), killer].map(|who| self.seats.player(who?.player?).cloned());
+        if let Some(player) = victim_player.clone()
+            && let Some(seat) = self.tell_of(victim, killer, (death, frame.tick()), clients)
+        {
+            seat.life.end(*death, frame);
+            seat.watching = killer.map(|killer| killer.snake);
+            self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
+        }
+        if let Some((killer, player)) = killer.zip(killer_player)
+            && let Some(seat) = self.tell_of(killer, Some(victim), (death, frame.tick()), clients)
+        {
+            seat.life.kills += 1;
+            let score = frame.snake(killer.snake.slot).score;
+            self.events.push(Event::Killed { player, victim: victim_player, score });
         }
     }
 
-    /// Sends `party`, if that is a player, the `other` party's name and then the `news` of a death.
+    /// Sends `party` the `other` party's name and then the news of a death.
     fn tell_of(
         &mut self,
         party: Who,
         other: Option<Who>,
-        news: &[ToClient],
+        (death, tick): (&Death, u64),
         clients: &mut Clients,
     ) -> Option<&mut Seat> {
         let number = self.seats.seat_of(party.snake.slot)?;
         if let Some(other) = other.and_then(|other| other.player) {
             self.introduce(other, number, clients);
         }
-        news.iter().for_each(|message| self.tell(number, message, clients));
+        let news = self.version_of(number, clients).map(|version| news_of(death, tick, version));
+        news.into_iter().flatten().for_each(|message| self.tell(number, &message, clients));
         self.seats.get_mut(number)
     }
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ahash::AHashMap;
-use krait_proto::message::ResumeKey;
+use krait_proto::message::{ResumeKey, SeatState};
 use krait_proto::transport::ConnectionId;
 use krait_proto::{PlayerId, Role, SnakeId};
 
 use super::Player;
+use super::chat::Allowance;
 use super::lives::Life;
 use crate::replication::Camera;
 use crate::settings::Settings;
@@ -33,6 +34,9 @@ pub(super) struct Seat {
     pub life: Life,
     /// The snake to follow while it has none: its killer, or a spectator's choice.
     pub watching: Option<SnakeId>,
+    /// Change it through `Players::update_state`, which tells the client.
+    pub state: SeatState,
+    pub chat_allowance: Allowance,
 }
 
 impl Seat {

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant, SystemTime};
 use krait_proto::transport::random_bytes;
 
 use crate::profile::{Phase, Stopwatch};
+use crate::room::game::Game;
 use crate::room::{Credentials, Room};
 use crate::settings::Settings;
 use key_exchanges::KeyExchangeThread;
@@ -62,11 +63,15 @@ pub struct TickLoop {
 
 impl TickLoop {
     /// Opens the UDP port and builds the world. `settings` must have passed their check.
-    pub fn bind(settings: &Settings, credentials: Credentials) -> io::Result<Self> {
+    pub fn bind(
+        settings: &Settings,
+        credentials: Credentials,
+        game: Option<Box<dyn Game>>,
+    ) -> io::Result<Self> {
         let socket = Socket::bind(settings.bind, Backend::default()).map_err(io::Error::other)?;
         let pool = threads::pool_for(settings).map_err(io::Error::other)?;
         let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
-        let mut room = pool.install(|| Room::new(settings, credentials, seed, 0));
+        let mut room = pool.install(|| Room::new(settings, credentials, seed, 0, game));
         Ok(Self {
             receiver: Receiver::new(&socket, &mut room, settings)?,
             key_exchanges: KeyExchangeThread::start()?,

@@ -133,7 +133,7 @@ mod tests {
         let credentials = Credentials { key: ServerKey::generate(), token_key: None };
         let mut settings = Settings { bots: 0, ..Settings::default() };
         settings.network.spare_datagrams_per_tick = 64;
-        let room = &mut Room::new(&settings, credentials, 1, 0);
+        let room = &mut Room::new(&settings, credentials, 1, 0, None);
         let socket = &mut Socket::bind(([127, 0, 0, 1], 0).into(), Backend::default()).unwrap();
         let mut receiver = Receiver::new(socket, room, &settings).unwrap();
         let sender = UdpSocket::bind("127.0.0.1:0").unwrap();

@@ -14,7 +14,8 @@ pub(crate) fn body_px(rules: &Rules, score: u32) -> i32 {
     i32::from(rules.segments(score) - 1) * i32::from(rules.segment_spacing)
 }
 
-fn smallest_world_px(rules: &Rules, score: u32) -> u32 {
+/// The smallest that a new snake with that score fits.
+pub(crate) fn smallest_world_px(rules: &Rules, score: u32) -> u32 {
     (body_px(rules, score) + RUN_UP_PX + 2 * WALL_GAP_PX) as u32
 }
 
@@ -51,6 +52,8 @@ pub struct ArenaRules {
     pub ghost_limit_ms: u32,
     /// How often dead bots are replaced.
     pub bot_top_up_ms: u32,
+    /// The square pixels to each natural pellet, where `food` is not set.
+    pub area_per_pellet: u32,
 }
 
 impl Default for ArenaRules {
@@ -70,20 +73,24 @@ impl Default for ArenaRules {
             ghost_ms: 1000,
             ghost_limit_ms: 3000,
             bot_top_up_ms: 5000,
+            area_per_pellet: 160_000,
         }
     }
 }
 
 impl ArenaRules {
-    /// 1,600 to every 16,000² px, unless set.
     pub(crate) fn natural_pellets(&self, world_px: u32) -> u32 {
-        self.food.unwrap_or((u64::from(world_px).pow(2) / 160_000) as u32)
+        self.food.unwrap_or((u64::from(world_px).pow(2) / u64::from(self.area_per_pellet)) as u32)
     }
 
     pub(crate) fn check(&self, rules: &Rules) -> Result<(), RuleError> {
         let densest = (u64::from(rules.world).pow(2) / 2000).min(20_000_000) as u32;
         RuleError::within("food", self.food.unwrap_or(0), 0..=densest)
             .map_err(|error| error.because("no view could hold denser food"))?;
+        let least_area =
+            self.food.map_or(u64::from(rules.world).pow(2).div_ceil(densest.into()) as u32, |_| 1);
+        RuleError::within("area_per_pellet", self.area_per_pellet, least_area..=u32::MAX)
+            .map_err(|error| error.because("no room could hold more food"))?;
         RuleError::within("food_min_worth", self.food_min_worth, 1..=10_000)?;
         RuleError::within("food_max_worth", self.food_max_worth, self.food_min_worth..=10_000)?;
         RuleError::within("death_drop_percent", self.death_drop_percent, 0..=100)?;

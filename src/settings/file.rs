@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use krait_proto::RuleError;
 use toml::de::DeTable;
 
-use super::Settings;
+use super::{Preset, Settings};
 use crate::settings::text_file;
 
 /// Why settings were refused.
@@ -58,7 +58,9 @@ impl SettingsFile {
 
     fn parse(path: &Path, text: String) -> Result<Self, SettingsError> {
         match toml::from_str(&text) {
-            Ok(settings) => Ok(Self { path: path.to_owned(), text, settings }),
+            Ok(settings @ Settings { preset, .. }) => {
+                Ok(Self { path: path.to_owned(), text, settings }.over(preset))
+            }
             Err(error) => {
                 let start = error.span().map_or(0, |span| span.start);
                 let line = line_at(&text, start);
@@ -69,6 +71,11 @@ impl SettingsFile {
                 Err(SettingsError::in_file(path, format!("line {line} (`{quote}`): {problem}")))
             }
         }
+    }
+
+    /// Takes what the file leaves out from `preset`, and not from the one that it names.
+    pub fn over(self, preset: Preset) -> Self {
+        Self { settings: preset.under(&self.text), ..self }
     }
 
     /// What the file says, not yet checked.

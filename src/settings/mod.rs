@@ -2,7 +2,9 @@
 
 mod arena;
 mod file;
+mod game;
 mod monitoring;
+mod preset;
 pub mod text_file;
 mod wanderers;
 
@@ -16,9 +18,11 @@ use krait_proto::{RuleError, Rules, SteeringMode};
 use serde::{Deserialize, Serialize};
 
 pub use arena::ArenaRules;
-pub(crate) use arena::{RUN_UP_PX, WALL_GAP_PX, body_px};
+pub(crate) use arena::{RUN_UP_PX, WALL_GAP_PX, body_px, smallest_world_px};
 pub use file::{SettingsError, SettingsFile};
+pub use game::{GameSettings, Mode};
 pub use monitoring::{HttpAddress, LogFormat, LogLevel};
+pub use preset::Preset;
 pub use wanderers::BotRules;
 
 /// The most snakes in a world. The grid of bodies has 20 bits for a slot.
@@ -87,6 +91,14 @@ pub struct Settings {
     pub wanderers: BotRules,
     /// Limits and intervals on the wire.
     pub network: NetworkSettings,
+    /// The preset that these started from. Setting it changes nothing else: see [`Preset::settings`].
+    pub preset: Preset,
+    /// The game that the `krait` program runs.
+    pub mode: Mode,
+    /// Whether players can chat.
+    pub chat: bool,
+    /// Rounds, teams, and a game's own bots.
+    pub game: GameSettings,
 }
 
 /// The `[network]` settings.
@@ -110,6 +122,8 @@ pub struct NetworkSettings {
     pub minimap_ms: u32,
     /// Ticks that run back to back after a stall. Any more that fell due are dropped.
     pub catch_up_ticks: u16,
+    /// Lines of chat that one client may send in a minute, after the first three.
+    pub chat_lines_per_minute: u16,
 }
 
 impl Default for Settings {
@@ -145,6 +159,10 @@ impl Default for Settings {
             arena: ArenaRules::default(),
             wanderers: BotRules::default(),
             network: NetworkSettings::default(),
+            preset: Preset::Classic,
+            mode: Mode::Free,
+            chat: false,
+            game: GameSettings::default(),
         }
     }
 }
@@ -161,6 +179,7 @@ impl Default for NetworkSettings {
             leaderboard_ms: 1000,
             minimap_ms: 2000,
             catch_up_ticks: 3,
+            chat_lines_per_minute: 20,
         }
     }
 }
@@ -194,6 +213,7 @@ impl Settings {
         rules.check().map_err(table(Some("rules")))?;
         self.arena.check(&rules).map_err(table(Some("arena")))?;
         self.wanderers.check(self.world).map_err(table(Some("wanderers")))?;
+        self.game.check().map_err(table(Some("game")))?;
         self.network.check().map_err(table(Some("network")))
     }
 
@@ -221,6 +241,7 @@ impl NetworkSettings {
         RuleError::within("spare_datagrams_per_tick", self.spare_datagrams_per_tick, 64..=1_000_000)?;
         RuleError::within("leaderboard_ms", self.leaderboard_ms, 100..=600_000)?;
         RuleError::within("minimap_ms", self.minimap_ms, 100..=600_000)?;
+        RuleError::within("chat_lines_per_minute", self.chat_lines_per_minute, 1..=600)?;
         RuleError::within("catch_up_ticks", self.catch_up_ticks, 1..=60)
     }
 }

@@ -27,6 +27,8 @@ pub struct BotRules {
     pub avoid_ms: u32,
     /// The chance that it boosts, at each decision.
     pub boost_chance: f64,
+    /// How far from its head a goal may be, along each axis. With 0 it may be anywhere.
+    pub goal_range: u32,
 }
 
 impl Default for BotRules {
@@ -41,6 +43,7 @@ impl Default for BotRules {
             threat_range: 150,
             avoid_ms: 1000,
             boost_chance: 0.05,
+            goal_range: 0,
         }
     }
 }
@@ -52,6 +55,7 @@ impl BotRules {
         RuleError::within("wall_gap", self.wall_gap.into(), 0..=world_px / 2)?;
         RuleError::within("goal_min_ms", self.goal_min_ms, 0..=120_000)?;
         RuleError::within("goal_max_ms", self.goal_max_ms, self.goal_min_ms..=120_000)?;
+        RuleError::within("goal_range", self.goal_range, 0..=1_000_000)?;
         RuleError::within("food_range", self.food_range, 0..=2000)?;
         RuleError::within("threat_range", self.threat_range, 0..=2000)?;
         RuleError::within("avoid_ms", self.avoid_ms, 0..=120_000)?;

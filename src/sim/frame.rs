@@ -5,7 +5,7 @@ use krait_proto::geometry::{Area, IVec2};
 use krait_proto::motion::{Motion, Trail};
 use krait_proto::{Rules, SnakeId, Steering};
 
-use super::world::{Death, Owner, Pellet, PelletChange, World};
+use super::world::{Death, Modifiers, Owner, Pellet, PelletChange, World};
 
 /// A read-only view of the world between two ticks. It is one pointer, and any number of threads may share it.
 ///
@@ -95,6 +95,12 @@ impl<'a> Frame<'a> {
         self.0.snakes().who(slot)
     }
 
+    /// What a game has set.
+    #[inline]
+    pub fn modifiers(self) -> &'a Modifiers {
+        self.0.modifiers()
+    }
+
     /// Starts loading what [`Self::snake`] reads.
     #[inline]
     pub fn prefetch_snake(self, slot: u32) {
@@ -127,7 +133,7 @@ impl<'a> Frame<'a> {
         self.0.bodies().density(area, columns, counts);
     }
 
-    /// The last tick's deaths, in order of slot.
+    /// The last tick's deaths in order of slot, and then any that a game has caused since.
     #[inline]
     pub fn deaths(self) -> &'a [Death] {
         self.0.deaths()
@@ -136,6 +142,11 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn pellet_count(self) -> usize {
         self.0.food().count()
+    }
+
+    /// How many pellets are of a game's own kinds.
+    pub fn pellets_of_kinds(self) -> usize {
+        self.0.food().count_of_kinds()
     }
 
     /// Every pellet, in no useful order.

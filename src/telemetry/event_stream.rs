@@ -180,6 +180,9 @@ fn describe(event: &Event) -> Value {
         Event::Left { player, reason, score } => {
             (player, json!({ "event": "leave", "reason": reason.name(), "score": score }))
         }
+        Event::Chat { player, team_only, text } => {
+            (player, json!({ "event": "chat", "team_only": team_only, "text": text }))
+        }
         Event::Message { .. } => unreachable!("a game's own messages are not passed on"),
     };
     line["player"] = player_json(player);

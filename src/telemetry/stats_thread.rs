@@ -65,6 +65,9 @@ fn log(tick: u64, event: &Event) {
             let killer = killer.as_ref().map(|killer| killer.id.0);
             tracing::debug!(tick, player = player.id.0, ?cause, killer, score, "died");
         }
+        Event::Chat { player, team_only, text } => {
+            tracing::info!(tick, player = player.id.0, team_only, text, "said")
+        }
         Event::Killed { .. } | Event::Message { .. } => {}
     }
 }

@@ -65,7 +65,7 @@ mod tests {
     #[test]
     fn overload_shows_in_the_line() {
         let credentials = Credentials { key: ServerKey::generate(), token_key: None };
-        let mut room = Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0);
+        let mut room = Room::new(&Settings { bots: 0, ..Settings::default() }, credentials, 1, 0, None);
         (0..300).for_each(|_| room.report_work(Duration::from_millis(25)));
         let (mut status, census) = (StatusLine::default(), room.census(&mut 0));
         status.record(&TickSample {

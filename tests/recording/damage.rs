@@ -67,8 +67,8 @@ fn a_flipped_bit_anywhere_is_named_with_its_record() {
 
 #[test]
 fn newer_and_foreign_files_are_named() {
-    let newer = [&sealed(b"KRAITREC\x02\0\0\0"), &VERSION_1[16..]].concat();
-    assert!(problem(&newer).starts_with("it is from a newer krait: its format is version 2"));
+    let newer = [&sealed(b"KRAITREC\x03\0\0\0"), &VERSION_1[16..]].concat();
+    assert!(problem(&newer).starts_with("it is from a newer krait: its format is version 3"));
     for foreign in [&b""[..], b"bots = 500\n", &[0; 4096]] {
         assert_eq!(problem(foreign), "it is not a krait recording");
     }

@@ -8,9 +8,11 @@ use crate::harness::{Folder, Krait, eventually, goodbye, hear, request};
 
 const SECRET_FILE: (&str, &str) = ("secret", "\u{feff}0123456789abcdef\r\n");
 const BEARER: &str = "Bearer 0123456789abcdef";
-const ROUTES: [(&str, &str); 4] = [
+const ROUTES: [(&str, &str); 6] = [
     ("POST", "/admin/kick/1"),
     ("POST", "/admin/ban/1"),
+    ("POST", "/admin/mute/1"),
+    ("POST", "/admin/unmute/1"),
     ("POST", "/admin/drain"),
     ("GET", "/admin/players"),
 ];

@@ -75,7 +75,8 @@ fn a_slot_works_through_the_wraps_of_its_generation_and_node_numbers() {
 fn a_claim_finds_its_pellet_after_the_ids_wrap() {
     let mut scene = Scene::with(|settings| settings.world = 1000);
     let first = scene.arena.world.place_pellet(IVec2::splat(900), 7);
-    for _ in 0..u16::MAX {
+    let others = krait_proto::game::FIRST_ID_OF_A_KIND - 1;
+    for _ in 0..others {
         scene.arena.world.place_pellet(IVec2::splat(10), 1);
     }
     let namesake = scene.arena.world.place_pellet(IVec2::new(500, 560), 5);
@@ -83,5 +84,5 @@ fn a_claim_finds_its_pellet_after_the_ids_wrap() {
     let slot = scene.add_arriving(IVec2::splat(500), Heading::RIGHT, 0);
     scene.arena.world.claim(slot, namesake);
     scene.run(1);
-    assert_eq!((scene.snake(slot).score, scene.food_points()), (5, 7 + u32::from(u16::MAX)));
+    assert_eq!((scene.snake(slot).score, scene.food_points()), (5, 7 + u32::from(others)));
 }

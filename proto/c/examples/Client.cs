@@ -68,6 +68,8 @@ static class Example
                 if (snake.who.id != start.who.id || Math.Cos(snake.heading - leg) < 0.99) start = snake;
                 gone = (snake.head.x - start.head.x) * Math.Cos(leg) + (snake.head.y - start.head.y) * Math.Sin(leg);
             }
+            var said = krait_say(client, "στροφή", 0);
+            if (said != KraitResult.NoChat) said.Check();
             Console.WriteLine($"moved {gone:F0} px along heading {leg:F2}");
         }
     }
@@ -103,6 +105,9 @@ static class Example
                     break;
                 case KraitEventKind.Message:
                     Console.WriteLine("message" + string.Concat(next.Message.Select(part => $" {part:x2}")));
+                    break;
+                case KraitEventKind.Chat:
+                    Console.WriteLine($"{next.snake.Name} says {next.ChatText}");
                     break;
                 case KraitEventKind.Died:
                     Console.WriteLine($"died with {next.score} points");
@@ -143,6 +148,10 @@ static class Example
         var minimap = new byte[MinimapSide * MinimapSide];
         krait_minimap(client, minimap, (UIntPtr)minimap.Length).Check();
         Console.WriteLine($"{minimap.Count(square => square != 0)} squares lit on the minimap");
+
+        var game = KraitGame.New();
+        krait_game(client, ref game).Check();
+        if (game.team_count > 0) Console.WriteLine($"{game.Phase}, in team {game.team} of {game.team_count}");
 
         var status = KraitStatus.New();
         var stats = KraitStats.New();

@@ -47,6 +47,9 @@ static void handle_events(KraitClient *client) {
             for (uint32_t at = 0; at < event.message_length; at++) printf(" %02x", event.message[at]);
             puts("");
             break;
+        case KRAIT_EVENT_KIND_CHAT:
+            printf("%s says %s\n", event.snake.name, (const char *)event.message);
+            break;
         case KRAIT_EVENT_KIND_DIED:
             printf("died with %u points\n", event.score);
             check(krait_respawn(client));
@@ -136,10 +139,15 @@ int main(int argc, char **argv) {
             if (snake.who.id != start.who.id || cosf(snake.heading - legs[leg]) < 0.99f) start = snake;
             gone = (snake.head.x - start.head.x) * cosf(legs[leg]) + (snake.head.y - start.head.y) * sinf(legs[leg]);
         }
+        KraitResult said = krait_say(client, "turning", 0);
+        if (said != KRAIT_RESULT_NO_CHAT) check(said);
         printf("moved %.0f px along heading %.2f\n", gone, legs[leg]);
     }
 
     describe(client, &scene);
+    KraitGame game = {.size = sizeof game};
+    check(krait_game(client, &game));
+    if (game.team_count > 0) printf("%s, in team %d of %u\n", game.phase, snake.team, game.team_count);
     KraitStats stats = {.size = sizeof stats};
     check(krait_stats(client, &stats));
     printf("%.0f verified snapshots, %.0f desyncs\n", (double)stats.verified_snapshots, (double)stats.desyncs);

@@ -75,6 +75,9 @@ namespace Krait
         public const int MaxMessageBytes = 480;
         public const int Skins = 64;
         public const int MinimapSide = 48;
+        public const int Teams = 8;
+        public const int MaxStateBytes = 64;
+        public const int MaxChatChars = 80;
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern uint krait_abi_version();
@@ -149,6 +152,16 @@ namespace Krait
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern KraitResult krait_minimap(
             KraitClient client, [Out] byte[] squares, UIntPtr capacity);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern KraitResult krait_game(KraitClient client, ref KraitGame game);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern uint krait_team_colour(byte team);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern KraitResult krait_say(
+            KraitClient client, [MarshalAs(UnmanagedType.LPUTF8Str)] string text, byte team_only);
     }
 
     public enum KraitResult : int
@@ -163,6 +176,7 @@ namespace Krait
         NotJoined = -7,
         QueueFull = -8,
         Panic = -9,
+        NoChat = -10,
     }
 
     public enum KraitEventKind : uint
@@ -177,6 +191,7 @@ namespace Krait
         Reconnecting = 7,
         Resumed = 8,
         Disconnected = 9,
+        Chat = 10,
     }
 
     public enum KraitCause : uint
@@ -187,6 +202,8 @@ namespace Krait
         HeadOn = 3,
         OwnBody = 4,
         Left = 5,
+        Boundary = 6,
+        Game = 7,
     }
 
     public enum KraitReason : uint
@@ -216,6 +233,7 @@ namespace Krait
         Unfinished = 22,
         WrongKey = 23,
         BadServer = 24,
+        Refused = 25,
     }
 
     public enum KraitState : uint
@@ -268,10 +286,12 @@ namespace Krait
         public KraitPoint head;
         public KraitPoint contact;
         public byte has_place;
-        public fixed byte reserved[7];
+        public byte team_only;
+        public fixed byte reserved[6];
 
         public static KraitEvent New() => new KraitEvent { size = (uint)Marshal.SizeOf<KraitEvent>() };
         public string Text { get { fixed (byte* bytes = text) return Marshal.PtrToStringUTF8((IntPtr)bytes); } }
+        public string ChatText => System.Text.Encoding.UTF8.GetString(Message);
         public byte[] Message
         {
             get
@@ -376,13 +396,20 @@ namespace Krait
         public byte ghost;
         public byte own;
         public byte piece;
-        public fixed byte reserved[7];
+        public byte speed_percent;
+        public byte magnet_radii;
+        public byte reserved;
+        public fixed byte tag[4];
+        public int team;
+        public float speed_ms;
+        public float shield_ms;
+        public float magnet_ms;
 
         public static KraitSnake New() => new KraitSnake { size = (uint)Marshal.SizeOf<KraitSnake>() };
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitPellet
+    public unsafe struct KraitPellet
     {
         public uint size;
         public float radius;
@@ -391,6 +418,8 @@ namespace Krait
         public float swallow_progress;
         public ushort id;
         public ushort worth;
+        public byte kind;
+        public fixed byte reserved[7];
 
         public static KraitPellet New() => new KraitPellet { size = (uint)Marshal.SizeOf<KraitPellet>() };
     }
@@ -404,5 +433,36 @@ namespace Krait
         public byte own;
 
         public static KraitLeader New() => new KraitLeader { size = (uint)Marshal.SizeOf<KraitLeader>() };
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    public struct KraitCircle
+    {
+        public KraitPoint centre;
+        public float radius;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe struct KraitGame
+    {
+        public uint size;
+        public float time_left_ms;
+        public int team;
+        public uint team_count;
+        public fixed uint team_scores[Native.Teams];
+        public KraitCircle boundary;
+        public KraitCircle boundary_goal;
+        public uint data_length;
+        public byte has_boundary;
+        public byte friendly_collisions;
+        public byte held;
+        public byte may_chat;
+        public fixed byte phase[Native.TextBytes];
+        public fixed byte banner[Native.TextBytes];
+        public fixed byte data[Native.MaxStateBytes];
+
+        public static KraitGame New() => new KraitGame { size = (uint)Marshal.SizeOf<KraitGame>() };
+        public string Phase { get { fixed (byte* bytes = phase) return Marshal.PtrToStringUTF8((IntPtr)bytes); } }
+        public string Banner { get { fixed (byte* bytes = banner) return Marshal.PtrToStringUTF8((IntPtr)bytes); } }
     }
 }

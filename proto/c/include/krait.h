@@ -40,6 +40,15 @@
 // Squares along each side of the minimap.
 #define KRAIT_MINIMAP_SIDE 48
 
+// The most teams in a room.
+#define KRAIT_TEAMS 8
+
+// The most bytes of a game's own in the room's state.
+#define KRAIT_MAX_STATE_BYTES 64
+
+// The most characters in a line of chat.
+#define KRAIT_MAX_CHAT_CHARS 80
+
 // How a call went. Every error is negative.
 enum KraitResult
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -66,6 +75,8 @@ enum KraitResult
     KRAIT_RESULT_QUEUE_FULL = -8,
     // The library has a bug. Only krait_free works on that client from now on.
     KRAIT_RESULT_PANIC = -9,
+    // The room has no chat, or has muted this client.
+    KRAIT_RESULT_NO_CHAT = -10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -101,6 +112,9 @@ enum KraitEventKind
     KRAIT_EVENT_KIND_RESUMED = 8,
     // The client is closed for good: `reason` and `text`. This is always the last event.
     KRAIT_EVENT_KIND_DISCONNECTED = 9,
+    // A line of chat: the speaker's `snake.player` and `snake.name`, `team_only`, and the line in `message`, ended by
+    // a zero byte. Where the room itself speaks, the player is -1.
+    KRAIT_EVENT_KIND_CHAT = 10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -128,6 +142,10 @@ enum KraitCause
     KRAIT_CAUSE_OWN_BODY = 4,
     // Its player left the room.
     KRAIT_CAUSE_LEFT = 5,
+    // Its head left the game's boundary.
+    KRAIT_CAUSE_BOUNDARY = 6,
+    // The game ended it. The event's `text` has the words that follow the victim's name.
+    KRAIT_CAUSE_GAME = 7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -193,6 +211,8 @@ enum KraitReason
     KRAIT_REASON_WRONG_KEY = 23,
     // The server broke the protocol.
     KRAIT_REASON_BAD_SERVER = 24,
+    // The room's game does not admit the player. The event's `text` says why.
+    KRAIT_REASON_REFUSED = 25,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -287,7 +307,7 @@ typedef struct KraitEvent {
     KraitReason reason;
     // The bytes in `message`.
     uint32_t message_length;
-    // The reason as a phrase for people, in English.
+    // The reason as a phrase for people, or a game's words for a death.
     char text[KRAIT_TEXT_BYTES];
     // Whatever the program around the room sent.
     uint8_t message[KRAIT_MAX_MESSAGE_BYTES];
@@ -299,9 +319,53 @@ typedef struct KraitEvent {
     struct KraitPoint contact;
     // Whether `head` and `contact` are set. A server of the first release does not say.
     uint8_t has_place;
+    // Whether a line of chat went only to a team.
+    uint8_t team_only;
     // Zeros.
-    uint8_t reserved[7];
+    uint8_t reserved[6];
 } KraitEvent;
+
+// A circle in the world. It never gains a field, so it has no `size`.
+typedef struct KraitCircle {
+    // Its middle.
+    struct KraitPoint centre;
+    // Half its width.
+    float radius;
+} KraitCircle;
+
+// What the room's game has published, and what holds for this client. A room without a game has nothing.
+typedef struct KraitGame {
+    // sizeof(KraitGame)
+    uint32_t size;
+    // What the game's timer has left. It is negative without one.
+    float time_left_ms;
+    // The team of the player's snake, or of their last one; or -1.
+    int32_t team;
+    // How many of `team_scores` count.
+    uint32_t team_count;
+    // By team.
+    uint32_t team_scores[KRAIT_TEAMS];
+    // A head that leaves it dies.
+    struct KraitCircle boundary;
+    // Where the boundary is going, or is once it has stopped.
+    struct KraitCircle boundary_goal;
+    // The bytes in `data`.
+    uint32_t data_length;
+    // Whether `boundary` and `boundary_goal` are set.
+    uint8_t has_boundary;
+    // Whether snakes of one team can kill each other.
+    uint8_t friendly_collisions;
+    // Whether the player has asked for a snake and the game keeps them watching.
+    uint8_t held;
+    // Whether the room has chat, and this client is not muted.
+    uint8_t may_chat;
+    // What is going on, such as "Round 2". It has no control characters, but may look like markup.
+    char phase[KRAIT_TEXT_BYTES];
+    // News to show large, such as "Red wins". It is usually empty.
+    char banner[KRAIT_TEXT_BYTES];
+    // The game's own.
+    uint8_t data[KRAIT_MAX_STATE_BYTES];
+} KraitGame;
 
 // Who a client is, and whom it talks to.
 typedef struct KraitStatus {
@@ -429,8 +493,22 @@ typedef struct KraitSnake {
     uint8_t own;
     // Whether it is only a piece of a body that has arrived ahead of the rest. Draw it with no head.
     uint8_t piece;
-    // Zeros.
-    uint8_t reserved[7];
+    // Its speed as a percentage of the rules', while `speed_ms` is above 0.
+    uint8_t speed_percent;
+    // How far it pulls pellets in its own radii, while `magnet_ms` is above 0.
+    uint8_t magnet_radii;
+    // Zero.
+    uint8_t reserved;
+    // Bytes of the game's own.
+    uint8_t tag[4];
+    // Its team, whose colour its skin then has; or -1.
+    int32_t team;
+    // How much longer a game's effect on its speed lasts, or 0.
+    float speed_ms;
+    // How much longer no snake can kill it, or 0.
+    float shield_ms;
+    // How much longer a game's effect on its magnet lasts, or 0.
+    float magnet_ms;
 } KraitSnake;
 
 // A pellet to draw.
@@ -449,6 +527,10 @@ typedef struct KraitPellet {
     uint16_t id;
     // The points that it gives.
     uint16_t worth;
+    // 0 for an ordinary pellet, or one of the game's own kinds, from 1 to 15.
+    uint8_t kind;
+    // Zeros.
+    uint8_t reserved[7];
 } KraitPellet;
 
 // A place on the leaderboard.
@@ -496,7 +578,7 @@ KraitResult krait_steer(struct KraitClient *client, float radians, uint8_t boost
 // Asks for a new snake after a death. If it is too early, the server waits until the rules allow it.
 KraitResult krait_respawn(struct KraitClient *client);
 
-// Makes a spectator's view follow a snake or, with 0, the leader.
+// Makes the view of a spectator, or of a player who is held, follow a snake or, with 0, the leader.
 KraitResult krait_follow(struct KraitClient *client, KraitSnakeId snake);
 
 // Queues a game's own message of up to KRAIT_MAX_MESSAGE_BYTES, to arrive once and in order unless the
@@ -508,6 +590,15 @@ KraitResult krait_leave(struct KraitClient *client);
 
 // Takes the oldest event, or gives one of kind NONE. Up to 4,096 wait; past that the oldest are dropped.
 KraitResult krait_next_event(struct KraitClient *client, struct KraitEvent *event);
+
+// Gives the game's part of the last scene.
+KraitResult krait_game(struct KraitClient *client, struct KraitGame *game);
+
+// The colour of a team, as 0xRRGGBB.
+uint32_t krait_team_colour(uint8_t team);
+
+// Queues a line of chat of up to KRAIT_MAX_CHAT_CHARS characters, to the room or to the player's team.
+KraitResult krait_say(struct KraitClient *client, const char *text, uint8_t team_only);
 
 // Tells where the client stands.
 KraitResult krait_status(struct KraitClient *client, struct KraitStatus *status);

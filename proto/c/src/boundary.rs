@@ -32,6 +32,8 @@ pub enum KraitResult {
     QueueFull = -8,
     /// The library has a bug. Only krait_free works on that client from now on.
     Panic = -9,
+    /// The room has no chat, or has muted this client.
+    NoChat = -10,
 }
 
 /// An error code, and the message that `krait_last_error` gives for it.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use krait_proto::client::{Client, Options, SendError};
 use krait_proto::{Heading, Role, Steering};
 
-use crate::boundary::{KraitResult, Outcome, guard, null, read_struct, read_text};
+use crate::boundary::{Failure, KraitResult, Outcome, guard, null, read_struct, read_text};
 use crate::scene::{KraitSnakeId, SceneCopy, snake_from_c};
 use crate::{KRAIT_MAX_MESSAGE_BYTES, KRAIT_SKINS};
 
@@ -151,7 +151,7 @@ pub extern "C" fn krait_respawn(client: Option<&mut KraitClient>) -> KraitResult
     command(client, Client::respawn)
 }
 
-/// Makes a spectator's view follow a snake or, with 0, the leader.
+/// Makes the view of a spectator, or of a player who is held, follow a snake or, with 0, the leader.
 #[unsafe(no_mangle)]
 pub extern "C" fn krait_follow(client: Option<&mut KraitClient>, snake: KraitSnakeId) -> KraitResult {
     command(client, |client| client.follow(snake_from_c(snake)))
@@ -173,12 +173,17 @@ pub unsafe extern "C" fn krait_send_message(
             1..=KRAIT_MAX_MESSAGE_BYTES => unsafe { std::slice::from_raw_parts(bytes, length) },
             _ => return Err(KraitResult::BadArgument.because(SendError::TooLarge)),
         };
-        client.inner.send_custom(message).map_err(|why| match why {
-            SendError::Full => KraitResult::QueueFull.because(why),
-            SendError::NotJoined => KraitResult::NotJoined.because(why),
-            _ => KraitResult::BadArgument.because(why),
-        })
+        client.inner.send_custom(message).map_err(send_failure)
     })
+}
+
+pub(crate) fn send_failure(why: SendError) -> Failure {
+    match why {
+        SendError::Full => KraitResult::QueueFull.because(why),
+        SendError::NotJoined => KraitResult::NotJoined.because(why),
+        SendError::NoChat => KraitResult::NoChat.because(why),
+        _ => KraitResult::BadArgument.because(why),
+    }
 }
 
 /// Tells the server goodbye. The last scene can still be drawn, and the client must still be freed.

@@ -3,12 +3,12 @@
 use std::ffi::c_char;
 use std::mem::offset_of;
 
-use krait_proto::client::{Death, Event};
+use krait_proto::client::{Audience, Death, Event};
 
 use crate::boundary::{KraitResult, c_text, size, write_grown_struct};
 use crate::client::{KraitClient, with_client};
 use crate::reason::{KraitCause, KraitReason};
-use crate::scene::{KraitIdentity, KraitPoint, snake_to_c};
+use crate::scene::{KraitIdentity, KraitPoint, player_to_c, snake_to_c};
 use crate::{KRAIT_MAX_MESSAGE_BYTES, KRAIT_TEXT_BYTES};
 
 /// What an event is, and so which of its fields are set.
@@ -35,6 +35,9 @@ pub enum KraitEventKind {
     Resumed = 8,
     /// The client is closed for good: `reason` and `text`. This is always the last event.
     Disconnected = 9,
+    /// A line of chat: the speaker's `snake.player` and `snake.name`, `team_only`, and the line in `message`, ended by
+    /// a zero byte. Where the room itself speaks, the player is -1.
+    Chat = 10,
 }
 
 /// Something that happened once.
@@ -57,7 +60,7 @@ pub struct KraitEvent {
     pub reason: KraitReason,
     /// The bytes in `message`.
     pub message_length: u32,
-    /// The reason as a phrase for people, in English.
+    /// The reason as a phrase for people, or a game's words for a death.
     pub text: [c_char; KRAIT_TEXT_BYTES],
     /// Whatever the program around the room sent.
     pub message: [u8; KRAIT_MAX_MESSAGE_BYTES],
@@ -69,8 +72,10 @@ pub struct KraitEvent {
     pub contact: KraitPoint,
     /// Whether `head` and `contact` are set. A server of the first release does not say.
     pub has_place: u8,
+    /// Whether a line of chat went only to a team.
+    pub team_only: u8,
     /// Zeros.
-    pub reserved: [u8; 7],
+    pub reserved: [u8; 6],
 }
 
 impl KraitEvent {
@@ -90,6 +95,7 @@ impl KraitEvent {
             head: KraitPoint { x: 0.0, y: 0.0 },
             contact: KraitPoint { x: 0.0, y: 0.0 },
             has_place: 0,
+            team_only: 0,
             reserved: [0; _],
         }
     }
@@ -100,6 +106,7 @@ impl KraitEvent {
             killer: death.killer.as_ref().map_or_else(KraitIdentity::nobody, Into::into),
             cause: death.cause.into(),
             score: death.score,
+            text: c_text(&death.cause_text),
             tick: death.tick,
             head: (&death.impact.map(|impact| impact.head).unwrap_or_default()).into(),
             contact: (&death.impact.map(|impact| impact.contact).unwrap_or_default()).into(),
@@ -125,6 +132,17 @@ impl KraitEvent {
                 event.message.get_mut(..bytes.len())?.copy_from_slice(&bytes);
                 event
             }
+            Event::Chat(line) => Self {
+                snake: KraitIdentity {
+                    player: player_to_c(line.player),
+                    name: c_text(&line.name),
+                    ..KraitIdentity::nobody()
+                },
+                team_only: (line.audience == Audience::Team).into(),
+                message: c_text::<KRAIT_MAX_MESSAGE_BYTES>(&line.text).map(|byte| byte.to_ne_bytes()[0]),
+                message_length: line.text.len() as u32,
+                ..Self::plain(Kind::Chat)
+            },
             Event::Reconnecting => Self::plain(Kind::Reconnecting),
             Event::Resumed => Self::plain(Kind::Resumed),
             Event::Disconnected(why) => Self {

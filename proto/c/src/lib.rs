@@ -11,6 +11,7 @@
 mod boundary;
 mod client;
 mod event;
+mod game;
 mod reason;
 mod room_status;
 mod scene;
@@ -31,12 +32,21 @@ pub const KRAIT_MAX_MESSAGE_BYTES: usize = 480;
 pub const KRAIT_SKINS: u8 = 64;
 /// Squares along each side of the minimap.
 pub const KRAIT_MINIMAP_SIDE: usize = 48;
+/// The most teams in a room.
+pub const KRAIT_TEAMS: usize = 8;
+/// The most bytes of a game's own in the room's state.
+pub const KRAIT_MAX_STATE_BYTES: usize = 64;
+/// The most characters in a line of chat.
+pub const KRAIT_MAX_CHAT_CHARS: usize = 80;
 
 // cbindgen needs the numbers spelled out.
 const _: () = {
     use krait_proto::{Name, client};
     assert!(KRAIT_NAME_BYTES > Name::MAX_CHARS * 4);
     assert!(KRAIT_MAX_MESSAGE_BYTES == client::MAX_CUSTOM_BYTES);
+    assert!(KRAIT_TEAMS == krait_proto::Team::COUNT as usize);
+    assert!(KRAIT_MAX_STATE_BYTES == krait_proto::message::MAX_STATE_BYTES);
+    assert!(KRAIT_MAX_CHAT_CHARS == client::MAX_CHAT_CHARS);
     assert!(KRAIT_SKINS == client::SKINS);
     assert!(KRAIT_MINIMAP_SIDE == client::Minimap::SIDE);
 };

@@ -57,6 +57,8 @@ pub enum KraitReason {
     WrongKey = 23,
     /// The server broke the protocol.
     BadServer = 24,
+    /// The room's game does not admit the player. The event's `text` says why.
+    Refused = 25,
 }
 
 impl From<&Disconnect> for KraitReason {
@@ -95,6 +97,7 @@ impl From<Reason> for KraitReason {
             Reason::Draining => Self::Draining,
             Reason::TooManyFromAddress => Self::TooManyFromAddress,
             Reason::WrongVersion { .. } => Self::WrongVersion,
+            Reason::Refused(_) => Self::Refused,
             _ => Self::Other,
         }
     }
@@ -116,6 +119,10 @@ pub enum KraitCause {
     OwnBody = 4,
     /// Its player left the room.
     Left = 5,
+    /// Its head left the game's boundary.
+    Boundary = 6,
+    /// The game ended it. The event's `text` has the words that follow the victim's name.
+    Game = 7,
 }
 
 impl From<Cause> for KraitCause {
@@ -126,6 +133,8 @@ impl From<Cause> for KraitCause {
             Cause::HeadOn => Self::HeadOn,
             Cause::OwnBody => Self::OwnBody,
             Cause::Left => Self::Left,
+            Cause::Boundary => Self::Boundary,
+            Cause::Game => Self::Game,
             _ => Self::Other,
         }
     }

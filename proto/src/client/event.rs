@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::Point;
 use crate::message::{self, MAX_CUSTOM_BYTES};
+use crate::text::{MAX_CHAT_CHARS, make_plain};
 use crate::transport::{DialError, Reason};
-use crate::{Cause, PlayerId, SnakeId};
+use crate::{Cause, Name, PlayerId, SnakeId};
 
 /// Events that wait to be taken. Past this the oldest is dropped.
 const MAX_EVENTS: usize = 4096;
@@ -33,6 +34,44 @@ pub enum Event {
     Resumed,
     /// The client is closed for good. This is always the last event.
     Disconnected(Disconnect),
+    /// Someone said something. The client's own lines come back too.
+    Chat(ChatLine),
+}
+
+/// Whom a line of chat is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// Everyone.
+    Room,
+    /// The speaker's team.
+    Team,
+}
+
+/// A line of chat. Its text has no control characters, but may look like markup.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChatLine {
+    /// `None` where the room itself speaks, as to say why a line was not passed on.
+    pub player: Option<PlayerId>,
+    /// The speaker's name, or nothing for the room.
+    pub name: String,
+    /// Whom it was sent to.
+    pub audience: Audience,
+    /// What was said.
+    pub text: String,
+}
+
+impl From<message::ChatLine> for ChatLine {
+    fn from(message::ChatLine { player, name, team_only, text }: message::ChatLine) -> Self {
+        let audience = if team_only { Audience::Team } else { Audience::Room };
+        Self {
+            player,
+            name: make_plain(&name, Name::MAX_CHARS),
+            audience,
+            text: make_plain(&text, MAX_CHAT_CHARS),
+        }
+    }
 }
 
 /// How a snake died.
@@ -51,6 +90,8 @@ pub struct Death {
     pub tick: u64,
     /// Where it died. A server of the first release does not say.
     pub impact: Option<Impact>,
+    /// For [`Cause::Game`], the game's words for it, which follow the victim's name: "ran out of time".
+    pub cause_text: String,
 }
 
 /// Where a snake died. News of that takes a moment, so its head has been drawn a little further by then.
@@ -114,7 +155,7 @@ pub enum Status {
     Closed,
 }
 
-/// Why a game's own message was not queued.
+/// Why a game's own message, or a line of chat, was not queued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendError {
@@ -127,6 +168,12 @@ pub enum SendError {
     /// The client has no seat at the moment.
     #[error("the client is not in a room")]
     NotJoined,
+    /// The line is empty, too long, or has a control character.
+    #[error("a line of chat has 1 to {MAX_CHAT_CHARS} characters, and no control characters")]
+    BadLine,
+    /// The room has no chat, or the client is muted.
+    #[error("the room has no chat, or has muted this client")]
+    NoChat,
 }
 
 /// How the connection is doing. Counts run from the client's creation, across reconnections.

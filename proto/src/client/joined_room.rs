@@ -13,7 +13,7 @@ use super::send_timer::Urgency;
 use super::{Death, Event, Identity, Impact, Minimap, Scene, Stats};
 use crate::bits::Malformed;
 use crate::input::Input;
-use crate::message::{Obituary, ResumeKey, Standings, Welcome, Who};
+use crate::message::{GameState, Obituary, ResumeKey, SeatState, Standings, Welcome, Who};
 use crate::snapshot::{Version, View};
 use crate::transport::LinkStats;
 use crate::{PlayerId, Role, Rules, SnakeId, Steering, SteeringMode};
@@ -48,8 +48,11 @@ pub(super) struct JoinedRoom {
     pub resume: ResumeKey,
     pub standings: Standings,
     pub minimap: Minimap,
-    /// Of the death whose obituary comes next.
+    /// These two are of the death whose obituary comes next.
     pub impact: Option<Impact>,
+    pub cause_text: String,
+    pub seat: SeatState,
+    pub game: Option<Box<GameState>>,
 }
 
 impl JoinedRoom {
@@ -76,6 +79,9 @@ impl JoinedRoom {
             standings: Standings::default(),
             minimap: Minimap::default(),
             impact: None,
+            cause_text: String::new(),
+            seat: SeatState::default(),
+            game: None,
         }
     }
 
@@ -163,7 +169,16 @@ impl JoinedRoom {
             self.names.identify(who, &mut identity);
             identity
         };
-        event(Death { victim: identify(victim), killer: killer.map(identify), cause, score, tick, impact })
+        let (victim, killer) = (identify(victim), killer.map(identify));
+        event(Death {
+            victim,
+            killer,
+            cause,
+            score,
+            tick,
+            impact,
+            cause_text: std::mem::take(&mut self.cause_text),
+        })
     }
 
     /// Moves the clocks on, and fixes the input of each tick that has begun.
@@ -195,7 +210,7 @@ impl JoinedRoom {
             Box::new(DrawState {
                 predictor,
                 drift,
-                scene_builder: SceneBuilder::new(&self.rules),
+                scene_builder: SceneBuilder::new(&self.rules, self.replica.has_pellet_kinds()),
                 stale: true,
             })
         });
@@ -205,6 +220,14 @@ impl JoinedRoom {
         let (input_tick, progress) = self.clock.input();
         predictor.progress = if predictor.tick == input_tick { progress } else { 1.0 };
         predictor.upcoming = self.inputs.upcoming();
+        let no_game = GameState::default();
+        scene_builder::fill_game_state(
+            self.game.as_deref().unwrap_or(&no_game),
+            tick,
+            &self.rules,
+            &mut scene.game,
+        );
+        (scene.team, scene.held, scene.may_chat) = (self.seat.team, self.seat.held, self.seat.may_chat);
         match self.replica.newest().filter(|_| sees_present) {
             Some(view) => scene_builder.build_present(predictor, view, tick, &mut self.names, scene),
             None => scene_builder.build(self.replica.views(), tick, &mut self.names, scene),

@@ -28,6 +28,7 @@
 mod clock;
 mod course;
 mod event;
+mod game_state;
 mod inputs;
 mod joined_room;
 mod name_cache;
@@ -45,7 +46,9 @@ mod send_timer;
 mod session;
 mod socket;
 
-pub use event::{Death, Disconnect, Event, Identity, Impact, SendError, Stats, Status};
+pub use crate::text::{MAX_CHAT_CHARS, Phrase};
+pub use event::{Audience, ChatLine, Death, Disconnect, Event, Identity, Impact, SendError, Stats, Status};
+pub use game_state::{ActiveEffect, Circle, Effects, GameState};
 pub use options::Options;
 pub use scene::{Leader, Minimap, Pellet, Point, Scene, Snake, Standings, Swallow};
 pub use session::Session;

@@ -87,7 +87,8 @@ impl Drift {
         for snake in view.snakes.iter().filter(|snake| !snake.ghost && snake.tick == view.header.tick) {
             let (to, last) =
                 (snake.head.as_vec2(), self.heads.binary_search_by_key(&snake.id, |head| head.0));
-            let range_px = f32::from(snake.radius) * f32::from(rules.magnet_radii);
+            let range_px =
+                f32::from(snake.radius) * f32::from(snake.attributes.magnet_radii(snake.tick, rules));
             self.magnets.push(Magnet { from: last.map_or(to, |last| self.heads[last].1), to, range_px });
         }
         if self.magnets.len() > MAX_HEADS {

@@ -44,6 +44,7 @@ pub(super) struct PredictedHead {
     pub tick: u64,
     pub position: Vec2,
     pub radius: f32,
+    pub magnet_radii: u8,
 }
 
 #[derive(Debug, Default)]
@@ -109,7 +110,7 @@ impl PelletPredictor {
 
     /// Eats and pulls for one tick, and gives the points gained.
     pub fn feed(&mut self, head: PredictedHead, rules: &Rules) -> u32 {
-        let magnet_px = head.radius * f32::from(rules.magnet_radii);
+        let magnet_px = head.radius * f32::from(head.magnet_radii);
         let pull_px = f32::from(rules.magnet_speed) / f32::from(rules.tick_rate);
         let mut points = 0;
         for predicted in
@@ -164,7 +165,7 @@ mod tests {
         let (mut predictor, rules) =
             (PelletPredictor { allowance: 2.0, ..PelletPredictor::default() }, &Rules::default());
         predictor.rebase(&view(10, true), rules);
-        let head = PredictedHead { tick: 20, position: Vec2::splat(100.0), radius: 14.0 };
+        let head = PredictedHead { tick: 20, position: Vec2::splat(100.0), radius: 14.0, magnet_radii: 6 };
         assert_eq!(predictor.claim(head, rules), Some(PelletId(9)));
         assert_eq!(predictor.feed(head, rules), 3);
         predictor

@@ -108,17 +108,22 @@ impl Predictor {
 
     /// Predicts one more tick. If its input is still to be sent, this gives the pellet to claim in it.
     fn step(&mut self, steering: Steering, may_claim: bool) -> Option<PelletId> {
-        let ghost = self.seen.as_ref()?.ghost;
+        let &SeenSnake { ghost, attributes, .. } = self.seen.as_ref()?;
         let (radius, may_boost) = (self.radius(), self.may_boost());
         self.tick += 1;
         self.before = self.motion;
-        let cost =
-            self.physics.step(&mut self.motion, steering, radius, may_boost, |node| self.nodes.push(node));
+        let (percent, lay) = (attributes.speed_percent(self.tick), |node| self.nodes.push(node));
+        let cost = self.physics.step_at(percent, &mut self.motion, steering, radius, may_boost, lay);
         self.score = self.score.saturating_sub(cost);
         if ghost {
             return None;
         }
-        let head = PredictedHead { tick: self.tick, position: head_px(&self.motion), radius: radius.into() };
+        let head = PredictedHead {
+            tick: self.tick,
+            position: head_px(&self.motion),
+            radius: radius.into(),
+            magnet_radii: attributes.magnet_radii(self.tick, &self.rules),
+        };
         let claim = if may_claim { self.pellets.claim(head, &self.rules) } else { None };
         self.score = self.score.saturating_add(self.pellets.feed(head, &self.rules));
         claim

@@ -91,6 +91,11 @@ impl Replica {
         self.decoder.is_some()
     }
 
+    /// Whether a pellet's id tells its kind. A server of version 1 may give any id to any pellet.
+    pub fn has_pellet_kinds(&self) -> bool {
+        self.decoder.is_some()
+    }
+
     /// Takes what is still of use from a payload that a later one has overtaken.
     pub fn add_late(&mut self, payload: &[u8]) -> Result<(), Malformed> {
         self.decoder

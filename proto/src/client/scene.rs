@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::Identity;
+use super::{Effects, GameState, Identity};
 use crate::geometry::Vec2;
-use crate::{Heading, PelletId, SnakeId, message};
+use crate::{Heading, PelletId, SnakeId, Team, message};
 
 /// A place in the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,6 +61,14 @@ pub struct Scene {
     pub standings: Standings,
     /// Where the snakes are, as of the last two seconds.
     pub minimap: Minimap,
+    /// The phase, timer, team scores and boundary, where the room runs a game.
+    pub game: GameState,
+    /// The team of the player's snake, or of their last one.
+    pub team: Option<Team>,
+    /// Whether the player has asked for a snake and the game keeps them watching, as until the next round.
+    pub held: bool,
+    /// Whether the room has chat, and this client is not muted.
+    pub may_chat: bool,
 }
 
 impl Scene {
@@ -105,6 +113,12 @@ pub struct Snake {
     /// Points along `body`, one segment spacing apart from the head, and then the tail. They slide as the snake
     /// moves, and keep their index. Use them to draw discs and stripes.
     pub segments: Vec<Point>,
+    /// Its team, whose colour its skin then has.
+    pub team: Option<Team>,
+    /// What a game has put on it for a time.
+    pub effects: Effects,
+    /// Four bytes of the game's own.
+    pub tag: [u8; 4],
 }
 
 /// A pellet to draw.
@@ -121,6 +135,8 @@ pub struct Pellet {
     pub worth: u16,
     /// Set for a moment once it is eaten.
     pub swallowed: Option<Swallow>,
+    /// 0 for an ordinary pellet, or one of the game's own kinds, from 1 to 15.
+    pub kind: u8,
 }
 
 /// A pellet's flight into a mouth.

@@ -5,14 +5,17 @@ use std::fmt;
 use std::time::Duration;
 
 use super::event::Events;
+use super::game_state::make_state_safe;
 use super::joined_room::JoinedRoom;
 use super::send_timer::{SEND_GAP, SendTimer};
-use super::{Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
+use super::{Audience, Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
 use crate::bits::BitWriter;
+use crate::boundary::Boundary;
 use crate::geometry::Area;
-use crate::message::{Codec, MAX_CUSTOM_BYTES, ToClient, ToServer, Welcome};
+use crate::message::{Codec, MAX_CUSTOM_BYTES, Say, ToClient, ToServer, Welcome};
 use crate::prefetch::prefetch_all;
 use crate::snapshot::{Pellet, Version, View};
+use crate::text::{MAX_BANNER_CHARS, MAX_CHAT_CHARS, is_plain, make_plain};
 use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
@@ -145,6 +148,10 @@ impl Session {
             (ToClient::Welcome(_), Some(_)) => return Err(bad_server("a second welcome")),
             (_, None) => return Err(bad_server("a message before the welcome")),
             (ToClient::Impact(impact), Some(room)) => room.impact = Some(impact.into()),
+            (ToClient::CauseText(text), Some(room)) => room.cause_text = make_plain(&text, MAX_BANNER_CHARS),
+            (ToClient::GameState(state), Some(room)) => make_state_safe(room.game.insert(Box::new(state))),
+            (ToClient::SeatState(state), Some(room)) => room.seat = state,
+            (ToClient::ChatLine(line), Some(_)) => self.events.push(Event::Chat(line.into())),
             (ToClient::Obituary(obituary), Some(room)) => self.events.push(room.announce(obituary)),
             (ToClient::PlayerName(who), Some(room)) => room.names.learn(who.player, &who.name),
             (ToClient::Standings(standings), Some(room)) => room.standings = standings,
@@ -272,7 +279,7 @@ impl Session {
         self.wants_respawn = self.role() == Some(Role::Player);
     }
 
-    /// Makes a spectator's view follow a snake or, with `None`, the leader.
+    /// Makes the view of a spectator, or of a player who is held, follow a snake or, with `None`, the leader.
     pub fn follow(&mut self, snake: Option<SnakeId>) {
         (self.following, self.wants_follow) = (snake, true);
     }
@@ -282,9 +289,24 @@ impl Session {
         if message.len() > MAX_CUSTOM_BYTES {
             return Err(SendError::TooLarge);
         }
+        self.send(&ToServer::Custom(message.to_vec()))
+    }
+
+    /// Queues a line of chat. The room may still drop it, for coming too fast or by its game's filter.
+    pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), SendError> {
+        if text.trim().is_empty() || !is_plain(text, MAX_CHAT_CHARS) {
+            return Err(SendError::BadLine);
+        }
+        if self.room.as_ref().is_some_and(|room| !room.seat.may_chat) {
+            return Err(SendError::NoChat);
+        }
+        self.send(&ToServer::Say(Say { team_only: audience == Audience::Team, text: text.to_owned() }))
+    }
+
+    fn send(&mut self, message: &ToServer) -> Result<(), SendError> {
         let link =
             self.link.as_mut().filter(|_| self.status == Status::Joined).ok_or(SendError::NotJoined)?;
-        queue(link, &ToServer::Custom(message.to_vec())).then_some(()).ok_or(SendError::Full)
+        queue(link, message).then_some(()).ok_or(SendError::Full)
     }
 
     /// Gives up the seat. Send what [`transmit`](Self::transmit) writes next, to tell the server.
@@ -381,6 +403,9 @@ pub trait SessionExt {
     #[cfg(feature = "test-hooks")]
     fn offer_only(&mut self, version: Version);
 
+    /// The game's boundary, for a client that asks for no scenes.
+    fn boundary(&self) -> Option<Boundary>;
+
     /// The present link's own figures.
     fn link_stats(&self) -> LinkStats;
 
@@ -425,6 +450,11 @@ impl SessionExt for Session {
 
     fn prefetch_views(&self) {
         self.room.iter().for_each(|room| room.replica.prefetch_lists());
+    }
+
+    #[inline]
+    fn boundary(&self) -> Option<Boundary> {
+        self.room.as_ref()?.game.as_ref()?.boundary
     }
 
     #[inline]

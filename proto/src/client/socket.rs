@@ -4,7 +4,9 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::time::Instant;
 
-use super::{Event, MAX_DATAGRAM_BYTES, Options, Scene, SendError, ServerPublicKey, Session, Stats, Status};
+use super::{
+    Audience, Event, MAX_DATAGRAM_BYTES, Options, Scene, SendError, ServerPublicKey, Session, Stats, Status,
+};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
 /// Datagrams read in one update: what 10 s bring, several times over. A flood cannot hold up a frame for long.
@@ -99,6 +101,11 @@ impl Client {
     /// See [`Session::send_custom`].
     pub fn send_custom(&mut self, message: &[u8]) -> Result<(), SendError> {
         self.session.send_custom(message)
+    }
+
+    /// See [`Session::say`].
+    pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), SendError> {
+        self.session.say(audience, text)
     }
 
     /// See [`Session::next_event`].

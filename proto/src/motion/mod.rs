@@ -8,6 +8,7 @@ mod trail;
 
 pub use trail::Trail;
 
+use crate::attributes::NORMAL_SPEED;
 use crate::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use crate::{Heading, Rules, Steering, SteeringMode};
 
@@ -44,6 +45,12 @@ struct Pace {
     remainder: u32,
 }
 
+impl Pace {
+    fn new(moves_per_s: u32, tick_rate: u32) -> Self {
+        Self { whole: (moves_per_s / tick_rate) as i32, remainder: moves_per_s % tick_rate }
+    }
+}
+
 /// The rules of movement, worked out for one tick.
 #[derive(Clone, Debug)]
 pub struct Physics {
@@ -66,10 +73,7 @@ impl Physics {
         let pivots = rules.steering == SteeringMode::Pivot;
         let smallest_move = if pivots { FINE } else { 1 };
         let tick_rate = u32::from(rules.tick_rate);
-        let pace = |speed: u16| {
-            let moves = u32::from(speed) * (FINE / smallest_move) as u32;
-            Pace { whole: (moves / tick_rate) as i32, remainder: moves % tick_rate }
-        };
+        let pace = |speed: u16| Pace::new(u32::from(speed) * (FINE / smallest_move) as u32, tick_rate);
         let thinnest_turn = rules.turn_rate * f64::from(Heading::PER_RADIAN) / f64::from(tick_rate);
         let max_turn = |radius: usize| (thinnest_turn * f64::from(rules.min_radius) / radius as f64) as u16;
         Self {
@@ -99,9 +103,23 @@ impl Physics {
         steering: Steering,
         radius: u8,
         may_boost: bool,
+        lay: impl FnMut(IVec2),
+    ) -> u32 {
+        self.step_at(NORMAL_SPEED, motion, steering, radius, may_boost, lay)
+    }
+
+    /// The same for a snake whose speeds a game has set to `percent` of the rules'.
+    #[inline]
+    pub fn step_at(
+        &self,
+        percent: u8,
+        motion: &mut Motion,
+        steering: Steering,
+        radius: u8,
+        may_boost: bool,
         mut lay: impl FnMut(IVec2),
     ) -> u32 {
-        self.advance(motion, steering, radius, may_boost, &mut lay);
+        self.advance(percent, motion, steering, radius, may_boost, &mut lay);
         self.lay_nodes(motion, lay);
         if motion.boosting { self.charge(motion) } else { 0 }
     }
@@ -110,6 +128,7 @@ impl Physics {
     #[inline]
     pub fn advance(
         &self,
+        percent: u8,
         motion: &mut Motion,
         steering: Steering,
         radius: u8,
@@ -125,13 +144,13 @@ impl Physics {
         }
 
         motion.boosting = steering.boost & may_boost;
-        let distance = self.distance(motion);
+        let distance = self.distance(motion, percent);
         motion.position += motion.heading.offset(distance);
         if self.pivots {
             motion.since_pivot = motion.since_pivot.saturating_add((distance / FINE) as u8);
         }
         // The rules keep a step under 200 px and a spacing within 20, so this fits.
-        motion.since_node += distance as u16;
+        motion.since_node = motion.since_node.wrapping_add(distance as u16);
         i32::from(motion.since_node) >= self.spacing
     }
 
@@ -146,8 +165,12 @@ impl Physics {
 
     /// This tick's distance in fine units.
     #[inline]
-    fn distance(&self, motion: &mut Motion) -> i32 {
-        let pace = self.paces[usize::from(motion.boosting)];
+    fn distance(&self, motion: &mut Motion, percent: u8) -> i32 {
+        let mut pace = self.paces[usize::from(motion.boosting)];
+        if percent != NORMAL_SPEED {
+            let moves_per_s = pace.whole as u64 * u64::from(self.tick_rate) + u64::from(pace.remainder);
+            pace = Pace::new((moves_per_s * u64::from(percent) / 100) as u32, self.tick_rate);
+        }
         let carry = u32::from(motion.carry) + pace.remainder;
         let carried = carry >= self.tick_rate;
         motion.carry = (carry - u32::from(carried) * self.tick_rate) as u8;

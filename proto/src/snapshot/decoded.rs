@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::v2::Intent;
 use super::{Header, Limits};
+use crate::attributes::Attributes;
 use crate::bits::Malformed;
 use crate::geometry::IVec2;
 use crate::prefetch::prefetch_all;
@@ -43,6 +44,7 @@ pub struct SeenSnake {
     pub room_end: u32,
     /// For a head near the middle of the view.
     pub intent: Option<Intent>,
+    pub attributes: Attributes,
 }
 
 /// Nodes of a snake that have arrived ahead of those that join them to its head.

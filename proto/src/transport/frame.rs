@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             Frame::Challenge(value) => self.put(CHALLENGE, 0, &value),
             Frame::Response(value) => self.put(RESPONSE, 0, &value),
             Frame::Goodbye(reason) => {
-                self.put(GOODBYE, reason.code().into(), reason.detail().as_ref().map_or(&[], |bytes| bytes));
+                self.put(GOODBYE, reason.code().into(), &reason.detail());
             }
         }
     }

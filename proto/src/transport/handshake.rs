@@ -77,7 +77,7 @@ pub fn retry(echo: Echo, cookie: &Cookie) -> [u8; RETRY_BYTES] {
 }
 
 pub fn refusal(echo: Echo, reason: Reason) -> [u8; REFUSAL_BYTES] {
-    assemble(REFUSAL, &[&echo, &[reason.code()], &reason.detail().unwrap_or_default()])
+    assemble(REFUSAL, &[&echo, &[reason.code()], &reason.detail()])
 }
 
 /// A handshake datagram from a client.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text::Phrase;
+
 /// Why a connection was refused or ended. It displays as a phrase for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -53,9 +55,12 @@ pub enum Reason {
     },
     /// A code from a later release.
     Unknown(u8),
+    /// The room's game does not admit the player, and says why.
+    Refused(Phrase),
 }
 
 const WRONG_VERSION_CODE: u8 = 0;
+const REFUSED_CODE: u8 = 20;
 
 /// Wire codes, names and phrases of the reasons that carry no detail. Codes never change.
 const PLAIN: [(u8, Reason, &str, &str); 19] = [
@@ -89,6 +94,7 @@ impl Reason {
     pub fn code(self) -> u8 {
         match self {
             Self::Unknown(code) => code,
+            Self::Refused(_) => REFUSED_CODE,
             _ => self.row().map_or(WRONG_VERSION_CODE, |row| row.0),
         }
     }
@@ -97,14 +103,18 @@ impl Reason {
     pub fn name(self) -> &'static str {
         match self {
             Self::Unknown(_) => "unknown",
+            Self::Refused(_) => "refused",
             _ => self.row().map_or("wrong_version", |row| row.2),
         }
     }
 
-    /// The bytes that follow the code, for the one reason that has any.
-    pub(super) fn detail(self) -> Option<[u8; 4]> {
-        let Self::WrongVersion { client, server } = self else { return None };
-        Some((u32::from(client) << 16 | u32::from(server)).to_be_bytes())
+    /// The bytes that follow the code.
+    pub(super) fn detail(self) -> Vec<u8> {
+        match self {
+            Self::WrongVersion { client, server } => [client, server].map(u16::to_be_bytes).concat(),
+            Self::Refused(phrase) => phrase.as_str().into(),
+            _ => Vec::new(),
+        }
     }
 
     pub(super) fn decode(code: u8, detail: &[u8]) -> Self {
@@ -112,6 +122,7 @@ impl Reason {
             (WRONG_VERSION_CODE, &[a, b, c, d, ..]) => {
                 Self::WrongVersion { client: u16::from_be_bytes([a, b]), server: u16::from_be_bytes([c, d]) }
             }
+            (REFUSED_CODE, _) => Self::Refused(Phrase::new(&String::from_utf8_lossy(detail))),
             _ => PLAIN.iter().find(|row| row.0 == code).map_or(Self::Unknown(code), |row| row.1),
         }
     }
@@ -121,6 +132,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self, self.row()) {
             (_, Some((.., phrase))) => f.write_str(phrase),
+            (Self::Refused(phrase), _) => f.write_str(phrase.as_str()),
             (Self::WrongVersion { client, server }, _) => {
                 write!(f, "the client speaks protocol version {client} and the server version {server}")
             }
@@ -145,7 +157,7 @@ mod tests {
     #[test]
     fn a_wrong_version_names_both() {
         let reason = Reason::WrongVersion { client: 300, server: 7 };
-        assert_eq!(Reason::decode(reason.code(), &reason.detail().unwrap()), reason);
+        assert_eq!(Reason::decode(reason.code(), &reason.detail()), reason);
         assert_eq!(reason.to_string(), "the client speaks protocol version 300 and the server version 7");
     }
 }

@@ -47,7 +47,7 @@ const BASES: [(u64, usize); 6] = [(256, 1), (16, 2), (6, 3), (4, 4), (3, 5), (2,
 fn enum_base(values: usize) -> (u64, usize) {
     match values {
         2 => BASES[5],
-        5 => BASES[2],
+        7 => BASES[1],
         _ => panic!("the page gives no base for an enum of {values} values"),
     }
 }

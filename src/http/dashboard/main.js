@@ -137,7 +137,7 @@ function showTables({ room, history, rejected }) {
 
   const death = ({ tick, name, killer, cause, score }) => {
     const who = element("bdi", "", killer ?? "a bot");
-    const causes = { wall: ["the wall"], own_body: ["itself"], body: [who], head_on: [who, ", head on"] };
+    const causes = { wall: ["the wall"], boundary: ["the boundary"], game: ["the game"], own_body: ["itself"], body: [who], head_on: [who, ", head on"] };
     return [count(tick), ["text player", name], ["text", ...(causes[cause] ?? [words(cause)])], count(score)];
   };
   fillTable("deaths", history.deaths.map(death).reverse(), "None.");

@@ -4,6 +4,9 @@ import { label, roundUp, stroke, surface } from "./charts.js";
 import { count } from "./text.js";
 
 const PLAYER = "#f2c23e";
+const BOUNDARY = "#ff5a6e";
+/** Speed, shield and magnet. */
+const EFFECTS = ["#ffe14d", "#7fe3ff", "#c79bff"];
 const LEAST_SIDE_PX = 1000;
 /** From empty to the busiest cells. */
 const HEAT = [[11, 14, 20], [30, 42, 98], [36, 104, 160], [46, 178, 166], [214, 245, 190]];
@@ -54,7 +57,9 @@ export function draw() {
   pen.fillRect(0, 0, width, width);
   const dense = !shown.bodies || densityButton.ariaPressed === "true";
   if (dense) drawDensity(pen, at, scale);
+  for (const [x, y, kind] of shown.pellets) dot(pen, ...at(x, y), 2.5, `hsl(${kind * 67} 90% 70%)`);
   drawSnakes(pen, at, scale, dense);
+  if (shown.game) drawGame(pen, at, scale, width);
   shown.leaders.slice(0, 3).forEach(({ head }, place) => {
     const [x, y] = at(...head);
     dot(pen, x, y - 13, 7.5, "#fff");
@@ -92,14 +97,44 @@ function drawSnakes(pen, at, scale, dense) {
   const list = shown.snakes;
   pen.lineCap = "round";
   for (let next = 0; next < list.length; ) {
-    const [isPlayer, skin, radius, length] = list.slice(next, (next += 4));
+    const [isPlayer, skin, radius, team, effects, length] = list.slice(next, (next += 6));
     const points = Array.from({ length }, () => at(list[next++], list[next++]));
-    const color = isPlayer ? PLAYER : `hsl(${160 + skin * 1.8} 62% 62%)`;
+    const own = isPlayer ? PLAYER : `hsl(${160 + skin * 1.8} 62% 62%)`;
+    const color = team < 0 ? own : hex(team);
     const thickness = Math.max(1.5, 2 * radius * scale);
     if (!dense) stroke(pen, points, color, thickness);
     if (dense && isPlayer) dot(pen, ...points[0], 3.5, "#000");
-    if (!dense || isPlayer) dot(pen, ...points[0], dense ? 2 : thickness * 0.5 + 0.7, color);
+    if (!dense || isPlayer) dot(pen, ...points[0], dense ? 2 : thickness * 0.5 + 0.7, isPlayer ? PLAYER : color);
+    EFFECTS.forEach((effect, bit) => {
+      if (effects & (1 << bit)) ring(pen, ...points[0], thickness * 0.5 + 2.5 + bit, effect, 1);
+    });
   }
+}
+
+const hex = (color) => `#${color.toString(16).padStart(6, "0")}`;
+
+function ring(pen, x, y, radius, color, thickness) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  [pen.strokeStyle, pen.lineWidth] = [color, thickness];
+  pen.stroke();
+}
+
+function drawGame(pen, at, scale, width) {
+  const { phase, banner, seconds_left, teams, boundary } = shown.game;
+  boundary?.forEach(([x, y, radius], isGoal) => {
+    ring(pen, ...at(x, y), Math.max(2, radius * scale), isGoal ? "#ffffff80" : BOUNDARY, isGoal ? 1 : 2);
+  });
+  const clock = seconds_left === null ? "" : `${Math.floor(seconds_left / 60)}:${String(seconds_left % 60).padStart(2, "0")}`;
+  const status = [banner, phase, clock].filter(Boolean).join(" · ");
+  if (!status && teams.length === 0) return;
+  pen.fillStyle = "#0b0e14d8";
+  pen.fillRect(0, 0, width, teams.length ? 42 : 24);
+  label(pen, status, width / 2, 12, "center", "#e4e9f2");
+  teams.forEach(([name, color, score], number) => {
+    const text = teams.length > 4 ? count(score) : `${name} ${count(score)}`;
+    label(pen, text, (width * (number + 0.5)) / teams.length, 31, "center", hex(color));
+  });
 }
 
 function drawKey(pen, width, scale, dense) {

@@ -19,10 +19,20 @@ pub(super) fn choose(own: &Head, wanted: Heading, world: &World) -> Heading {
     let to_wall =
         |way: IVec2| if way.element_sum() > 0 { rules.world as i32 - way.dot(head) } else { -way.dot(head) };
     let mut free_px = ways.map(|way| to_wall(way).min(SAFE_PX));
+    if let Some(boundary) = world.modifiers().boundary_at(world.tick()) {
+        for (way, free_px) in ways.iter().zip(&mut free_px) {
+            let outside_px = (-boundary.room_px((head + way * SAFE_PX).as_vec2())).max(0.0) as i32;
+            *free_px = (SAFE_PX - outside_px).min(*free_px);
+        }
+    }
 
     // Proxies are further apart than a body is wide, so a lane must be wide enough to catch one.
     let half_width_px = rules.contact_px(radius, radius).max(world.bodies().cover_px() / 2) + 4;
+    let friends = world.modifiers().friends_of(own.slot);
     world.bodies().scan(Area::square(head, SAFE_PX), |proxy| {
+        if proxy.slot() != own.slot && friends.include(proxy.slot()) {
+            return;
+        }
         let offset = proxy.at - head;
         for (way, free_px) in ways.iter().zip(&mut free_px) {
             if way.dot(offset) > 0 && way.perp_dot(offset).abs() < half_width_px {

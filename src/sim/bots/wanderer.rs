@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use krait_proto::boundary::Disc;
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, length_squared};
 use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
@@ -17,6 +18,9 @@ use crate::sim::world::{CHUNK, Head, IndexList, Life, World};
 const DECISIONS_PER_FOOD_SEARCH: u8 = 8;
 /// Half the width of the lane ahead that must be free of bodies, beyond the bot's own radius.
 const LANE_SLACK_PX: i32 = 30;
+/// A bot heeds where the boundary will be this much later, and keeps this far inside that.
+const BOUNDARY_WARNING_MS: u32 = 2000;
+const BOUNDARY_GAP_PX: f32 = 120.0;
 /// The turn of a slot that has no wanderer.
 const NEVER: u8 = u8::MAX;
 
@@ -54,6 +58,12 @@ impl Wanderers {
         self.count
     }
 
+    /// Starts or stops steering a slot beyond the first [`Self::count`].
+    pub fn set_active(&mut self, slot: u32, is_active: bool, world: &World) {
+        let turn = if is_active { (slot % u32::from(self.ticks_per_decision)) as u8 } else { NEVER };
+        self.turns[world.snakes().index_of(slot)] = turn;
+    }
+
     /// Must follow every tick of the world.
     pub fn follow_sort(&mut self, world: &World) {
         if world.has_just_sorted() {
@@ -65,6 +75,8 @@ impl Wanderers {
     /// Updates the steering, which is by index, of the bots whose turn it is.
     pub fn think(&mut self, world: &World, steering: &mut [Steering]) {
         let turn = (world.tick() % u64::from(self.ticks_per_decision)) as u8;
+        let warning_ticks = u64::from(world.rules().ticks(BOUNDARY_WARNING_MS));
+        self.tuning.boundary = world.modifiers().boundary_at(world.tick() + warning_ticks);
         let chunks = (
             self.wanderers.par_chunks_mut(CHUNK),
             self.turns.par_chunks(CHUNK),
@@ -92,6 +104,8 @@ struct Tuning {
     max_turn: i32,
     /// Where goals lie, along each axis.
     goal_px: [i32; 2],
+    /// How far from the head they may be along each axis, or 0 for no limit.
+    goal_range_px: i32,
     goal_decisions: [i32; 2],
     avoid_decisions: u16,
     food_px: i32,
@@ -101,6 +115,8 @@ struct Tuning {
     /// Outside this, a wall may be ahead.
     open_field: Area,
     boost_chance: f32,
+    /// Where a game's boundary will soon be.
+    boundary: Option<Disc>,
 }
 
 impl Tuning {
@@ -112,6 +128,7 @@ impl Tuning {
             pivots: rules.steering == SteeringMode::Pivot,
             max_turn: (turn * f64::from(Heading::PER_RADIAN)) as i32,
             goal_px: [bots.wall_gap.into(), rules.world as i32 - i32::from(bots.wall_gap)],
+            goal_range_px: bots.goal_range as i32,
             goal_decisions: [bots.goal_min_ms, bots.goal_max_ms].map(|ms| decisions(ms) as i32),
             avoid_decisions: decisions(bots.avoid_ms) as u16,
             food_px: bots.food_range.into(),
@@ -123,6 +140,7 @@ impl Tuning {
             }),
             open_field: field(world).grown(-i32::from(bots.threat_range).min(rules.world as i32 / 2)),
             boost_chance: bots.boost_chance as f32,
+            boundary: None,
         }
     }
 }
@@ -233,7 +251,7 @@ impl Wanderer {
             }
         }
         let (way, lane) = (own.motion.heading.offset(FINE), (i32::from(own.radius) + LANE_SLACK_PX) * FINE);
-        let mut last_slot = own.slot;
+        let (mut last_slot, friends) = (own.slot, world.modifiers().friends_of(own.slot));
         (self.has_company, self.threat_squared) = (false, tuning.threat_px.pow(2) as u32);
         world.bodies().others_within(
             head,
@@ -244,6 +262,9 @@ impl Wanderer {
                 let offset = proxy.at - head;
                 let is_ahead = (way.dot(offset) > 0) & (way.perp_dot(offset).abs() < lane);
                 self.has_company = true;
+                if friends.include(proxy.slot()) {
+                    return;
+                }
                 self.avoid(offset, is_ahead, tuning);
                 neighbour(proxy.slot(), !is_ahead & (proxy.slot() != last_slot));
                 last_slot = select_unpredictable(is_ahead, last_slot, proxy.slot());
@@ -278,11 +299,14 @@ impl Wanderer {
     #[inline]
     fn steer(&mut self, own: &Head, world: &World, tuning: &Tuning) -> Steering {
         let (head, heading) = (own.pixel(), own.motion.heading);
-        self.keep_a_goal(tuning);
+        self.keep_a_goal(head, tuning);
         if !tuning.open_field.contains(head)
             && !field(world).contains(head + heading.offset(tuning.threat_px))
         {
             (self.escape, self.escape_left) = (field(world).max / 2 - head, tuning.avoid_decisions);
+        }
+        if let Some(boundary) = &tuning.boundary {
+            self.keep_inside(boundary, own, tuning);
         }
 
         let arrived = self.target.chebyshev_distance(head) < 2 * u32::from(own.radius);
@@ -301,11 +325,26 @@ impl Wanderer {
         Steering::new(heading, boost)
     }
 
+    /// Turns for the middle of the boundary when its way ahead leads near the edge.
+    fn keep_inside(&mut self, boundary: &Disc, own: &Head, tuning: &Tuning) {
+        let (head, centre) = (own.pixel(), boundary.centre.as_ivec2());
+        let offset = (head + own.motion.heading.offset(tuning.threat_px / 2) - centre).as_vec2();
+        if offset.length_squared() > (boundary.radius - BOUNDARY_GAP_PX).max(0.0).powi(2) {
+            (self.escape, self.escape_left) = (centre - head, tuning.avoid_decisions);
+            (self.goal, self.target) = (centre, centre);
+        }
+    }
+
     #[inline]
-    fn keep_a_goal(&mut self, tuning: &Tuning) {
+    fn keep_a_goal(&mut self, head: IVec2, tuning: &Tuning) {
         if self.goal_left == 0 {
             let ([near, far], [shortest, longest]) = (tuning.goal_px, tuning.goal_decisions);
-            self.goal = IVec2::new(self.random.between(near, far), self.random.between(near, far));
+            // Goals that may be anywhere lie mostly toward the middle, and so the bots gather there.
+            let mut pick = |from: i32| match tuning.goal_range_px {
+                0 => self.random.between(near, far),
+                range => (from + self.random.between(-range, range)).clamp(near, far),
+            };
+            self.goal = IVec2::new(pick(head.x), pick(head.y));
             self.goal_left = self.random.between(shortest, longest) as u16;
             self.target = self.goal;
         }

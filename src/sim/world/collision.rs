@@ -3,6 +3,7 @@
 //! A test also measures the head's *clearance*: how far walls and other snakes must close in before one could touch
 //! it. Moving uses that up at the fastest possible rate, and only a head with none left is tested again.
 
+use krait_proto::boundary::Disc;
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, length_squared, to_fine};
 use krait_proto::motion::Trail;
 use krait_proto::rules::RulesExt;
@@ -10,7 +11,7 @@ use krait_proto::{Cause, Heading, Rules, SteeringMode};
 use rayon::prelude::*;
 
 use super::snakes::{CHUNK, Head};
-use super::{Bodies, Constants, IndexList, Life, Snakes, World};
+use super::{Bodies, Constants, IndexList, Life, Modifiers, Snakes, World};
 use crate::profile::{self, Phase};
 
 /// Clearances are kept in these parts of a pixel, so that rounding each tick's step wastes little of them.
@@ -36,6 +37,8 @@ struct CollisionQuery<'a> {
     constants: &'a Constants,
     snakes: &'a Snakes,
     bodies: &'a Bodies,
+    modifiers: &'a Modifiers,
+    tick: u64,
     thickest: u8,
     /// Spawning resets no neighbour's clearance, so each must be used up before a new ghost can turn solid.
     max_clearance: i32,
@@ -47,8 +50,9 @@ fn step(speed: u16, rules: &Rules) -> i32 {
 }
 
 /// The clearance that one tick can use up: the head's own step, ordinary or boosting, and another's boost.
-pub(super) fn closing_per_tick(rules: &Rules) -> [i16; 2] {
-    [rules.speed, rules.boost_speed].map(|own| (step(own, rules) + step(rules.boost_speed, rules)) as i16)
+pub(super) fn closing_per_tick(rules: &Rules, modifiers: &Modifiers) -> [i16; 2] {
+    let speeds @ [_, boost] = modifiers.top_speeds(rules);
+    speeds.map(|own| (step(own, rules) + step(boost, rules)) as i16)
 }
 
 impl World {
@@ -60,6 +64,8 @@ impl World {
             constants: &self.constants,
             snakes: &self.snakes,
             bodies: &self.bodies,
+            modifiers: &self.modifiers,
+            tick: self.tick,
             thickest: self.constants.thickest(),
             max_clearance: (rules.ticks(arena.ghost_ms) as i32 * step(rules.boost_speed, rules))
                 .min(i16::MAX.into()),
@@ -90,11 +96,24 @@ impl CollisionQuery<'_> {
                 clearances[index] = self.test(head, contacts);
             }
         });
+        // A boundary may move at any speed, so no clearance covers it.
+        if let Some(Disc { centre, radius }) = self.modifiers.boundary_at(self.tick) {
+            let (centre, radius) = (centre * FINE as f32, radius * FINE as f32);
+            for head in heads {
+                let offset = head.motion.position.as_vec2() - centre;
+                if (offset.length_squared() > radius * radius) & (head.life != Life::Vacant) {
+                    let at =
+                        (centre + offset.clamp_length_max(radius)).as_ivec2().clamp(field.min, field.max);
+                    contacts.push(FatalContact { slot: head.slot, cause: Cause::Boundary, killer: None, at });
+                }
+            }
+        }
         if self.constants.rules.steering == SteeringMode::Pivot {
             for (head, trail) in heads.iter().zip(&self.snakes.trails[first..]) {
                 if head.life == Life::Solid
                     && field.contains(head.motion.position)
                     && let Some(node) = self.own_node_bitten(head, trail)
+                    && !self.modifiers.is_shielded(head.slot, self.tick)
                 {
                     let at = between(head, to_fine(node), head.radius);
                     contacts.push(FatalContact { slot: head.slot, cause: Cause::OwnBody, killer: None, at });
@@ -127,7 +146,7 @@ impl CollisionQuery<'_> {
             let (other, gap) = self.snakes.measure(proxy, position);
             let contact = i64::from(self.constants.rules.contact_px(head.radius, other.radius) * FINE).pow(2);
             nearest = nearest.min(gap);
-            if gap >= contact || other.life != Life::Solid {
+            if gap >= contact || other.life != Life::Solid || self.is_spared(head, other) {
                 return;
             }
             let heads_touch = length_squared(other.motion.position - position) < contact;
@@ -144,6 +163,11 @@ impl CollisionQuery<'_> {
             at: self.contact_with(killer, head, cause),
         }));
         (nearest as f32).sqrt() as i32 / FINE - 1
+    }
+
+    fn is_spared(&self, head: &Head, other: &Head) -> bool {
+        self.modifiers.is_shielded(head.slot, self.tick)
+            || self.modifiers.friends_of(head.slot).include(other.slot)
     }
 
     #[cold]

@@ -5,8 +5,8 @@ use krait_proto::game::Who;
 use krait_proto::geometry::{IVec2, to_pixel};
 use krait_proto::random::Random;
 
-use super::World;
 use super::collision::FatalContact;
+use super::{News, World};
 
 /// A dead snake leaves a pellet for this many nodes.
 const NODES_PER_PELLET: usize = 4;
@@ -20,6 +20,8 @@ pub struct Death {
     /// Where its head was, and where that touched what killed it, in pixels.
     pub at: IVec2,
     pub contact: IVec2,
+    /// The game's words for [`Cause::Game`].
+    pub cause_text: &'static str,
 }
 
 impl World {
@@ -27,7 +29,7 @@ impl World {
     pub fn retire(&mut self, slot: u32) -> Death {
         let at = self.snakes.state(slot).motion.position;
         let death = self.death_by(FatalContact { slot, cause: Cause::Left, killer: None, at });
-        self.bury(slot);
+        self.bury(death);
         death
     }
 
@@ -39,11 +41,11 @@ impl World {
         // A snake that meets both its own body and another's was killed by the other.
         deaths.sort_unstable_by_key(|death| (death.victim.snake.slot, death.killer.is_none()));
         deaths.dedup_by_key(|death| death.victim.snake.slot);
-        deaths.iter().for_each(|death| self.bury(death.victim.snake.slot));
+        deaths.iter().for_each(|&death| self.bury(death));
         self.deaths = deaths;
     }
 
-    fn death_by(&self, FatalContact { slot, cause, killer, at }: FatalContact) -> Death {
+    pub(super) fn death_by(&self, FatalContact { slot, cause, killer, at }: FatalContact) -> Death {
         let (snake, killer) = (self.snakes.state(slot), killer.map(|killer| self.snakes.who(killer)));
         Death {
             victim: self.snakes.who(slot),
@@ -52,10 +54,13 @@ impl World {
             score: snake.score,
             at: snake.head,
             contact: to_pixel(at),
+            cause_text: "",
         }
     }
 
-    fn bury(&mut self, slot: u32) {
+    pub(super) fn bury(&mut self, death: Death) {
+        self.report(News::Died(death));
+        let slot = death.victim.snake.slot;
         let (snake, arena) = (self.snakes.state(slot), &self.constants.arena);
         let share = u64::from(snake.score) * u64::from(arena.death_drop_percent) / 100;
         let points = share + u64::from(arena.death_drop_points);

@@ -1,9 +1,10 @@
 //! The feed phase: pellets drift and are eaten, and their eaters grow.
 
 use krait_proto::PelletId;
+use krait_proto::game::pellet_kind;
 
 use super::food::Eater;
-use super::{CHUNK, Life, Meal, World};
+use super::{CHUNK, Life, Meal, News, World};
 
 impl World {
     /// Lets a snake eat a pellet in the next tick from a little further away, as its client has already shown.
@@ -21,16 +22,16 @@ impl World {
         }
         self.meals.clear();
         let (constants, field) = (&self.constants, self.constants.field());
+        let reach_px = self.longest_reach_px();
         let list_eaters = |band: usize, eaters: &mut Vec<Eater>| {
             for (moves, heads) in self.moves.iter().zip(self.snakes.heads.chunks(CHUNK)) {
-                let Some(near) = moves.heights.near_band(band, constants.bands, constants.longest_reach_px)
-                else {
+                let Some(near) = moves.heights.near_band(band, constants.bands, reach_px) else {
                     continue;
                 };
                 near.prefetch(heads);
                 for head in near.iter().map(|index| &heads[index]) {
                     if field.contains(head.motion.position) {
-                        eaters.push(Eater::new(head, rules));
+                        eaters.push(Eater::new(head, self.modifiers.magnet_radii(head.slot, rules), rules));
                     }
                 }
             }
@@ -48,6 +49,8 @@ impl World {
             }
             if pellet.is_natural() {
                 self.food.spawn_pellet();
+            } else if let Some(news) = self.news.as_mut().filter(|_| pellet_kind(pellet.id) > 0) {
+                news.push(News::Ate(snakes.who(slot), pellet));
             }
         }
     }

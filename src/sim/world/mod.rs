@@ -7,29 +7,34 @@
 
 mod bodies;
 mod collision;
+mod commands;
 mod death;
 mod feeding;
 mod food;
 mod grid;
+mod modifiers;
 mod movement;
 mod snakes;
 mod spawn;
 mod tasks;
 
+use krait_proto::attributes::MAX_MAGNET_RADII;
 use krait_proto::geometry::{Area, FINE, IVec2};
 use krait_proto::motion::Physics;
 use krait_proto::random::Digest;
 use krait_proto::{PelletId, Rules, Steering};
 
 use bodies::Bodies;
+pub use commands::News;
 pub use death::Death;
 use food::Food;
 pub use food::{Meal, Pellet, PelletChange};
 use grid::Bands;
+pub use modifiers::Modifiers;
 pub use snakes::Owner;
 use snakes::Snakes;
 pub(super) use snakes::{CHUNK, Head, Life};
-pub use spawn::Placement;
+pub use spawn::{Placement, SpawnOrder};
 pub(super) use tasks::IndexList;
 pub use tasks::Parallelism;
 
@@ -47,8 +52,6 @@ struct Constants {
     arena: ArenaRules,
     physics: Physics,
     bands: Bands,
-    /// No head pulls or eats a pellet from this far.
-    longest_reach_px: i32,
     seed: u64,
 }
 
@@ -78,21 +81,33 @@ pub struct World {
     contacts: Vec<Vec<collision::FatalContact>>,
     deaths: Vec<Death>,
     meals: Vec<Meal>,
+    modifiers: Modifiers,
+    /// `None` without a game.
+    news: Option<Vec<News>>,
 }
 
 impl World {
     /// A world with its natural food and `slots` vacant places for snakes, at most [`MAX_SLOTS`].
     /// Both sets of rules must have passed their checks.
     pub fn new(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
+        Self::build(rules, arena, slots, seed, false)
+    }
+
+    /// The same for a world that a game will command. It keeps its [news](Self::take_news) until that is taken.
+    pub fn for_game(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
+        Self::build(rules, arena, slots, seed, true)
+    }
+
+    fn build(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64, has_game: bool) -> Self {
         assert!(slots <= MAX_SLOTS);
-        let longest_reach_px = food::Eater::reach_px(rules.radius(rules.max_segments), rules);
+        let magnet_radii = if has_game { MAX_MAGNET_RADII } else { rules.magnet_radii };
+        let longest_reach_px = food::Eater::reach_px(rules.radius(rules.max_segments), magnet_radii, rules);
         let bands = Bands::new(rules.world, slots, 2 * u32::from(longest_reach_px));
         let constants = Constants {
             rules: rules.clone(),
             arena: arena.clone(),
             physics: Physics::new(rules),
             bands,
-            longest_reach_px: longest_reach_px.into(),
             seed,
         };
         let chunks = (slots as usize).div_ceil(CHUNK);
@@ -109,6 +124,8 @@ impl World {
             contacts: vec![Vec::new(); chunks],
             deaths: Vec::new(),
             meals: Vec::new(),
+            modifiers: Modifiers::new(rules, if has_game { slots as usize } else { 0 }),
+            news: has_game.then(Vec::new),
             constants,
         }
     }
@@ -140,6 +157,10 @@ impl World {
     /// Plays one tick. `lap` hears of each phase as it ends.
     pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
         self.tick += 1;
+        self.modifiers.begin_tick(self.tick, &self.constants.rules, |slot| {
+            let index = self.snakes.index_of(slot);
+            self.snakes.heads[index].food_clearance = 0;
+        });
         if self.sorted_tick.is_none_or(|sorted| self.tick - sorted >= TICKS_PER_SORT) {
             self.snakes.sort(self.parallelism());
             self.sorted_tick = Some(self.tick);
@@ -191,6 +212,17 @@ impl World {
         &self.constants.rules
     }
 
+    #[inline]
+    pub fn modifiers(&self) -> &Modifiers {
+        &self.modifiers
+    }
+
+    /// No head pulls or eats a pellet from this far in this tick.
+    fn longest_reach_px(&self) -> i32 {
+        food::Eater::reach_px(self.constants.thickest(), self.modifiers.top_magnet_radii(), self.rules())
+            .into()
+    }
+
     pub(super) fn snakes(&self) -> &Snakes {
         &self.snakes
     }
@@ -208,7 +240,7 @@ impl World {
         PointTotals { minted: minted + self.food.points_made, burnt: burnt + self.food.points_expired }
     }
 
-    /// The last tick's deaths, in order of slot.
+    /// The last tick's deaths in order of slot, and then any that a game has caused since.
     pub fn deaths(&self) -> &[Death] {
         &self.deaths
     }
@@ -226,6 +258,7 @@ impl World {
     pub fn state_hash(&self) -> u64 {
         let mut digest = Digest(self.tick);
         self.snakes.digest(&mut digest);
+        self.modifiers.digest(self.snakes.living(), self.tick, &mut digest);
         for pellet in self.food.pellets() {
             digest.add_point(pellet.position);
             digest.add(u32::from(pellet.id.0) << 16 | u32::from(pellet.worth));

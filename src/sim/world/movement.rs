@@ -3,6 +3,7 @@
 use std::hint::{black_box, select_unpredictable};
 
 use krait_proto::Rules;
+use krait_proto::attributes::NORMAL_SPEED;
 use krait_proto::geometry::IVec2;
 use krait_proto::motion::Trail;
 use krait_proto::prefetch::prefetch_address;
@@ -13,7 +14,7 @@ use super::bodies::{BodyProxy, ProxyEdit};
 use super::food::HeadHeights;
 use super::grid::{Outbox, ones};
 use super::snakes::{CHUNK, Head, NEVER_TESTED};
-use super::{Constants, Life, World, collision};
+use super::{Constants, Life, Modifiers, World, collision};
 use crate::profile::{self, Phase};
 
 const BATCH: usize = u64::BITS as usize;
@@ -43,6 +44,8 @@ struct Chunk<'a> {
 
 impl World {
     pub(super) fn move_snakes(&mut self) {
+        let (reach_px, modifiers) = (self.longest_reach_px(), &self.modifiers);
+        self.food.set_longest_reach(reach_px);
         let (parallelism, constants, snakes) = (self.parallelism(), &self.constants, &mut self.snakes);
         let chunks = (
             &mut self.moves,
@@ -59,11 +62,16 @@ impl World {
                 let _task = profile::task(Phase::Move);
                 if alive > 0 {
                     let mut chunk = Chunk { steering, heads, scores, trails, clearances };
-                    chunk.advance_heads(constants, moves);
+                    match modifiers.speeds() {
+                        [] => chunk.advance_heads(constants, modifiers, moves, |_| NORMAL_SPEED),
+                        speeds => {
+                            chunk.advance_heads(constants, modifiers, moves, |slot| speeds[slot as usize])
+                        }
+                    }
                     chunk.lay_nodes(constants, moves);
                     chunk.pay_for_boosts(constants, moves);
-                    let fed = self.food.heads_to_feed(chunk.heads, &constants.rules);
-                    moves.heights.update(&fed, chunk.heads, constants.bands, constants.longest_reach_px);
+                    let fed = self.food.heads_to_feed(chunk.heads, &constants.rules, modifiers);
+                    moves.heights.update(&fed, chunk.heads, constants.bands, reach_px);
                 } else {
                     moves.heights.clear();
                 }
@@ -80,8 +88,14 @@ impl World {
 
 impl Chunk<'_> {
     /// Who lays a node and who boosts is hard to predict, so each batch lists them first.
-    fn advance_heads(&mut self, Constants { physics, rules, .. }: &Constants, moves: &mut Moves) {
-        let [closing, boosting_closing] = collision::closing_per_tick(rules);
+    fn advance_heads(
+        &mut self,
+        Constants { physics, rules, .. }: &Constants,
+        modifiers: &Modifiers,
+        moves: &mut Moves,
+        speed_of: impl Fn(u32) -> u8,
+    ) {
+        let [closing, boosting_closing] = collision::closing_per_tick(rules, modifiers);
         for clearance in &mut *self.clearances {
             *clearance =
                 if *clearance == NEVER_TESTED { NEVER_TESTED } else { (*clearance - closing).max(0) };
@@ -99,7 +113,14 @@ impl Chunk<'_> {
                 if head.life != Life::Vacant {
                     let may_boost = physics.may_boost(score, head.life == Life::Ghost);
                     let lay = |node| moves.nodes.push((index(place), node));
-                    let is_laying = physics.advance(&mut head.motion, steering, head.radius, may_boost, lay);
+                    let is_laying = physics.advance(
+                        speed_of(head.slot),
+                        &mut head.motion,
+                        steering,
+                        head.radius,
+                        may_boost,
+                        lay,
+                    );
                     laying |= u64::from(is_laying) << place;
                     boosting |= u64::from(head.motion.boosting) << place;
                 }

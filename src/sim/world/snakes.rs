@@ -159,7 +159,7 @@ impl Snakes {
     }
 
     #[inline(always)]
-    pub(super) fn index_of(&self, slot: u32) -> usize {
+    pub(in crate::sim) fn index_of(&self, slot: u32) -> usize {
         self.indexes[slot as usize] as usize
     }
 

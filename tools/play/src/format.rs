@@ -10,22 +10,24 @@ pub fn name(who: &Identity) -> &str {
     if who.name.is_empty() { "a snake" } else { &who.name }
 }
 
-/// What goes between the victim's name and the killer's, if there is one.
-pub fn cause_phrase(cause: Cause) -> &'static str {
+/// What goes between the victim's name and the killer's, if there is one. `text` is a game's own words.
+pub fn cause_phrase(cause: Cause, text: &str) -> &str {
     match cause {
         Cause::Wall => "hit the wall",
         Cause::Body => "ran into",
         Cause::HeadOn => "went head-on into",
         Cause::OwnBody => "got in a knot",
         Cause::Left => "left",
-        _ => "died",
+        Cause::Boundary => "hit the boundary",
+        _ if text.is_empty() => "died",
+        _ => text,
     }
 }
 
 /// A death as a sentence about `subject`.
-pub fn describe_death(subject: &str, cause: Cause, killer: Option<&Identity>) -> String {
+pub fn describe_death(subject: &str, cause_phrase: &str, killer: Option<&Identity>) -> String {
     let killer = killer.map_or("", name);
-    format!("{subject} {} {killer}", cause_phrase(cause)).trim_end().to_owned()
+    format!("{subject} {cause_phrase} {killer}").trim_end().to_owned()
 }
 
 /// With commas between the thousands.

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use krait_proto::Cause;
 use krait_proto::client::Identity;
 
 use crate::format;
@@ -14,7 +13,7 @@ const LIFETIME: Duration = Duration::from_secs(7);
 #[derive(Clone, Debug)]
 pub struct Line {
     pub victim: String,
-    pub cause: Cause,
+    pub cause: String,
     pub killer: String,
     /// Whether the player, or the snake being watched, had a part in it.
     pub own: bool,
@@ -22,9 +21,9 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn new(victim: &Identity, cause: Cause, killer: Option<&Identity>, own: bool, at: Duration) -> Self {
+    pub fn new(victim: &Identity, cause: &str, killer: Option<&Identity>, own: bool, at: Duration) -> Self {
         let killer = killer.map_or("", format::name).to_owned();
-        Self { victim: format::name(victim).to_owned(), cause, killer, own, at }
+        Self { victim: format::name(victim).to_owned(), cause: cause.to_owned(), killer, own, at }
     }
 }
 
@@ -54,7 +53,7 @@ mod tests {
 
     fn line(victim: u64, own: bool) -> Line {
         let at = Duration::from_millis(victim);
-        Line { victim: victim.to_string(), cause: Cause::Wall, killer: String::new(), own, at }
+        Line { victim: victim.to_string(), cause: String::new(), killer: String::new(), own, at }
     }
 
     #[test]

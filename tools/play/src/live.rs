@@ -6,6 +6,7 @@ use krait_proto::client::{Death, Event, Options, Scene};
 use krait_proto::{Role, Rules, SnakeId, SteeringMode};
 use macroquad::prelude::KeyCode;
 
+use crate::chat::Chat;
 use crate::connection::Connection;
 use crate::controls::{self, Controls};
 use crate::draw::{ArenaRenderer, Canvas};
@@ -27,6 +28,7 @@ const KEYS: &[(&str, &str)] = &[
     ("V", "Spectate after a death; play from spectating"),
     ("← →, click a snake", "Spectating: follow another"),
     ("L", "Spectating: follow the leader"),
+    ("T, Y", "Chat to the room, or to your team"),
     ("N, F3", "Network figures"),
 ];
 
@@ -43,6 +45,7 @@ struct LastDeath {
 struct RoomState {
     scene: Scene,
     feed: KillFeed,
+    chat: Chat,
     joined_at: Duration,
     spawned_at: Duration,
     /// Kills by the present snake, or by the last one while the player is dead.
@@ -113,7 +116,13 @@ impl Game {
         let room = &mut self.room;
         if let Event::Died(death) | Event::Killed(death) | Event::Witnessed(death) = &event {
             let own = !matches!(event, Event::Witnessed(_));
-            room.feed.push(Line::new(&death.victim, death.cause, death.killer.as_ref(), own, now));
+            room.feed.push(Line::new(
+                &death.victim,
+                format::cause_phrase(death.cause, &death.cause_text),
+                death.killer.as_ref(),
+                own,
+                now,
+            ));
         }
         match event {
             Event::Joined => self.take_seat(now),
@@ -123,7 +132,11 @@ impl Game {
                 self.controls.forget_heading();
             }
             Event::Died(death) => {
-                let headline = format::describe_death("You", death.cause, death.killer.as_ref());
+                let headline = format::describe_death(
+                    "You",
+                    format::cause_phrase(death.cause, &death.cause_text),
+                    death.killer.as_ref(),
+                );
                 eprintln!("died with {} points: {headline}", death.score);
                 self.best_score = self.best_score.max(death.score);
                 room.last_death =
@@ -131,6 +144,7 @@ impl Game {
                 room.dying = Some(death);
             }
             Event::Killed(_) => room.kills += 1,
+            Event::Chat(line) => room.chat.push(line, now),
             _ => {}
         }
     }
@@ -153,7 +167,7 @@ impl Game {
             self.connection.rejoin(input.now, Some(if spectating { Role::Player } else { Role::Spectator }));
         }
         let Some(client) = self.connection.client() else { return };
-        if spectating {
+        if spectating || scene.held {
             let leaders: Vec<SnakeId> = scene.standings.leaders.iter().map(|leader| leader.who.id).collect();
             let clicked = || controls::snake_at(scene, &viewport, input.click?);
             let stepped =
@@ -180,15 +194,21 @@ impl Game {
                 &format!("← → or click to follow  ·  L for the leader  ·  {play}F1 for keys"),
                 1.0,
             );
-        } else if let Some(respawn_in) = scene.respawn_in {
-            let last_death = self.room.last_death.as_ref();
+        } else if scene.held {
+            hud::watching(canvas, "WAITING TO PLAY", scene);
+            hud::hint(
+                canvas,
+                "You join as soon as the game allows  ·  ← → or click to follow  ·  L for the leader",
+                1.0,
+            );
+        } else if let Some((respawn_in, last_death)) = scene.respawn_in.zip(self.room.last_death.as_ref()) {
             let summary = cards::LifeSummary {
-                headline: last_death.map_or("You died".into(), |last_death| last_death.headline.clone()),
-                score: last_death.map_or(scene.score, |last_death| last_death.score),
+                headline: last_death.headline.clone(),
+                score: last_death.score,
                 best_score: self.best_score,
-                lived: last_death.map_or(Duration::ZERO, |last_death| last_death.lived),
+                lived: last_death.lived,
                 kills: self.room.kills,
-                shown_for: last_death.map_or(Duration::MAX, |last_death| input.now - last_death.at),
+                shown_for: input.now - last_death.at,
                 respawn_in,
                 may_spectate: switch,
             };
@@ -198,15 +218,30 @@ impl Game {
             let steer =
                 if self.rules.steering == SteeringMode::Pivot { "Arrow keys" } else { "Mouse or arrows" };
             let opacity = (self.room.joined_at + HINT_TIME).saturating_sub(input.now).as_secs_f32().min(1.0);
-            hud::hint(canvas, &format!("{steer} to steer  ·  hold Space to boost  ·  F1 for keys"), opacity);
+            let chat = if scene.may_chat { "T to chat  ·  " } else { "" };
+            hud::hint(
+                canvas,
+                &format!("{steer} to steer  ·  hold Space to boost  ·  {chat}F1 for keys"),
+                opacity,
+            );
         }
         hud::kill_feed(canvas, feed, input.now);
+        hud::game::draw(canvas, scene);
+        self.room.chat.draw(canvas, scene, input.now);
         hud::leaderboard(canvas, scene, input.click)
     }
 }
 
 impl Screen for Game {
     fn frame(&mut self, input: &Input, canvas: &mut Canvas) -> anyhow::Result<()> {
+        let (was_typing, without_keys) =
+            (self.room.chat.is_typing(), Input { presses: Vec::new(), held: Vec::new(), ..input.clone() });
+        if let Some(((audience, text), client)) =
+            self.room.chat.handle_input(input, &self.room.scene).zip(self.connection.client())
+        {
+            client.say(audience, &text).unwrap_or_else(|why| eprintln!("not sent: {why}"));
+        }
+        let input = if was_typing { &without_keys } else { input };
         // Steering goes in before the scene comes out, so that this very frame shows it.
         self.steer(input);
         for event in self.connection.update(input.now) {
@@ -250,7 +285,7 @@ impl Screen for Game {
     }
 
     fn dismiss(&mut self) -> bool {
-        std::mem::take(&mut self.show_keys)
+        self.room.chat.cancel() || std::mem::take(&mut self.show_keys)
     }
 
     fn scene(&self) -> &Scene {

@@ -3,6 +3,7 @@
 //! Each frame, [`window`] gathers the [`input`] and hands it to the [`live`] game or the [`replay`] viewer.
 //! Either gets a scene from the client library, and has [`draw`] paint the arena and [`hud`] all that is over it.
 
+mod chat;
 mod connection;
 mod controls;
 mod draw;

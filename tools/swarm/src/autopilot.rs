@@ -1,5 +1,6 @@
 //! Cheap steering from one view: toward a goal, in the direction that best trades free space against detour.
 
+use krait_proto::boundary::{Boundary, Disc};
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, Vec2, length_squared};
 use krait_proto::prefetch::prefetch_all;
 use krait_proto::random::Random;
@@ -35,6 +36,9 @@ const FORAGE_PX: (i64, i64) = (80, 300);
 /// Waypoints keep this far from the walls; a crowd gathers this near to the centre.
 const WALL_PX: i32 = 300;
 const CROWD_PX: i32 = 500;
+/// It makes for the middle of a game's boundary once it is this near to where that will be in this long.
+const BOUNDARY_PX: f32 = 400.0;
+const BOUNDARY_WARNING_S: u64 = 2;
 /// The chance that a decision starts a boost, and how many decisions one lasts.
 const BOOST_CHANCE: f32 = 0.02;
 const BOOST_DECISIONS: u8 = 3;
@@ -42,6 +46,8 @@ const BOOST_DECISIONS: u8 = 3;
 #[derive(Clone, Copy, Debug)]
 pub struct Autopilot {
     crowds: bool,
+    /// Where a game's boundary will soon be.
+    boundary: Option<Disc>,
     boost_left: u8,
     waypoint: Option<IVec2>,
     /// The last heading asked for, which snapshots are slow to show.
@@ -54,7 +60,21 @@ pub struct Autopilot {
 
 impl Autopilot {
     pub fn new(crowds: bool) -> Self {
-        Self { crowds, boost_left: 0, waypoint: None, asked: None, next_tick: 0, far: [(u16::MAX, 0); _] }
+        Self {
+            crowds,
+            boundary: None,
+            boost_left: 0,
+            waypoint: None,
+            asked: None,
+            next_tick: 0,
+            far: [(u16::MAX, 0); _],
+        }
+    }
+
+    #[inline]
+    pub fn heed(&mut self, boundary: Option<Boundary>, tick: u64, rules: &Rules) {
+        self.boundary = boundary
+            .map(|boundary| boundary.at((tick + BOUNDARY_WARNING_S * u64::from(rules.tick_rate)) as f64));
     }
 
     /// New steering for `input_tick` on, if it is time for any. `pellets_in` shows a forager those in an area.
@@ -118,6 +138,12 @@ impl Autopilot {
         rules: &Rules,
         random: &mut Random,
     ) -> IVec2 {
+        if let Some(boundary) =
+            self.boundary.filter(|boundary| boundary.room_px(head.as_vec2()) < BOUNDARY_PX)
+        {
+            self.waypoint = None;
+            return boundary.centre.as_ivec2();
+        }
         let middle = rules.world as i32 / 2;
         let reach = if self.crowds { CROWD_PX.min(middle - WALL_PX) } else { middle - WALL_PX };
         let is_far = |waypoint: &IVec2| waypoint.manhattan_distance(head) > WALL_PX as u32;

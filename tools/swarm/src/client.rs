@@ -85,6 +85,7 @@ impl SwarmClient {
         } else if let Some((_, given_at)) = self.timed_input.take_if(|(input_tick, _)| *input_tick <= tick) {
             measures.input_to_snapshot.record(now - given_at);
         }
+        self.autopilot.heed(session.boundary(), tick, rules);
         let pellets_in =
             |area, forager: &mut Forager| session.pellets_in(area, |pellet| forager.see(pellet.at));
         if let Some(steering) = self.autopilot.decide(view, pellets_in, input_tick, rules, &mut self.random) {

@@ -11,6 +11,7 @@ pub use parts::*;
 use crate::KRAIT_MINIMAP_SIDE;
 use crate::boundary::{KraitResult, Outcome, write_grown_struct, write_items, write_struct};
 use crate::client::{KraitClient, with_client};
+use crate::game::KraitGame;
 
 /// The last scene in C's form. Its buffers are reused from frame to frame.
 #[derive(Debug, Default)]
@@ -21,6 +22,7 @@ pub(crate) struct SceneCopy {
     pellets: Vec<KraitPellet>,
     leaders: Vec<KraitLeader>,
     minimap: Minimap,
+    pub game: Option<KraitGame>,
 }
 
 impl SceneCopy {
@@ -35,7 +37,7 @@ impl SceneCopy {
         self.pellets.extend(scene.pellets.iter().map(KraitPellet::from));
         self.leaders.clear();
         self.leaders.extend(scene.standings.leaders.iter().map(KraitLeader::from));
-        self.minimap = scene.minimap;
+        (self.minimap, self.game) = (scene.minimap, Some(scene.into()));
         scene.into()
     }
 
@@ -128,7 +130,9 @@ pub unsafe extern "C" fn krait_pellet(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_struct(pellet, "pellet", || pick(&client.scene_copy.pellets, index))
+        write_grown_struct(pellet, &[std::mem::offset_of!(KraitPellet, kind)], "pellet", || {
+            pick(&client.scene_copy.pellets, index)
+        })
     })
 }
 

@@ -2,11 +2,12 @@
 
 use std::ffi::c_char;
 
-use krait_proto::client::{Identity, Leader, Pellet, Point, Scene, Snake};
+use krait_proto::client::{Effects, Identity, Leader, Pellet, Point, Scene, Snake};
 use krait_proto::{PlayerId, SnakeId};
 
 use crate::KRAIT_NAME_BYTES;
 use crate::boundary::{c_text, size};
+use crate::game::team_to_c;
 use crate::room_status::milliseconds;
 
 /// One life of one snake. 0 is no snake.
@@ -150,12 +151,30 @@ pub struct KraitSnake {
     pub own: u8,
     /// Whether it is only a piece of a body that has arrived ahead of the rest. Draw it with no head.
     pub piece: u8,
-    /// Zeros.
-    pub reserved: [u8; 7],
+    /// Its speed as a percentage of the rules', while `speed_ms` is above 0.
+    pub speed_percent: u8,
+    /// How far it pulls pellets in its own radii, while `magnet_ms` is above 0.
+    pub magnet_radii: u8,
+    /// Zero.
+    pub reserved: u8,
+    /// Bytes of the game's own.
+    pub tag: [u8; 4],
+    /// Its team, whose colour its skin then has; or -1.
+    pub team: i32,
+    /// How much longer a game's effect on its speed lasts, or 0.
+    pub speed_ms: f32,
+    /// How much longer no snake can kill it, or 0.
+    pub shield_ms: f32,
+    /// How much longer a game's effect on its magnet lasts, or 0.
+    pub magnet_ms: f32,
 }
 
 impl From<&Snake> for KraitSnake {
     fn from(snake: &Snake) -> Self {
+        let Effects { speed, shield, magnet, .. } = snake.effects;
+        // An effect still holds in its last tick.
+        let [speed_ms, shield_ms, magnet_ms] = [speed, shield, magnet]
+            .map(|effect| effect.map_or(0.0, |effect| milliseconds(effect.left).max(1.0)));
         Self {
             size: size::<Self>(),
             radius: snake.radius,
@@ -169,7 +188,14 @@ impl From<&Snake> for KraitSnake {
             ghost: snake.ghost.into(),
             own: snake.own.into(),
             piece: snake.piece.into(),
-            reserved: [0; _],
+            speed_percent: speed.map_or(0, |speed| speed.amount),
+            magnet_radii: magnet.map_or(0, |magnet| magnet.amount),
+            reserved: 0,
+            tag: snake.tag,
+            team: team_to_c(snake.team),
+            speed_ms,
+            shield_ms,
+            magnet_ms,
         }
     }
 }
@@ -192,6 +218,10 @@ pub struct KraitPellet {
     pub id: u16,
     /// The points that it gives.
     pub worth: u16,
+    /// 0 for an ordinary pellet, or one of the game's own kinds, from 1 to 15.
+    pub kind: u8,
+    /// Zeros.
+    pub reserved: [u8; 7],
 }
 
 impl From<&Pellet> for KraitPellet {
@@ -204,6 +234,8 @@ impl From<&Pellet> for KraitPellet {
             swallow_progress: pellet.swallowed.map_or(0.0, |swallow| swallow.progress),
             id: pellet.id.0,
             worth: pellet.worth,
+            kind: pellet.kind,
+            reserved: [0; _],
         }
     }
 }

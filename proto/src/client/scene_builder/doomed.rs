@@ -3,7 +3,7 @@
 //! The news of a death is as late as any other, and meanwhile the player may pass into a body that is no longer there.
 //! It is shown as harmless from then on. Until then it stays solid, since the guess may be wrong.
 
-use crate::client::{Point, Snake};
+use crate::client::{Point, Scene, Snake};
 use crate::geometry::HeadingExt;
 use crate::{Rules, SnakeId};
 
@@ -31,8 +31,9 @@ struct Guess {
 pub(super) struct Doomed(Vec<Guess>);
 
 impl Doomed {
-    /// Makes ghosts among `snakes`, which are drawn at `tick` from the snapshot of `known_tick`.
-    pub fn mark(&mut self, snakes: &mut [Snake], tick: f64, known_tick: u64, rules: &Rules) {
+    /// Makes ghosts among a scene's snakes, which are drawn at `tick` from the snapshot of `known_tick`.
+    pub fn mark(&mut self, scene: &mut Scene, tick: f64, known_tick: u64, rules: &Rules) {
+        let Scene { snakes, game, .. } = scene;
         let Some((own, others)) = snakes.split_last_mut().filter(|(last, _)| last.own) else {
             return self.0.clear();
         };
@@ -51,9 +52,13 @@ impl Doomed {
         let near = others.iter().filter(|snake| !snake.piece && is_within(NEAR_PX, own.head, snake, rules));
         for snake in near.take(MAX_NEAR) {
             let (id, Point { x, y }) = (snake.who.id, snake.head);
-            let is_outside = x.min(y) < 0.0 || x.max(y) > rules.world as f32;
+            let is_outside = x.min(y) < 0.0
+                || x.max(y) > rules.world as f32
+                || game.boundary.is_some_and(|boundary| !boundary.contains(snake.head));
             let kills = |other: &Snake| {
-                other.who.id != id && is_living(other, &self.0) && dies_on(snake, other, rules)
+                let is_friend = !game.friendly_collisions && snake.team.is_some() && snake.team == other.team;
+                let is_safe = is_friend || snake.effects.shield.is_some();
+                other.who.id != id && !is_safe && is_living(other, &self.0) && dies_on(snake, other, rules)
             };
             if is_living(snake, &self.0) && (is_outside || kills(own) || others.iter().any(kills)) {
                 self.0.push(Guess { id, hit_at: tick, is_shown: false });

@@ -94,9 +94,9 @@ impl SnakeExtrapolator {
         let ticks_to = |tick: f64| {
             (tick - view.header.tick as f64).min(MAX_AHEAD_S * f64::from(rate)) as f32 + waited_ticks
         };
-        let speed = f32::from(if seen.boosting { rules.boost_speed } else { rules.speed });
-        let (ticks, step_px) = (ticks_to(input.tick), speed / rate);
-        let heading = self.lay_path(seen, nodes, ticks, step_px, rules);
+        let ticks = ticks_to(input.tick);
+        let step_px = step_px(seen, input.tick.ceil() as u64, rules);
+        let heading = self.lay_path(seen, nodes, ticks, rules);
         let head_px = (self.path.length_px() - (ticks.ceil().max(0.0) - ticks) * step_px).max(0.0);
         let body_px = (seen.missing == 0).then(|| self.path.body_px(nodes));
         let mut drawn = Drawn { id: seen.id, head: self.path.point(head_px), heading, body_px };
@@ -124,23 +124,29 @@ impl SnakeExtrapolator {
     }
 
     /// Lays a snake's trail, and then its likely way over the next `ticks`, rounded up. Gives its heading there.
-    fn lay_path(
-        &mut self,
-        seen: &SeenSnake,
-        nodes: &[IVec2],
-        ticks: f32,
-        step_px: f32,
-        rules: &Rules,
-    ) -> Heading {
+    fn lay_path(&mut self, seen: &SeenSnake, nodes: &[IVec2], ticks: f32, rules: &Rules) -> Heading {
         let (mut motion, steering) = course::of(seen, nodes, rules);
         self.path.reset(nodes);
         self.path.extend(seen.head.as_vec2(), self.path.neck_px(seen.head.as_vec2()));
-        for _ in 0..ticks.ceil() as u32 {
-            self.physics.step(&mut motion, steering, seen.radius, true, |_| {});
-            self.path.extend(motion.position.as_vec2() / FINE as f32, step_px);
+        for tick in (seen.tick + 1..).take(ticks.ceil() as usize) {
+            self.physics.step_at(
+                seen.attributes.speed_percent(tick),
+                &mut motion,
+                steering,
+                seen.radius,
+                true,
+                |_| {},
+            );
+            self.path.extend(motion.position.as_vec2() / FINE as f32, step_px(seen, tick, rules));
         }
         motion.heading
     }
+}
+
+/// How far a snake goes in `tick`, if it boosts as it was seen to.
+fn step_px(seen: &SeenSnake, tick: u64, rules: &Rules) -> f32 {
+    let speed = f32::from(if seen.boosting { rules.boost_speed } else { rules.speed });
+    speed / f32::from(rules.tick_rate) * (f32::from(seen.attributes.speed_percent(tick)) / 100.0)
 }
 
 impl Drawn {

@@ -17,9 +17,11 @@ use present_pellets::PresentPellets;
 use snakes::SnakeInterpolator;
 
 use super::Scene;
+pub use super::game_state::{effects_at, fill_game_state, make_state_safe};
 pub use super::name_cache::NameCache;
 use super::predictor::Predictor;
 use super::scene::{Leader, Minimap};
+use crate::game::pellet_kind;
 use crate::snapshot::View;
 use crate::{PlayerId, Rules, message};
 
@@ -78,6 +80,7 @@ fn share(tick: f64, from: u64, to: u64) -> f32 {
 #[derive(Debug)]
 pub struct SceneBuilder {
     rules: Rules,
+    has_pellet_kinds: bool,
     last_tick: Option<f64>,
     snakes: SnakeInterpolator,
     pellets: PelletInterpolator,
@@ -88,9 +91,10 @@ pub struct SceneBuilder {
 }
 
 impl SceneBuilder {
-    /// `rules` must have passed [`Rules::check`].
-    pub fn new(rules: &Rules) -> Self {
+    /// `rules` must have passed [`Rules::check`]. `has_pellet_kinds` tells whether a pellet's id gives its kind.
+    pub fn new(rules: &Rules, has_pellet_kinds: bool) -> Self {
         Self {
+            has_pellet_kinds,
             rules: rules.clone(),
             last_tick: None,
             snakes: SnakeInterpolator::new(rules),
@@ -117,11 +121,14 @@ impl SceneBuilder {
         let past = views.iter().rposition(|view| view.borrow().header.tick as f64 <= tick).unwrap_or(0);
         let input = SceneInput::new(&views[past..], tick, &mut self.last_tick, &self.rules);
         self.snakes.draw(&input, names, &mut scene.snakes);
+        fill_attributes(&input, scene);
         self.pellets.draw(&input, scene);
         self.camera.aim(&input, scene);
+        self.fill_pellet_kinds(scene);
     }
 
     /// The same for a player, at the `tick` that their snake is predicted to, which is after the newest view's.
+    /// The scene must have the game's state.
     pub(super) fn build_present(
         &mut self,
         own: &mut Predictor,
@@ -133,9 +140,25 @@ impl SceneBuilder {
         let views = [newest];
         let input = SceneInput::new(&views, tick, &mut self.last_tick, &self.rules);
         self.present_snakes.draw(&input, own, names, &mut scene.snakes);
-        self.doomed.mark(&mut scene.snakes, tick, newest.header.tick, &self.rules);
+        fill_attributes(&input, scene);
+        self.doomed.mark(scene, tick, newest.header.tick, &self.rules);
         self.present_pellets.draw(&input, own, scene);
         self.camera.aim(&input, scene);
+        self.fill_pellet_kinds(scene);
+    }
+
+    fn fill_pellet_kinds(&self, scene: &mut Scene) {
+        if self.has_pellet_kinds {
+            scene.pellets.iter_mut().for_each(|pellet| pellet.kind = pellet_kind(pellet.id));
+        }
+    }
+}
+
+fn fill_attributes<V: Borrow<View>>(input: &SceneInput<V>, scene: &mut Scene) {
+    for snake in &mut scene.snakes {
+        let Some(seen) = input.views().find_map(|view| view.snake(snake.who.id)) else { continue };
+        (snake.team, snake.tag) = (seen.attributes.team(), seen.attributes.tag);
+        snake.effects = effects_at(&seen.attributes, input.tick.ceil() as u64, input.rules);
     }
 }
 

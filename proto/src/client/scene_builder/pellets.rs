@@ -110,6 +110,7 @@ pub(super) fn at_rest(id: PelletId, worth: u16, position: Vec2, rules: &Rules) -
         radius: rules.pellet_radius(worth).into(),
         worth,
         swallowed: None,
+        kind: 0,
     }
 }
 

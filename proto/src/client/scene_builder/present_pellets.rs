@@ -2,13 +2,13 @@
 
 use super::SceneInput;
 use super::pellets::{MAX_FLIGHTS, SWALLOW_S, at_rest, in_flight, with_id};
-use crate::SnakeId;
 use crate::client::pellet_drift::{MAX_HEADS, MAX_PULLED, pull};
 use crate::client::pellet_predictor::{EARLY_PX, PredictedPellet, is_near};
 use crate::client::predictor::Predictor;
 use crate::client::{Pellet, Point, Scene};
 use crate::geometry::Vec2;
 use crate::snapshot::{self, View};
+use crate::{Rules, SnakeId};
 
 /// A pellet that the server still has this long after it seemed to be eaten comes back.
 const DOUBT_S: f32 = 0.15;
@@ -20,6 +20,7 @@ struct Mouth {
     from: Vec2,
     to: Vec2,
     radius: f32,
+    magnet_radii: u8,
 }
 
 /// A pellet that another snake seems to have eaten.
@@ -50,7 +51,7 @@ impl PresentPellets {
             seconds(input.tick - meal.tick) < SWALLOW_S
                 || seconds(view.pellets_tick as f64 - meal.tick) < DOUBT_S
         });
-        self.find_mouths(view, scene);
+        self.find_mouths(view, scene, rules);
 
         scene.pellets.clear();
         let (known_meals, mut pulls_left) = (self.meals.len(), MAX_PULLED);
@@ -60,7 +61,7 @@ impl PresentPellets {
             if is_eaten || with_id(&self.own, seen.id, |own| own.id).any(|own| own.is(seen)) {
                 continue;
             }
-            let mouth = self.nearest_mouth(seen, rules.magnet_radii).filter(|_| pulls_left > 0);
+            let mouth = self.nearest_mouth(seen).filter(|_| pulls_left > 0);
             pulls_left -= usize::from(mouth.is_some());
             let mut pellet = at_rest(seen.id, seen.worth, seen.at.as_vec2(), rules);
             match mouth.filter(|mouth| mouth.eats(&mut pellet, input)) {
@@ -89,20 +90,21 @@ impl PresentPellets {
         }
     }
 
-    fn find_mouths(&mut self, view: &View, scene: &Scene) {
+    fn find_mouths(&mut self, view: &View, scene: &Scene, rules: &Rules) {
         let eaters = scene.snakes.iter().filter(|snake| !snake.own && !snake.ghost && !snake.piece);
         self.mouths.clear();
         self.mouths.extend(eaters.take(MAX_HEADS).filter_map(|snake| {
             let (id, to) = (snake.who.id, snake.head.vector());
-            Some(Mouth { id, from: view.snake(id)?.head.as_vec2(), to, radius: snake.radius })
+            let magnet_radii = snake.effects.magnet.map_or(rules.magnet_radii, |magnet| magnet.amount);
+            Some(Mouth { id, from: view.snake(id)?.head.as_vec2(), to, radius: snake.radius, magnet_radii })
         }));
     }
 
     /// Of those that may have had the pellet in range on their way.
-    fn nearest_mouth(&self, pellet: &snapshot::Pellet, magnet_radii: u8) -> Option<Mouth> {
+    fn nearest_mouth(&self, pellet: &snapshot::Pellet) -> Option<Mouth> {
         let distance = |mouth: &Mouth| mouth.to.distance_squared(pellet.at.as_vec2());
         let reach_px = |mouth: &Mouth| {
-            mouth.radius * f32::from(magnet_radii.max(3)) + (mouth.to - mouth.from).abs().element_sum()
+            mouth.radius * f32::from(mouth.magnet_radii.max(3)) + (mouth.to - mouth.from).abs().element_sum()
         };
         let near = self.mouths.iter().filter(|mouth| distance(mouth) < reach_px(mouth).powi(2));
         near.min_by(|one, other| distance(one).total_cmp(&distance(other))).copied()
@@ -119,7 +121,7 @@ impl Mouth {
         let pull_px = f32::from(rules.magnet_speed) / f32::from(rules.tick_rate) * ticks / f32::from(STEPS);
         (1..=STEPS).any(|step| {
             let head = self.from.lerp(self.to, f32::from(step) / f32::from(STEPS));
-            let range_px = self.radius * f32::from(rules.magnet_radii);
+            let range_px = self.radius * f32::from(self.magnet_radii);
             pellet.position = Point::at(pull(pellet.position.vector(), head, range_px, pull_px));
             head.distance(pellet.position.vector()) < self.radius + pellet.radius + EARLY_PX
         })

@@ -175,7 +175,8 @@ impl SnakeInterpolator {
         let seconds = ((tick - snake.tick as f64) / f64::from(rules.tick_rate)) as f32;
         // A boost says nothing of the time before it.
         let speed = if snake.boosting && seconds > 0.0 { rules.boost_speed } else { rules.speed };
-        let travel_px = seconds.min(MAX_GUESS_S) * f32::from(speed);
+        let share = f32::from(snake.attributes.speed_percent(snake.tick)) / 100.0;
+        let travel_px = seconds.min(MAX_GUESS_S) * f32::from(speed) * share;
         let path = &mut self.path;
         path.reset(nodes);
         path.extend(snake.head.as_vec2(), path.neck_px(snake.head.as_vec2()));

@@ -42,6 +42,7 @@ pub(super) fn of_snakes(view: &View) -> u32 {
         let runs = runs.flat_map(|(from_tail, nodes)| run(from_tail.into(), nodes.iter().copied()));
         let looks = [snake.radius, snake.boosting.into(), snake.ghost.into(), snake.skin];
         sum.add_snake(snake.id, snake.player, looks, snake.head, runs);
+        snake.attributes.digest(snake.tick, &mut sum.0);
     }
     finish(sum.0)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plan::{NODE_BITS, Plan, Planner};
-use super::snakes::{self, Fate, Record, SentSnake, Source};
+use super::snakes::{self, Fate, Interval, Record, SentSnake, Source};
 use super::{Intent, PelletSum, body_pieces, checksum};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
@@ -231,7 +231,7 @@ impl Encoder {
             let record = self.records.get(slot, header.tick, world, format);
             let missing = Gap::of(&plan.gaps, slot).last().map_or(0, |gap| gap.places(&record.now).end);
             self.out.flag(true);
-            snakes::write_arrival(record, missing, header.centre, world, format, &mut self.out);
+            snakes::write_arrival(record, missing, header, world, format, &mut self.out);
             sent.snakes.push(record.now);
         }
         self.out.flag(false);
@@ -278,7 +278,7 @@ impl Encoder {
     ) -> bool {
         let Self { out, records, arrivals, tally, .. } = self;
         let header = &request.header;
-        let likely_px = format.likely_travel_px(header.tick - baseline.header.tick);
+        let interval = Interval::new(baseline.header.tick, header.tick, format);
         let own = header.own.and(header.focus);
         let (start, mut all_current) = (out.len_bits(), true);
         let mut in_sight = request.snakes;
@@ -305,7 +305,7 @@ impl Encoder {
                 continue;
             }
             let before = out.len_bits();
-            snakes::write_update(held, record, likely_px, world, format, out);
+            snakes::write_update(held, record, &interval, world, format, out);
             sent.push(record.now);
             if own == Some(held.id) {
                 tally.own_snake = (out.len_bits() - before) as u64;
@@ -334,6 +334,7 @@ fn checksum(sent: &Baseline, world: &impl Source) -> u32 {
         let runs = runs.flat_map(|run| checksum::run(run.start, nodes.range(run).copied()));
         let looks = [snake.radius, snake.boosting.into(), snake.ghost.into(), skin % SKINS];
         sum.add_snake(snake.id, player, looks, snake.head, runs);
+        world.attributes(held.id.slot).0.digest(sent.header.tick, &mut sum.0);
     }
     checksum::finish(sum.0)
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::encode::{Baseline, Gap, Records};
-use super::snakes::{self, Fate, SentSnake, Source};
+use super::snakes::{self, Fate, Interval, SentSnake, Source};
 use super::{Intent, Request};
 use crate::bits::BitWriter;
 use crate::geometry::IVec2;
@@ -102,7 +102,7 @@ impl Planner {
             true => 1 + px as u32,
             false => (THREAT_PX + px / (1.0 + f32::from(waited))) as u32,
         };
-        let likely_px = format.likely_travel_px(header.tick - baseline.header.tick);
+        let interval = Interval::new(baseline.header.tick, header.tick, format);
         self.snakes.clear();
         self.parts.clear();
         self.candidates.clear();
@@ -120,12 +120,12 @@ impl Planner {
                 let lacking: usize = self.parts[first_part..].iter().map(|part| part.places.len()).sum();
                 self.held_snakes += 1;
                 self.held_nodes += usize::from(record.now.length) - lacking;
-                snakes::write_update(held, record, likely_px, world, format, &mut self.scratch);
+                snakes::write_update(held, record, &interval, world, format, &mut self.scratch);
                 self.scratch.len_bits().saturating_sub(Fate::MAX_BITS)
             } else {
                 let lacking = usize::from(record.now.length) - 2;
                 self.add_parts(0..lacking);
-                snakes::write_arrival(record, lacking, header.centre, world, format, &mut self.scratch);
+                snakes::write_arrival(record, lacking, header, world, format, &mut self.scratch);
                 self.scratch.len_bits() + 1
             };
 

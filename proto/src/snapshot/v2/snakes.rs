@@ -6,10 +6,11 @@
 use super::Intent;
 use super::node_store::{NodeStore, wide};
 use super::nodes::{read_bends, read_run, read_small, short_code, write_bends, write_run, write_small};
+use crate::attributes::Attributes;
 use crate::bits::{BitReader, BitWriter, Malformed};
 use crate::geometry::IVec2;
 use crate::message::SKINS;
-use crate::snapshot::{Format, SeenSnake, SnakeSource, View, plausible};
+use crate::snapshot::{Format, Header, SeenSnake, SnakeSource, View, plausible};
 use crate::{PlayerId, SnakeId};
 
 const SKIN_BITS: u32 = SKINS.ilog2();
@@ -22,6 +23,11 @@ pub trait Source: SnakeSource {
     fn neck_px(&self, slot: u32) -> u8;
 
     fn intent(&self, slot: u32) -> Intent;
+
+    /// With the tick in which they were last set, or 0 if they never were in this snake's life.
+    fn attributes(&self, _slot: u32) -> (Attributes, u64) {
+        Default::default()
+    }
 }
 
 /// What the server remembers of a snake that a client holds.
@@ -60,6 +66,8 @@ impl SentSnake {
 pub(super) struct Record {
     pub now: SentSnake,
     pub head: IVec2,
+    /// The tick in which its attributes were last set, or 0.
+    attributes_tick: u64,
     /// The codes of the newest nodes and then of the head, in the highest bits.
     codes: u64,
     /// How many of those bits 0, 1, 2… new nodes take with the head, or 0 where a code is too long to be here.
@@ -80,7 +88,8 @@ impl Record {
             boosting: snake.boosting,
             waited: 0,
         };
-        let mut record = Self { now, head: snake.head, ..Self::default() };
+        let mut record =
+            Self { now, head: snake.head, attributes_tick: world.attributes(slot).1, ..Self::default() };
         let (mut newer, mut older) = (nodes[nodes.len() - 1], nodes[nodes.len() - 2]);
         let (mut offset, mut used) = (snake.head - format.likely_head([older, newer], now.neck_px), 0);
         let mut earlier = nodes.iter().rev().skip(2);
@@ -128,21 +137,36 @@ impl Fate {
     }
 }
 
-/// Writes a [`Fate`] and the update. `likely_px` is the travel since the baseline, ordinary and boosting.
+/// From a baseline to the snapshot that builds on it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Interval {
+    from_tick: u64,
+    tick: u64,
+    /// The travel in that time, ordinary and boosting.
+    likely_px: [i32; 2],
+}
+
+impl Interval {
+    pub fn new(from_tick: u64, tick: u64, format: &Format) -> Self {
+        Self { from_tick, tick, likely_px: format.likely_travel_px(tick - from_tick) }
+    }
+}
+
+/// Writes a [`Fate`] and the update.
 #[inline]
 pub(super) fn write_update(
     held: &SentSnake,
     record: &Record,
-    likely_px: [i32; 2],
+    &Interval { from_tick, tick, likely_px }: &Interval,
     world: &impl Source,
     format: &Format,
     out: &mut BitWriter,
 ) {
     let now = &record.now;
-    let (growth, restyled) = (
-        i32::from(now.length) - i32::from(held.length),
-        (now.radius, now.ghost) != (held.radius, held.ghost),
-    );
+    let growth = i32::from(now.length) - i32::from(held.length);
+    // One that has waited is held as of some tick before the baseline's.
+    let has_new_attributes = record.attributes_tick > if held.waited == 0 { from_tick } else { 0 };
+    let restyled = (now.radius, now.ghost) != (held.radius, held.ghost) || has_new_attributes;
     if growth == 0 && !restyled && now.boosting == held.boosting {
         Fate::Moved.write(out);
     } else {
@@ -150,7 +174,7 @@ pub(super) fn write_update(
         out.field(u64::from(now.boosting) | u64::from(restyled) << 1, 2);
         out.signed(growth, 0);
         if restyled {
-            write_style(now, format, out);
+            write_style(now, has_new_attributes.then_some(tick), world, format, out);
         }
     }
     let laid = now.next_number.wrapping_sub(held.next_number) as usize;
@@ -188,7 +212,7 @@ pub(super) fn read_update(
         let restyled = bits.flag()?;
         growth = bits.signed(0)?;
         if restyled {
-            (snake.radius, snake.ghost) = read_style(format, bits)?;
+            read_style(&mut snake, format, bits)?;
         }
     }
     let past_node_px = i32::from(held.neck_px) + likely_px[usize::from(snake.boosting)] + bits.signed(0)?;
@@ -212,11 +236,11 @@ pub(super) fn read_update(
     Ok(trimmed as usize)
 }
 
-/// Writes a snake without its oldest `missing` nodes. At least two are left. `centre` is the middle of the view.
+/// Writes a snake without its oldest `missing` nodes. At least two are left.
 pub(super) fn write_arrival(
     record: &Record,
     missing: usize,
-    centre: IVec2,
+    &Header { centre, tick, .. }: &Header,
     world: &impl Source,
     format: &Format,
     out: &mut BitWriter,
@@ -228,7 +252,7 @@ pub(super) fn write_arrival(
     out.wide(player.map_or(0, |player| u64::from(player.0) + 1));
     out.field((skin % SKINS).into(), SKIN_BITS);
     out.flag(now.boosting);
-    write_style(now, format, out);
+    write_style(now, (record.attributes_tick > 0).then_some(tick), world, format, out);
     out.number(now.neck_px.into(), 3);
     out.number(missing as u32, 0);
     out.number((nodes.len() - missing - 2) as u32, 5);
@@ -244,30 +268,15 @@ pub(super) fn read_arrival(
     let id = SnakeId { slot: bits.number(8)?, generation: bits.small(2)? };
     let player = bits.wide()?.checked_sub(1).map(|player| PlayerId(player as u32));
     let (skin, boosting) = (bits.field(SKIN_BITS)? as u8, bits.flag()?);
-    let (radius, ghost) = read_style(format, bits)?;
-    let (neck_px, missing) = (bits.small(3)?, bits.small(0)?);
+    let mut snake = SeenSnake { id, player, skin, boosting, tick: view.header.tick, ..SeenSnake::default() };
+    read_style(&mut snake, format, bits)?;
+    (snake.neck_px, snake.missing) = (bits.small(3)?, bits.small(0)?);
     let count = bits.number(5)? as usize + 2;
-    check_length(missing, count)?;
+    check_length(snake.missing, count)?;
     view.check_room_for_snake(format.limits)?;
     store.count(count, format.limits)?;
-    let (nodes, room_end) = store.allocate(count, &mut view.nodes)?;
-    read_run(view.header.centre, bits, &mut view.nodes[wide(&nodes)])?;
-    let (head, tick) = (IVec2::ZERO, view.header.tick);
-    let snake = SeenSnake {
-        id,
-        player,
-        skin,
-        head,
-        radius,
-        boosting,
-        ghost,
-        tick,
-        nodes,
-        missing,
-        neck_px,
-        room_end,
-        intent: None,
-    };
+    (snake.nodes, snake.room_end) = store.allocate(count, &mut view.nodes)?;
+    read_run(view.header.centre, bits, &mut view.nodes[wide(&snake.nodes)])?;
     read_head(snake, format, bits, view)
 }
 
@@ -285,13 +294,28 @@ fn read_head(
     Ok(())
 }
 
-fn write_style(snake: &SentSnake, format: &Format, out: &mut BitWriter) {
+/// With `attributes_at`, which is the snapshot's tick, it has those too.
+fn write_style(
+    snake: &SentSnake,
+    attributes_at: Option<u64>,
+    world: &impl Source,
+    format: &Format,
+    out: &mut BitWriter,
+) {
     out.number((snake.radius - format.min_radius).into(), 2);
     out.flag(snake.ghost);
+    out.flag(attributes_at.is_some());
+    if let Some(tick) = attributes_at {
+        world.attributes(snake.id.slot).0.write(tick, out);
+    }
 }
 
-fn read_style(format: &Format, bits: &mut BitReader) -> Result<(u8, bool), Malformed> {
-    Ok((format.min_radius.saturating_add(bits.small(2)?), bits.flag()?))
+fn read_style(snake: &mut SeenSnake, format: &Format, bits: &mut BitReader) -> Result<(), Malformed> {
+    (snake.radius, snake.ghost) = (format.min_radius.saturating_add(bits.small(2)?), bits.flag()?);
+    if bits.flag()? {
+        snake.attributes = Attributes::read(snake.tick, bits)?;
+    }
+    Ok(())
 }
 
 /// A body's nodes, the `missing` ones included, are counted in 16 bits.

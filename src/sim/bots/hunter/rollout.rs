@@ -194,6 +194,9 @@ impl Rollout<'_> {
         let (surroundings, head, RolloutRunner { rules, physics, .. }) =
             (self.surroundings, self.head(), &*self.runner);
         let mut room_px = (head - surroundings.field.min).min(surroundings.field.max - head).min_element();
+        if let Some(boundary) = &surroundings.boundary {
+            room_px = room_px.min(boundary.room_px(head.as_vec2()) as i32);
+        }
         for (rival, next_check) in surroundings.rivals.iter().zip(&mut self.next_check) {
             if step < *next_check {
                 continue;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use krait_proto::boundary::Disc;
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, to_fine, to_pixel};
 use krait_proto::motion::{Motion, Physics};
 use krait_proto::rules::RulesExt;
@@ -26,11 +27,16 @@ const PASSING_GHOST_PX: i32 = 70;
 /// Food nearer than this to a wall is not worth the risk.
 const WALL_GAP_PX: i32 = 50;
 
+/// It heeds where a boundary will be this much later, and takes no food this near to that.
+const BOUNDARY_WARNING_MS: u32 = 1000;
+const BOUNDARY_GAP_PX: f32 = 250.0;
+
 /// Another snake in sight.
 pub struct Rival {
     pub motion: Motion,
     pub radius: u8,
-    pub ghost: bool,
+    /// It is solid, has no shield, and is not a teammate.
+    pub is_fair_game: bool,
     /// The hunter touches it when nearer than this.
     pub contact_px: i32,
     /// Its part of [`Surroundings::points`], from the head.
@@ -49,12 +55,13 @@ pub struct Surroundings {
     /// Its own body, from the tail, or the newest part of a long one.
     pub body: Vec<IVec2>,
     pub field: Area,
+    pub boundary: Option<Disc>,
     /// Nearest first.
     pub rivals: Vec<Rival>,
     pub points: Vec<IVec2>,
     /// How far the prey's lanes are free of those points.
     pub lanes: LaneCache,
-    /// The best pellet, or else the middle of the world.
+    /// The best pellet, or else the middle of the boundary or of the world.
     pub goal: IVec2,
     prey: Option<usize>,
     physics: Physics,
@@ -73,6 +80,7 @@ impl Surroundings {
             may_boost: false,
             body: Vec::with_capacity(MAX_BODY_POINTS),
             field: Area::square(IVec2::ZERO, 0),
+            boundary: None,
             rivals: Vec::with_capacity(MAX_RIVALS),
             points: Vec::with_capacity(MAX_POINTS),
             lanes: LaneCache::empty(),
@@ -97,22 +105,28 @@ impl Surroundings {
         (self.radius, self.nodes) = (own.radius, own.trail.nodes().len());
         self.may_boost = self.physics.may_boost(self.score, own.ghost);
         self.field = Area { min: -own.head, max: world.rules().world as i32 - own.head };
+        let soon =
+            world.modifiers().boundary_at(world.tick() + u64::from(world.rules().ticks(BOUNDARY_WARNING_MS)));
+        self.boundary = soon.map(|disc| Disc { centre: disc.centre - own.head.as_vec2(), ..disc });
         self.body.clear();
         let body = own.trail.nodes().iter().rev().step_by(NODES_PER_POINT).take(MAX_BODY_POINTS);
         self.body.extend(body.map(|&node| node - own.head));
         self.body.reverse();
 
         self.find_rivals(world, slot, own.head);
-        self.outline_rivals(world, own.head);
-        self.goal = self.best_pellet(world, own.head).unwrap_or((self.field.min + self.field.max) / 2);
+        self.outline_rivals(world, slot, own.head);
+        let middle =
+            self.boundary.map_or((self.field.min + self.field.max) / 2, |disc| disc.centre.as_ivec2());
+        self.goal = self.best_pellet(world, own.head).unwrap_or(middle);
         self.prey = self.choose_prey().filter(|_| !own.ghost);
     }
 
     fn find_rivals(&mut self, world: &World, slot: u32, head: IVec2) {
         let (sight, seen) = (Area::square(head, SIGHT_PX), &mut self.seen);
+        let friends = world.modifiers().friends_of(slot);
         seen.clear();
         world.bodies().scan(sight, |proxy| {
-            if proxy.slot() == slot || !sight.contains(proxy.at) {
+            if proxy.slot() == slot || friends.include(proxy.slot()) || !sight.contains(proxy.at) {
                 return;
             }
             let sighting = (proxy.at.distance_squared(head), proxy.slot());
@@ -127,7 +141,10 @@ impl Surroundings {
         seen.sort_unstable();
     }
 
-    fn outline_rivals(&mut self, world: &World, head: IVec2) {
+    fn outline_rivals(&mut self, world: &World, own_slot: u32, head: IVec2) {
+        let modifiers = world.modifiers();
+        let is_teammate =
+            |slot: u32| modifiers.team(slot).is_some_and(|team| Some(team) == modifiers.team(own_slot));
         let (snakes, rules, sight) = (world.snakes(), world.rules(), Area::square(IVec2::ZERO, SIGHT_PX));
         self.rivals.clear();
         self.points.clear();
@@ -148,7 +165,9 @@ impl Surroundings {
                     ..Motion::new(position - to_fine(head), heading)
                 },
                 radius: rival.radius,
-                ghost: rival.ghost,
+                is_fair_game: !rival.ghost
+                    && !is_teammate(slot)
+                    && !modifiers.is_shielded(slot, world.tick()),
                 contact_px: rules.contact_px(self.radius, rival.radius),
                 points: first..self.points.len(),
             });
@@ -164,7 +183,9 @@ impl Surroundings {
         let mut best = (0.0, None);
         world.food().pellets_in(sight, |pellet| {
             let at = to_pixel(pellet.position) - head;
-            if !safe.contains(at) {
+            if !safe.contains(at)
+                || self.boundary.is_some_and(|disc| disc.room_px(at.as_vec2()) < BOUNDARY_GAP_PX)
+            {
                 return;
             }
             // One inside the turning circle would be orbited, never reached.
@@ -181,8 +202,8 @@ impl Surroundings {
     }
 
     fn choose_prey(&self) -> Option<usize> {
-        let solid = self.rivals.iter().enumerate().filter(|(_, rival)| !rival.ghost);
-        let gaps = solid
+        let fair_game = self.rivals.iter().enumerate().filter(|(_, rival)| rival.is_fair_game);
+        let gaps = fair_game
             .map(|(index, rival)| (to_pixel(rival.motion.position).as_i64vec2().length_squared(), index));
         gaps.min().filter(|&(gap, _)| gap < ATTACK_PX.pow(2)).map(|(_, index)| index)
     }

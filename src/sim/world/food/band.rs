@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use krait_proto::PelletId;
+use krait_proto::game::pellet_kind;
 use krait_proto::geometry::{IVec2, length_squared};
 use krait_proto::prefetch::prefetch;
 
@@ -71,6 +72,8 @@ pub(super) struct PelletBand {
     /// Every block with a drifting pellet, some of them twice.
     pub drifting_blocks: Vec<u32>,
     pub count: usize,
+    /// How many pellets of a game's own kinds it has ever lost.
+    pub removed_of_kinds: u64,
     /// Pellets that land when the tick ends.
     pub arrivals: Vec<Arrival>,
     /// These two are collected after each phase.
@@ -97,6 +100,7 @@ impl PelletBand {
             expiry_queue: BinaryHeap::new(),
             drifting_blocks: Vec::new(),
             count: 0,
+            removed_of_kinds: 0,
             arrivals: Vec::new(),
             changes: Vec::new(),
             expired_points: 0,
@@ -172,6 +176,7 @@ impl PelletBand {
     pub fn remove(&mut self, address: Address) -> Pellet {
         let pellet = self.pellet(address);
         self.changes.push(PelletChange::Removed { id: pellet.id, at: pellet.resting });
+        self.removed_of_kinds += u64::from(pellet_kind(pellet.id) > 0);
         self.vacate(address, pellet.pixel());
         pellet
     }
@@ -238,10 +243,12 @@ impl PelletBand {
     }
 
     /// In a square that has its fill of dropped pellets, one more joins the nearest that has room for its worth.
+    /// Those of a game's own kinds never merge.
     fn merge_target(&self, pellet: &Pellet, cell: usize, drops_per_square: usize) -> Option<Address> {
         let dropped_in = |block: usize| self.blocks[block].dropped;
         if self.blocks_of(cell).map(|block| dropped_in(block).count_ones() as usize).sum::<usize>()
             < drops_per_square
+            || pellet_kind(pellet.id) > 0
         {
             return None;
         }
@@ -250,7 +257,9 @@ impl PelletBand {
             dropped.filter(|(_, other)| other.pixel() >> SQUARE_BITS == pellet.pixel() >> SQUARE_BITS)
         };
         in_square().nth(drops_per_square - 1)?;
-        let hosts = in_square().filter(|(_, other)| other.worth.checked_add(pellet.worth).is_some());
+        let hosts = in_square().filter(|(_, other)| {
+            other.worth.checked_add(pellet.worth).is_some() && pellet_kind(other.id) == 0
+        });
         hosts
             .min_by_key(|(_, other)| length_squared(other.position - pellet.position))
             .map(|(address, _)| address)

@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 use krait_proto::Rules;
-use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
+use krait_proto::geometry::{Area, FINE, IVec2, to_fine, to_pixel};
 use wide::{i8x16, i16x8};
 
 use crate::sim::world::grid::{Bands, PackedPos};
@@ -25,26 +25,33 @@ pub struct Eater {
     /// No pellet whose pixel is this far from the head's can be pulled or eaten.
     pub(super) reach_px: u16,
     pub(super) radius: u8,
+    pub(super) magnet_radii: u8,
 }
 
 impl Eater {
     #[inline(always)]
-    pub fn new(head: &Head, rules: &Rules) -> Self {
-        let (position, reach_px) = (head.motion.position, Self::reach_px(head.radius, rules));
+    pub fn new(head: &Head, magnet_radii: u8, rules: &Rules) -> Self {
+        let (position, reach_px) = (head.motion.position, Self::reach_px(head.radius, magnet_radii, rules));
         let [pixel, fraction] = [head.pixel(), position - to_fine(head.pixel())].map(PackedPos::at);
-        Self { position, pixel, fraction, slot: head.slot, reach_px, radius: head.radius }
+        Self { position, pixel, fraction, slot: head.slot, reach_px, radius: head.radius, magnet_radii }
     }
 
     /// The head as it reaches for a pellet that its player has claimed.
     pub fn claiming(head: &Head, rules: &Rules) -> Self {
         let bite_px = u16::from(head.radius) + u16::from(rules.pellet_max_radius) + rules.claim_slack;
-        Self { reach_px: bite_px + ROUNDING_PX, ..Self::new(head, rules) }
+        Self { reach_px: bite_px + ROUNDING_PX, ..Self::new(head, 0, rules) }
     }
 
     #[inline(always)]
-    pub fn reach_px(radius: u8, rules: &Rules) -> u16 {
-        let magnet_px = u16::from(radius) * u16::from(rules.magnet_radii);
+    pub fn reach_px(radius: u8, magnet_radii: u8, rules: &Rules) -> u16 {
+        let magnet_px = u16::from(radius) * u16::from(magnet_radii);
         magnet_px.max(u16::from(radius) + u16::from(rules.pellet_max_radius)) + ROUNDING_PX
+    }
+
+    /// How far it pulls, in fine units.
+    #[inline(always)]
+    pub(super) fn magnet_range(&self) -> f32 {
+        (i32::from(self.radius) * i32::from(self.magnet_radii) * FINE) as f32
     }
 
     #[inline(always)]

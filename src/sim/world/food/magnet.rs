@@ -13,8 +13,6 @@ use crate::sim::world::grid::{Grid, PackedPos};
 pub(super) struct Magnet {
     /// How far it pulls in a tick at its strongest, in fine units.
     step: f32,
-    /// Its range in fine units, for each pixel of a head's radius.
-    range_per_radius: f32,
     /// A pellet this far beyond a head's radius, in fine units, is too far to be eaten whatever its worth.
     longest_bite: f32,
     /// The bits of a pixel that tell its cell.
@@ -42,7 +40,6 @@ impl Magnet {
         let longest_bite = (i32::from(rules.pellet_max_radius) * FINE + 1) as f32;
         Self {
             step,
-            range_per_radius: f32::from(rules.magnet_radii) * FINE as f32,
             // A step that 16 bits cannot hold is left to `pull`, like a pellet that may be eaten.
             longest_bite: if step < 32_000.0 { longest_bite } else { f32::INFINITY },
             cell_bits: PackedPos::at(IVec2::splat(-grid.cell_px())),
@@ -59,7 +56,7 @@ impl Magnet {
     /// `position` is the pellet's, in fine units.
     #[inline]
     pub fn pull(&self, eater: &Eater, position: IVec2) -> Pull {
-        let (offset, range) = (eater.position - position, f32::from(eater.radius) * self.range_per_radius);
+        let (offset, range) = (eater.position - position, eater.magnet_range());
         let distance = offset.as_vec2().length();
         let share = self.share(f32x4::splat(distance), f32x4::splat(range)).to_array()[0];
         let to = (distance < range).then(|| position + (offset.as_vec2() * share).as_ivec2());
@@ -89,7 +86,7 @@ impl Magnet {
             [x_of, y_of].map(|axis| ((whole.dot(axis) << FINE_BITS) + part.dot(axis)).round_float());
 
         let (distance, radius) = ((dx * dx + dy * dy).sqrt(), f32x4::splat(eater.radius.into()));
-        let range = radius * self.range_per_radius;
+        let range = f32x4::splat(eater.magnet_range());
         let in_range: i32x4 = cast(distance.simd_lt(range));
         let beyond_bite: i32x4 = cast(distance.simd_gt(radius * FINE as f32 + self.longest_bite));
         let share = self.share(distance, range);
@@ -134,7 +131,8 @@ mod tests {
                 to_fine(origin) + IVec2::new(random.between(least, most), random.between(least, most))
             };
             let motion = Motion::new(near(-100 * FINE, 356 * FINE), Heading::RIGHT);
-            let eater = Eater::new(&Head { motion, radius: 27, ..Head::default() }, &rules);
+            let eater =
+                Eater::new(&Head { motion, radius: 27, ..Head::default() }, rules.magnet_radii, &rules);
             let (mut block, before) =
                 (PelletBlock::empty(origin), [(); PLACES].map(|()| near(0, 255 * FINE)));
             (0..PLACES).for_each(|place| block.set_position(place, before[place]));

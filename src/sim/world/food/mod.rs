@@ -9,6 +9,7 @@ mod pellet;
 mod proximity;
 mod resolver;
 
+use krait_proto::game::{FIRST_ID_OF_A_KIND, id_of_kind};
 use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
 use krait_proto::prefetch::prefetch_all;
 use krait_proto::random::Random;
@@ -34,6 +35,9 @@ use crate::profile::{self, Phase};
 /// Cells are the largest that hold at most this many pellets on average, so that few outgrow a block of 16.
 const PELLETS_PER_CELL: u64 = 10;
 
+/// A pellet of a game's own kind lasts this long: 25 days at the highest rate.
+const TICKS_OF_A_KIND: u64 = 1 << 29;
+
 #[derive(Debug)]
 pub struct Food {
     grid: Grid,
@@ -51,6 +55,8 @@ pub struct Food {
     drops_per_square: usize,
     natural_worth: [i32; 2],
     next_id: u16,
+    /// How many have been made of the game's own kinds.
+    made_of_kinds: u64,
     random: Random,
     /// The points of all pellets that have been made, and of all that have expired.
     pub(super) points_made: u64,
@@ -73,12 +79,13 @@ impl Food {
             pickups: (0..bands.count()).map(|_| Pickups::default()).collect(),
             changes: Vec::new(),
             pending_changes: Vec::new(),
-            landings: LandingMap::new(rules.world, constants.longest_reach_px),
+            landings: LandingMap::new(rules.world),
             field: constants.field(),
             drop_life_ticks: rules.ticks(arena.drop_life_ms).into(),
             drops_per_square: arena.drops_per_square.into(),
             natural_worth: [arena.food_min_worth.into(), arena.food_max_worth.into()],
             next_id: 0,
+            made_of_kinds: 0,
             random: Random::new(*seed, u64::MAX),
             points_made: 0,
             points_expired: 0,
@@ -96,6 +103,11 @@ impl Food {
 
     pub fn count(&self) -> usize {
         self.bands.iter().map(|band| band.count).sum()
+    }
+
+    /// How many are of a game's own kinds.
+    pub fn count_of_kinds(&self) -> usize {
+        (self.made_of_kinds - self.bands.iter().map(|band| band.removed_of_kinds).sum::<u64>()) as usize
     }
 
     pub fn pellets(&self) -> impl Iterator<Item = Pellet> {
@@ -217,15 +229,49 @@ impl Food {
         self.create(pixel, worth, None);
     }
 
+    /// It lands when the tick ends.
+    pub(super) fn make_pellet_of_kind(&mut self, pixel: IVec2, worth: u16, kind: u8, tick: u64) {
+        self.made_of_kinds += 1;
+        let id = id_of_kind(kind, self.made_of_kinds as u16);
+        self.create_as(id, pixel, worth, Some(Expiry::at(tick + TICKS_OF_A_KIND)));
+    }
+
     fn create(&mut self, pixel: IVec2, worth: u16, expiry: Option<Expiry>) -> PelletId {
-        let (id, position) = (PelletId(self.next_id), to_fine(pixel).clamp(self.field.min, self.field.max));
-        self.next_id = self.next_id.wrapping_add(1);
+        let id = PelletId(self.next_id);
+        self.next_id = (self.next_id + 1) % FIRST_ID_OF_A_KIND;
+        self.create_as(id, pixel, worth, expiry);
+        id
+    }
+
+    fn create_as(&mut self, id: PelletId, pixel: IVec2, worth: u16, expiry: Option<Expiry>) {
+        let position = to_fine(pixel).clamp(self.field.min, self.field.max);
         self.points_made += u64::from(worth);
         let pellet = Pellet { position, id, worth, expiry, resting: to_pixel(position) };
         self.bands[self.grid.bands().at(pellet.resting.y)]
             .arrivals
             .push(Arrival { pellet, pulled_ticks: None });
-        id
+    }
+
+    /// Removes the pellets in `area` that `choose` picks, and gives their count.
+    pub(super) fn clear(&mut self, area: Area, mut choose: impl FnMut(&Pellet) -> bool) -> usize {
+        let mut chosen = Vec::new();
+        self.blocks_in(area, |band, block| {
+            let pellets = band.pellets_at(block, band.blocks[block].occupied);
+            chosen.extend(pellets.filter(|(_, pellet)| area.contains(pellet.pixel()) && choose(pellet)));
+        });
+        for &(address, pellet) in &chosen {
+            let band = &mut self.bands[self.grid.bands().at(pellet.pixel().y)];
+            band.expired_points += u64::from(band.remove(address).worth);
+            if pellet.is_natural() {
+                self.spawn_pellet();
+            }
+        }
+        chosen.len()
+    }
+
+    /// Tells how far any head reaches, from this tick on.
+    pub(super) fn set_longest_reach(&mut self, reach_px: i32) {
+        self.landings.reach_px = reach_px;
     }
 
     /// Lets a head eat a pellet from a little further away, in the next [`Self::feed`].
@@ -275,6 +321,11 @@ impl Food {
             self.pending_changes.append(&mut band.changes);
             self.points_expired += std::mem::take(&mut band.expired_points);
         }
+    }
+
+    /// Counts the changes since the last tick among that tick's.
+    pub(super) fn add_to_changes(&mut self) {
+        self.changes.append(&mut self.pending_changes);
     }
 
     /// Makes the changes so far those of the last tick.

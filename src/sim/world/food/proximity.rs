@@ -11,7 +11,7 @@ use krait_proto::geometry::{Area, FINE_BITS, IVec2};
 
 use super::Food;
 use super::eater::Eater;
-use crate::sim::world::{Head, IndexList, Life};
+use crate::sim::world::{Head, IndexList, Life, Modifiers};
 
 const MAX_CLEARANCE_PX: i32 = i8::MAX as i32;
 /// A clearance that would last fewer ticks than this is not worth measuring again so soon.
@@ -26,25 +26,22 @@ pub(super) struct LandingMap {
     /// A bit for each square, by rows. It has room for the largest world, so that a look-up checks no bounds.
     marked: Box<[[u64; Self::SIDE / 64]; Self::SIDE]>,
     world_px: i32,
-    range_px: i32,
+    /// The longest that any head has.
+    pub reach_px: i32,
 }
 
 impl LandingMap {
     const SQUARE_BITS: u32 = 10;
     const SIDE: usize = 1024;
 
-    pub fn new(world_px: u32, longest_reach_px: i32) -> Self {
+    pub fn new(world_px: u32) -> Self {
         let marked = vec![[0; _]; Self::SIDE].try_into().expect("it has that length");
-        // The extra pixel is for a head whose position rounds up into the next square.
-        Self {
-            marked,
-            world_px: world_px as i32,
-            range_px: longest_reach_px + MAX_CLEARANCE_PX + CARRY_PX + 1,
-        }
+        Self { marked, world_px: world_px as i32, reach_px: 0 }
     }
 
     pub fn mark(&mut self, pellet: IVec2) {
-        let Area { min, max } = Area::square(pellet, self.range_px);
+        // The extra pixel is for a head whose position rounds up into the next square.
+        let Area { min, max } = Area::square(pellet, self.reach_px + MAX_CLEARANCE_PX + CARRY_PX + 1);
         let lines = |from: i32, to: i32| {
             from.max(0) >> Self::SQUARE_BITS..(to.min(self.world_px) >> Self::SQUARE_BITS) + 1
         };
@@ -70,9 +67,15 @@ impl LandingMap {
 
 impl Food {
     /// Lists those of a chunk's heads that may have a pellet in reach. It must be called once a tick, after they move.
-    pub(in crate::sim::world) fn heads_to_feed(&self, heads: &mut [Head], rules: &Rules) -> IndexList {
+    pub(in crate::sim::world) fn heads_to_feed(
+        &self,
+        heads: &mut [Head],
+        rules: &Rules,
+        modifiers: &Modifiers,
+    ) -> IndexList {
         // The head's own step, ordinary or boosting, and the pellet's drift toward another.
-        let closing_px = [rules.speed, rules.boost_speed]
+        let closing_px = modifiers
+            .top_speeds(rules)
             .map(|speed| (i32::from(speed) + i32::from(rules.magnet_speed)) / i32::from(rules.tick_rate) + 1);
         let due = IndexList::from_words(heads.chunks_mut(64).map(|heads| {
             let mut due = 0;
@@ -94,7 +97,9 @@ impl Food {
         unsure.iter().for_each(|index| self.prefetch_cell(heads[index].pixel()));
         for index in unsure.iter() {
             let head = &mut heads[index];
-            let reach_px = i32::from(Eater::reach_px(head.radius, rules)) + CARRY_PX;
+            let reach_px =
+                i32::from(Eater::reach_px(head.radius, modifiers.magnet_radii(head.slot, rules), rules))
+                    + CARRY_PX;
             let near_px = reach_px + (FEWEST_TICKS_SKIPPED * closing_px[0]).min(MAX_CLEARANCE_PX);
             let nearest_px = self.distance_to_nearest(head.pixel(), near_px, reach_px + MAX_CLEARANCE_PX);
             head.food_clearance = nearest_px.map_or(-TICKS_FED, |nearest_px| (nearest_px - reach_px) as i8);

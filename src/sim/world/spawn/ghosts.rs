@@ -70,8 +70,7 @@ impl World {
                 let index = self.snakes.index_of(slot);
                 self.snakes.heads[index].life = Life::Solid;
             } else if tick >= ghost.born + most {
-                self.vacate(slot);
-                self.spawn(slot, self.snakes.owner(slot));
+                self.spawn_afresh(slot);
                 self.ghosts.replaced.push(self.snakes.head_of(slot).pixel());
             } else {
                 return true;

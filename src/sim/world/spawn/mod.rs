@@ -3,6 +3,7 @@
 mod ghosts;
 mod search;
 
+use krait_proto::attributes::Attributes;
 use krait_proto::geometry::{HeadingExt, IVec2, to_fine};
 use krait_proto::motion::Motion;
 use krait_proto::{Heading, SnakeId};
@@ -11,7 +12,7 @@ use rayon::prelude::*;
 pub(super) use ghosts::Ghosts;
 
 use super::snakes::Head;
-use super::{Life, Owner, Parallelism, World};
+use super::{Life, News, Owner, Parallelism, World};
 use crate::profile::{self, Phase};
 
 /// The most spawns whose places are searched for at the same time.
@@ -27,31 +28,78 @@ pub struct Placement {
     pub ghost: bool,
 }
 
+/// A ghost that is to spawn in a vacant slot.
+#[derive(Clone, Copy, Debug)]
+pub struct SpawnOrder {
+    pub slot: u32,
+    pub owner: Owner,
+    pub score: u32,
+    /// Its head's pixel and heading. Without them, it spawns somewhere safe.
+    pub place: Option<(IVec2, Heading)>,
+    pub attributes: Attributes,
+}
+
 impl World {
     /// Puts a ghost into a vacant slot, somewhere safe.
     pub fn spawn(&mut self, slot: u32, owner: Owner) -> SnakeId {
-        self.place(slot, owner, self.find_placement(slot))
+        self.place(slot, owner, self.find_placement(slot, self.constants.arena.spawn_score))
     }
 
-    /// Spawns a snake in each of some vacant slots. A large world searches for their places in parallel.
-    pub fn spawn_all(&mut self, slots: &[u32], owner_of: impl Fn(u32) -> Owner) {
-        for slots in slots.chunks(SPAWNS_AT_ONCE) {
+    /// What [`Self::spawn`] would do.
+    pub fn ordinary_order(&self, slot: u32, owner: Owner) -> SpawnOrder {
+        SpawnOrder {
+            slot,
+            owner,
+            score: self.constants.arena.spawn_score,
+            place: None,
+            attributes: Attributes::default(),
+        }
+    }
+
+    /// A large world searches for their places in parallel.
+    pub fn spawn_all(&mut self, orders: &[SpawnOrder]) {
+        for orders in orders.chunks(SPAWNS_AT_ONCE) {
             if self.parallelism() == Parallelism::SERIAL {
-                slots.iter().for_each(|&slot| _ = self.spawn(slot, owner_of(slot)));
+                orders.iter().for_each(|order| self.carry_out(order, self.placement_for(order)));
                 continue;
             }
-            let placements = &mut [Placement::default(); SPAWNS_AT_ONCE][..slots.len()];
+            let placements = &mut [Placement::default(); SPAWNS_AT_ONCE][..orders.len()];
             self.parallelism().for_each(placements.par_iter_mut(), |index, placement| {
                 let _task = profile::task(Phase::Spawns);
-                *placement = self.find_placement(slots[index]);
+                *placement = self.placement_for(&orders[index]);
             });
-            for (index, &slot) in slots.iter().enumerate() {
+            for (index, order) in orders.iter().enumerate() {
                 // Its search saw none of those before it in this batch.
                 if placements[..index].iter().any(|earlier| self.may_conflict(earlier, &placements[index])) {
-                    placements[index] = self.find_placement(slot);
+                    placements[index] = self.placement_for(order);
                 }
-                self.place(slot, owner_of(slot), placements[index]);
+                self.carry_out(order, placements[index]);
             }
+        }
+    }
+
+    fn placement_for(&self, &SpawnOrder { slot, score, place, .. }: &SpawnOrder) -> Placement {
+        place.map_or_else(
+            || self.find_placement(slot, score),
+            |(head, heading)| Placement { head, heading, score, ghost: true },
+        )
+    }
+
+    fn carry_out(&mut self, order: &SpawnOrder, placement: Placement) {
+        self.place(order.slot, order.owner, placement);
+        if order.attributes != Attributes::default() {
+            self.set_attributes(order.slot, order.attributes);
+        }
+    }
+
+    /// Moves a ghost somewhere safe, as a new snake with all that a game had given the old one.
+    fn spawn_afresh(&mut self, slot: u32) {
+        let (score, (attributes, _)) = (self.snakes.state(slot).score, self.modifiers.attributes(slot));
+        self.vacate(slot);
+        let order = SpawnOrder { attributes, ..self.ordinary_order(slot, self.snakes.owner(slot)) };
+        self.carry_out(&order, self.placement_for(&order));
+        if self.news.is_some() {
+            self.set_score(slot, score);
         }
     }
 
@@ -81,6 +129,8 @@ impl World {
                 snakes.heads.iter().zip(&mut snakes.clearances).filter(|(head, _)| head.life != Life::Vacant);
             living.for_each(|(_, clearance)| *clearance = 0);
         }
+        self.modifiers.clear(slot);
+        self.report(News::Spawned(self.snakes.who(slot)));
         head.id()
     }
 }

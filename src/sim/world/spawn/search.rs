@@ -1,6 +1,9 @@
 //! The search for a safe place to spawn. It only reads the world, and each try costs at most what its body does.
 
-use krait_proto::geometry::{FINE, HeadingExt, IVec2, Vec2};
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use krait_proto::boundary::Disc;
+use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, Vec2};
 use krait_proto::random::Random;
 use krait_proto::{Heading, SteeringMode};
 
@@ -22,15 +25,17 @@ const ROUNDING_PX: i32 = 8;
 
 impl World {
     /// The first place tried that is clear of every snake and lane, or else the clearest.
-    pub(super) fn find_placement(&self, slot: u32) -> Placement {
+    pub(super) fn find_placement(&self, slot: u32, score: u32) -> Placement {
         let stream =
             u64::from(slot) << 32 | u64::from(self.snakes.id(slot).generation) << 16 | self.tick & 0xffff;
         let mut random = Random::new(self.constants.seed, stream);
         let enough_px = i32::from(self.constants.arena.spawn_clearance);
         let doubt_px = self.bodies.cover_px() + ROUNDING_PX;
         let mut best = (i32::MIN / 2, Placement::default());
+        let boundary = self.modifiers.boundary_at(self.tick);
         for _ in 0..TRIES / TRIES_AT_ONCE {
-            let tries = [(); TRIES_AT_ONCE].map(|()| self.constants.random_placement(&mut random));
+            let tries =
+                [(); TRIES_AT_ONCE].map(|()| self.constants.random_placement(score, boundary, &mut random));
             let bodies = tries.map(|placement| self.constants.body_of(&placement));
             bodies.iter().for_each(|body| self.bodies.prefetch_line(body));
             for (placement, body) in tries.into_iter().zip(&bodies) {
@@ -66,14 +71,21 @@ impl World {
 }
 
 impl Constants {
-    /// A place whose whole body and run-up are inside the walls.
-    fn random_placement(&self, random: &mut Random) -> Placement {
-        let (rules, score) = (&self.rules, self.arena.spawn_score);
+    /// A place whose whole body and run-up are inside the walls, and whose head and run-up are inside the boundary.
+    fn random_placement(&self, score: u32, boundary: Option<Disc>, random: &mut Random) -> Placement {
+        let rules = &self.rules;
         let heading = Heading(random.bits() as u16);
         let heading = if rules.steering == SteeringMode::Pivot { heading.squared_off() } else { heading };
         let (ahead, behind) = (heading.offset(RUN_UP_PX), -heading.offset(body_px(rules, score)));
-        let (min, max) =
+        let (mut min, mut max) =
             (WALL_GAP_PX - ahead.min(behind), rules.world as i32 - WALL_GAP_PX - ahead.max(behind));
+        if let Some(Disc { centre, radius }) = boundary {
+            let square = Area::square(
+                centre.as_ivec2(),
+                ((radius - RUN_UP_PX as f32).max(0.0) * FRAC_1_SQRT_2) as i32,
+            );
+            (min, max) = (square.min.clamp(min, max), square.max.clamp(min, max));
+        }
         let head = IVec2::new(random.between(min.x, max.x), random.between(min.y, max.y));
         Placement { head, heading, score, ghost: true }
     }

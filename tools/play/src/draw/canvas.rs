@@ -46,7 +46,13 @@ impl Shape {
 impl Canvas {
     pub fn new() -> Result<Self, macroquad::Error> {
         use UniformType::{Float1, Float2, Float4};
-        let floor = [("Camera", Float2), ("Walls", Float4), ("Reach", Float2), ("Pixel", Float1)];
+        let floor = [
+            ("Camera", Float2),
+            ("Walls", Float4),
+            ("Boundary", Float4),
+            ("Reach", Float2),
+            ("Pixel", Float1),
+        ];
         let body = [("Base", Float4), ("Accent", Float4), ("Build", Float4), ("State", Float4)];
         let materials = Materials {
             floor: material(include_str!("shaders/floor.frag"), &floor)?,
@@ -81,6 +87,20 @@ impl Canvas {
         let details = vec4(shape.half.x, shape.half.y, shape.corner, f32::from(shape.glows));
         gl_use_material(&self.materials.shape);
         self.draw_quad(offsets.map(|offset| (shape.centre + offset, offset)), details, colour);
+    }
+
+    /// A circle of dots, in the window's pixels, turned by `angle`.
+    pub fn dotted_ring(
+        &mut self,
+        (centre, radius): (Vec2, f32),
+        (count, dot_radius): (u32, f32),
+        angle: f32,
+        colour: Color,
+    ) {
+        for dot in 0..count {
+            let way = Vec2::from_angle(angle + std::f32::consts::TAU * dot as f32 / count as f32);
+            self.fill(Shape::disc(centre + way * radius, dot_radius), colour);
+        }
     }
 
     /// A rounded rectangle, in layout units.

@@ -1,6 +1,7 @@
 //! The arena: floor, wall, pellets, snakes and names. There are no image files; shaders make every surface.
 
 mod canvas;
+pub mod effects;
 mod skins;
 mod snake;
 mod sparks;
@@ -10,7 +11,7 @@ mod text;
 use std::time::Duration;
 
 pub use canvas::{Canvas, Shape};
-use krait_proto::client::{Pellet, Point, Scene, Snake};
+use krait_proto::client::{Circle, Pellet, Point, Scene, Snake};
 use krait_proto::{Rules, SnakeId, SteeringMode};
 use macroquad::prelude::*;
 pub use skins::Skin;
@@ -43,9 +44,10 @@ impl ArenaRenderer {
         view: &Viewport,
         now: Duration,
     ) {
-        floor(canvas, view, rules.world as f32);
+        floor(canvas, view, rules.world as f32, scene.game.boundary);
         for pellet in scene.pellets.iter().filter(|pellet| view.sees(vector(pellet.position), 80.0)) {
-            draw_pellet(canvas, view, pellet, now);
+            let draw = if pellet.kind == 0 { draw_pellet } else { effects::draw_pellet_of_kind };
+            draw(canvas, view, pellet, now);
         }
         scene
             .snakes
@@ -67,6 +69,7 @@ impl ArenaRenderer {
                 ghost: snake.ghost,
                 has_head: !snake.piece,
             };
+            effects::draw_effects(canvas, view, snake, rules, now);
             look.draw(canvas, view, now);
         }
         self.sparks.watch(scene, view, now);
@@ -79,7 +82,7 @@ impl ArenaRenderer {
     pub fn draw_lobby(&self, canvas: &mut Canvas, now: Duration) {
         let travel = 110.0 * (now.as_secs_f64() % 3600.0) as f32;
         let view = Viewport::new(canvas.window, Point { x: 5000.0 + travel, y: 5000.0 }, [1920.0, 1080.0]);
-        floor(canvas, &view, 1e6);
+        floor(canvas, &view, 1e6, None);
         let point = |x: f32| view.camera + vec2(x, ((x + travel) / 85.0).sin() * 36.0 - 40.0);
         let spine: Vec<Vec2> = (0..70).map(|index| point(340.0 - index as f32 * 10.0)).collect();
         let facing = (spine[0] - spine[1]).normalize();
@@ -103,12 +106,14 @@ pub fn phase(now: Duration, per_s: f64) -> f32 {
     ((now.as_secs_f64() * per_s).fract() * std::f64::consts::TAU) as f32
 }
 
-fn floor(canvas: &mut Canvas, view: &Viewport, world: f32) {
+fn floor(canvas: &mut Canvas, view: &Viewport, world: f32, boundary: Option<Circle>) {
     // The shader gets only small numbers: in a large world, whole coordinates would be too coarse.
     let (near, far) = (-view.camera, world - view.camera);
     let material = &canvas.materials.floor;
     material.set_uniform("Camera", view.camera.rem_euclid(FLOOR_PERIOD));
     material.set_uniform("Walls", vec4(near.x, near.y, far.x, far.y));
+    let circle = |circle: Circle| (vector(circle.centre) - view.camera).extend(circle.radius).extend(1.0);
+    material.set_uniform("Boundary", boundary.map_or(Vec4::ZERO, circle));
     material.set_uniform("Reach", view.reach());
     material.set_uniform("Pixel", 1.0 / (view.scale * screen_dpi_scale()));
     gl_use_material(material);

@@ -1,6 +1,7 @@
 //! The panels around the edge of the window. Places and sizes are in the canvas's layout units.
 
 pub mod cards;
+pub mod game;
 pub mod network;
 
 use std::time::Duration;
@@ -12,7 +13,7 @@ use macroquad::prelude::*;
 use crate::draw::{Canvas, Shape, Skin, TextStyle};
 use crate::format;
 use crate::kill_feed::KillFeed;
-use crate::viewport::Viewport;
+use crate::viewport::{Viewport, vector};
 
 pub const MARGIN: f32 = 16.0;
 pub const SCORE_WIDTH: f32 = 210.0;
@@ -115,6 +116,17 @@ pub fn minimap(canvas: &mut Canvas, scene: &Scene, rules: &Rules, view: &Viewpor
     let place = |world: Vec2| origin + (world / rules.world as f32).clamp(Vec2::ZERO, Vec2::ONE) * side;
     let (from, to) = (place(view.camera - view.reach()), place(view.camera + view.reach()));
     canvas.rounded_rect(Rect::new(from.x, from.y, to.x - from.x, to.y - from.y), 2.0, WHITE.with_alpha(0.18));
+    for (circle, colour) in [(scene.game.boundary_goal, WHITE.with_alpha(0.5)), (scene.game.boundary, DANGER)]
+    {
+        let Some(circle) = circle else { continue };
+        for dot in 0..96 {
+            let at = vector(circle.centre)
+                + Vec2::from_angle(std::f32::consts::TAU * dot as f32 / 96.0) * circle.radius;
+            if at.min_element() >= 0.0 && at.max_element() <= rules.world as f32 {
+                canvas.fill(Shape::disc(place(at) * canvas.zoom, 1.3 * canvas.zoom), colour);
+            }
+        }
+    }
     let here = place(view.camera) * canvas.zoom;
     canvas.fill(Shape::glow(here, 12.0 * canvas.zoom), ACCENT);
     canvas.fill(Shape::disc(here, 3.0 * canvas.zoom), ACCENT);
@@ -123,7 +135,7 @@ pub fn minimap(canvas: &mut Canvas, scene: &Scene, rules: &Rules, view: &Viewpor
 pub fn kill_feed(canvas: &mut Canvas, feed: &KillFeed, now: Duration) {
     for (index, (line, opacity)) in feed.lines(now).enumerate() {
         let name = TextStyle::new(12.0, if line.own { ACCENT } else { BRIGHT }).within(150.0).faded(opacity);
-        let cause_phrase = format!(" {} ", format::cause_phrase(line.cause));
+        let cause_phrase = format!(" {} ", line.cause);
         let parts = [
             (&line.victim, name),
             (&cause_phrase, TextStyle::new(12.0, MUTED).faded(opacity)),
@@ -146,7 +158,7 @@ pub fn hint(canvas: &mut Canvas, text: &str, opacity: f32) {
 }
 
 pub fn warning(canvas: &mut Canvas, text: &str) {
-    pill(canvas, text, MARGIN + 15.0, TextStyle::new(14.0, DANGER), 1.0);
+    pill(canvas, text, canvas.size().y * 0.22, TextStyle::new(14.0, DANGER), 1.0);
 }
 
 fn pill(canvas: &mut Canvas, text: &str, y: f32, style: TextStyle, opacity: f32) {

@@ -92,7 +92,11 @@ impl Viewer {
     fn find_death(&self) -> SearchList {
         let entries = self.playback.deaths().iter().enumerate().map(|(index, death)| Entry {
             place: format::clock(death.time),
-            text: format::describe_death(&death.victim.name, death.cause, death.killer.as_ref()),
+            text: format::describe_death(
+                &death.victim.name,
+                format::cause_phrase(death.cause, &death.cause_text),
+                death.killer.as_ref(),
+            ),
             score: death.score,
             choice: Choice::Death(index),
         });
@@ -132,7 +136,13 @@ impl Viewer {
             let killer = death.killer.as_ref();
             let own = killer.into_iter().chain([&death.victim]).any(|who| Some(who.id) == watched);
             if own || viewport.sees(vector(death.at), 0.0) {
-                self.feed.push(Line::new(&death.victim, death.cause, killer, own, death.time));
+                self.feed.push(Line::new(
+                    &death.victim,
+                    format::cause_phrase(death.cause, &death.cause_text),
+                    killer,
+                    own,
+                    death.time,
+                ));
             }
         }
         Ok(viewport)
@@ -158,6 +168,7 @@ impl Screen for Viewer {
         hud::minimap(canvas, scene, rules, &viewport);
         hud::watching(canvas, &format!("REPLAY  ·  SCORE {}", format::count(scene.score)), scene);
         hud::kill_feed(canvas, &self.feed, now);
+        hud::game::draw(canvas, scene);
         let clicked =
             hud::leaderboard(canvas, scene, click).or_else(|| controls::snake_at(scene, &viewport, click?));
         self.timeline.draw(canvas, &self.playhead, self.playback.is_truncated());

@@ -1,11 +1,12 @@
 #version 100
-// The hexagonal floor, the wall, and the void beyond it. Distances are in world pixels.
+// The hexagonal floor, the walls, a game's boundary, and the void beyond them. Distances are in world pixels.
 precision highp float;
 
 varying vec2 local;  // from 0 to 1 across the window
 
 uniform vec2 Camera; // its place within one period of the floor
 uniform vec4 Walls;  // left, top, right and bottom, from the camera
+uniform vec4 Boundary; // its centre from the camera, its radius, and 1 if there is one
 uniform vec2 Reach;  // from the camera to the window's corner
 uniform float Pixel; // the size of one of the window's pixels
 
@@ -35,6 +36,7 @@ void main() {
 
     vec2 past = max(Walls.xy - at, at - Walls.zw);
     float outside = max(past.x, past.y);
+    outside = mix(outside, max(outside, distance(at, Boundary.xy) - Boundary.z), Boundary.w);
     float stripe = clamp((abs(fract((Camera.x + at.x + at.y - Walls.y) / 96.0) - 0.5) - 0.25) * 68.0 / Pixel, 0.0, 1.0);
     vec3 beyond = DANGER * (0.06 + 0.11 * stripe * clamp(1.0 - outside / 320.0, 0.0, 1.0));
     paint = mix(paint, beyond, step(0.0, outside));
