@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use krait_proto::client::Identity;
+use krait_proto::client::{Identity, Point};
 use krait_proto::{Cause, SteeringMode};
 use krait_server::recording::{Death, Playback};
 use serde::Serialize;
@@ -41,7 +41,10 @@ struct Entry<'a> {
     victim: Party<'a>,
     killer: Option<Party<'a>>,
     cause: Cause,
+    cause_text: &'a str,
     score: u32,
+    x: f32,
+    y: f32,
 }
 
 #[derive(Serialize)]
@@ -58,8 +61,8 @@ fn party(who: &Identity) -> Party<'_> {
 
 fn entry(death: &Death) -> Entry<'_> {
     let (victim, killer) = (party(&death.victim), death.killer.as_ref().map(party));
-    let Death { tick, time, cause, score, .. } = *death;
-    Entry { tick, seconds: time.as_secs_f64(), victim, killer, cause, score }
+    let Death { tick, time, cause, score, at: Point { x, y }, ref cause_text, .. } = *death;
+    Entry { tick, seconds: time.as_secs_f64(), victim, killer, cause, cause_text, score, x, y }
 }
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
@@ -90,14 +93,16 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     if !deaths.is_empty() {
         writeln!(out, "\n{:>9} {:>9} {:>6}  death", "seconds", "tick", "score")?;
     }
-    for Entry { tick, seconds, victim, killer, cause, score } in deaths {
+    for Entry { tick, seconds, victim, killer, cause, cause_text, score, .. } in deaths {
         let how = match cause {
             Cause::Wall => "hit the wall",
             Cause::Body => "ran into ",
             Cause::HeadOn => "met head-on with ",
             Cause::OwnBody => "ran into itself",
             Cause::Left => "left",
-            _ => "died",
+            Cause::Boundary => "hit the boundary",
+            _ if cause_text.is_empty() => "died",
+            _ => cause_text,
         };
         let killer = killer.as_ref().map_or("", |killer| killer.name);
         writeln!(out, "{seconds:9.2} {tick:9} {score:6}  {} {how}{killer}", victim.name)?;

@@ -69,7 +69,7 @@ impl Royale {
                 arena.set_phase("Waiting for players")?;
                 arena.set_timer(Some(seconds(self.settings.countdown_seconds)))
             }
-            (Phase::Countdown, _) if arena.time_is_up() => self.start_fight(arena),
+            (Phase::Countdown, _) if arena.time_is_up() && !arena.is_spawning() => self.start_fight(arena),
             (Phase::Fight, 0 | 1) => self.show_result(arena),
             // Every client is sent each new phase, and in a large room someone dies in every tick.
             (Phase::Fight, left) if left < 20 || arena.tick().is_multiple_of(60) => {

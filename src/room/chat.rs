@@ -1,16 +1,22 @@
 //! Lines of chat: who may say one, and the recent ones, which each client is sent in its own time.
 
 use std::collections::VecDeque;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use ahash::AHashMap;
 use krait_proto::Team;
 use krait_proto::message::{ChatLine, Codec, ToClient};
+use krait_proto::transport::Source;
 
 use super::client::ClientConnection;
 use super::seats::Seats;
+use crate::settings::Settings;
 
 /// Lines that a client may send at once, before its rate applies.
 const BURST: u32 = 3;
+/// An address may send as much as this many clients, so that it cannot take the room's whole rate or gain by rejoining.
+const CLIENTS_PER_ADDRESS: u32 = 3;
 /// Each line goes to everyone, so the whole room has a rate too: 10 lines a second, or 20 at once.
 const ROOM_INTERVAL: Duration = Duration::from_millis(100);
 const ROOM_BURST: u32 = 20;
@@ -38,6 +44,11 @@ impl Allowance {
     }
 }
 
+/// From one of a client's lines to the next.
+pub(super) fn line_interval(settings: &Settings) -> Duration {
+    Duration::from_secs(60) / settings.network.chat_lines_per_minute.into()
+}
+
 /// What the room itself says to one client.
 pub(super) fn notice(text: &str) -> ToClient {
     ToClient::ChatLine(ChatLine {
@@ -48,35 +59,63 @@ pub(super) fn notice(text: &str) -> ToClient {
     })
 }
 
-#[derive(Default)]
 pub(super) struct ChatLog {
     /// As messages, oldest first, each with the team that it is for.
     lines: VecDeque<(Option<Team>, Vec<u8>)>,
     /// How many there have ever been.
     count: u64,
     allowance: Allowance,
+    /// Only those that have lately had a line posted, so the room's rate bounds it.
+    by_address: AHashMap<Source, Allowance>,
+    address_interval: Duration,
+    trusted_addresses: Vec<IpAddr>,
 }
 
 impl ChatLog {
-    /// Tells whether the room's rate allowed it.
-    pub fn post(&mut self, line: ChatLine, team: Option<Team>, now: Duration, codec: &mut Codec) -> bool {
-        if !self.allowance.spend(now, ROOM_INTERVAL, ROOM_BURST) {
-            return false;
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            lines: VecDeque::new(),
+            count: 0,
+            allowance: Allowance::default(),
+            by_address: AHashMap::new(),
+            address_interval: line_interval(settings) / CLIENTS_PER_ADDRESS,
+            trusted_addresses: settings.trusted_addresses.clone(),
         }
+    }
+
+    /// Takes one line from the address's rate and from the room's, or else gives what to tell the speaker.
+    pub fn spend(&mut self, address: SocketAddr, now: Duration) -> Result<(), &'static str> {
+        let source = Source::of(address, &self.trusted_addresses);
+        let mut allowance = self.by_address.get(&source).copied().unwrap_or_default();
+        if source != Source::Trusted
+            && !allowance.spend(now, self.address_interval, CLIENTS_PER_ADDRESS * BURST)
+        {
+            return Err("Your address is sending too fast.");
+        }
+        if !self.allowance.spend(now, ROOM_INTERVAL, ROOM_BURST) {
+            return Err("The chat is too busy. Try again.");
+        }
+        self.by_address.retain(|_, Allowance(whole_at)| *whole_at > now);
+        self.by_address.insert(source, allowance);
+        Ok(())
+    }
+
+    pub fn post(&mut self, line: ChatLine, team: Option<Team>, codec: &mut Codec) {
         if self.lines.len() == KEPT_LINES {
             self.lines.pop_front();
         }
         self.lines.push_back((team, ToClient::ChatLine(line).encode(codec).to_vec()));
         self.count += 1;
-        true
     }
 
-    /// Queues the next lines that a client lacks. A new connection gets none from before it.
+    /// A new connection gets no lines from before it.
+    pub fn skip_to_now(&self, connection: &mut ClientConnection) {
+        connection.state.chat_lines = self.count;
+    }
+
+    /// Queues the next lines that a client lacks.
     #[inline]
     pub fn deliver(&self, connection: &mut ClientConnection, seats: &Seats) {
-        if connection.state.turns == 0 {
-            connection.state.chat_lines = self.count;
-        }
         let behind = (self.count - connection.state.chat_lines).min(self.lines.len() as u64) as usize;
         for (left, (team, message)) in
             (0..behind).rev().zip(self.lines.range(self.lines.len() - behind..)).take(LINES_PER_SNAPSHOT)
@@ -88,5 +127,24 @@ impl ChatLog {
             }
             connection.state.chat_lines = self.count - left as u64;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_address_cannot_take_the_rooms_rate() {
+        let mut log = ChatLog::new(&Settings::default());
+        let mut posted = |ip: [u8; 4], second| {
+            (0..32).filter(|&port| log.spend((ip, port).into(), Duration::from_secs(second)).is_ok()).count()
+        };
+        assert_eq!(
+            [posted([192, 0, 2, 1], 0), posted([192, 0, 2, 2], 0), posted([192, 0, 2, 1], 1)],
+            [9, 9, 1]
+        );
+        assert_eq!(posted([127, 0, 0, 1], 60), 20);
+        assert_eq!(log.by_address.len(), 1);
     }
 }

@@ -13,7 +13,7 @@ use super::players::Players;
 use super::{Event, Player, Room, Strain};
 
 /// A game may fill half of a link's queue, which leaves room for the messages that must arrive.
-const MAX_QUEUED_BYTES: usize = 8 << 10;
+pub(super) const MAX_QUEUED_BYTES: usize = 8 << 10;
 
 /// Why a room did not do as asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,13 +61,14 @@ impl Room {
         Ok(())
     }
 
-    /// Keeps a player from chatting until they are unmuted or the server stops. It holds if they come back, as a ban does.
+    /// Keeps a player from chatting until they are unmuted or the server stops. As with a ban, that goes by their token's id
+    /// or else by address, so it holds for their other clients and if they come back.
     pub fn mute(&mut self, player: PlayerId) -> Result<(), ControlError> {
         let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
         if !self.players.gate.muted.insert(&who) {
             return Err(ControlError::TooManyBans);
         }
-        self.players.update_state(self.seat_of(player)?, &mut self.network, |state| state.may_chat = false);
+        self.players.apply_mutes(&mut self.network);
         Ok(())
     }
 
@@ -75,9 +76,7 @@ impl Room {
     pub fn unmute(&mut self, player: PlayerId) -> Result<(), ControlError> {
         let who = self.share_player(player).ok_or(ControlError::NoSuchPlayer(player))?;
         self.players.gate.muted.remove(&who);
-        let has_chat = self.players.chat_interval.is_some();
-        self.players
-            .update_state(self.seat_of(player)?, &mut self.network, |state| state.may_chat = has_chat);
+        self.players.apply_mutes(&mut self.network);
         Ok(())
     }
 

@@ -20,6 +20,8 @@ use crate::sim::{Frame, Ranking};
 
 /// A client with this much still unacknowledged gets no updates, which would be stale on arrival.
 const MAX_BACKLOG_BYTES: usize = 1024;
+/// The game's state and chat go on past what its own messages may fill, or those could keep a boundary from being shown.
+const MAX_BACKLOG_FOR_GAME_BYTES: usize = super::control::MAX_QUEUED_BYTES + 1024;
 /// Others' deaths that are told with one snapshot. More would scroll by unread.
 const MAX_OBITUARIES: usize = 1;
 
@@ -44,7 +46,7 @@ impl HudUpdates {
         let turns = |ms: u32| settings.rules.ticks(ms).div_ceil(settings.rules.ticks_per_snapshot.into());
         Self {
             game: Published::default(),
-            chat: ChatLog::default(),
+            chat: ChatLog::new(settings),
             ranking: Ranking::default(),
             minimap: Vec::new(),
             deaths: VecDeque::new(),
@@ -88,15 +90,18 @@ impl HudUpdates {
         codec: &mut Codec,
         traffic: &mut Traffic,
     ) {
-        if connection.queued_bytes() > MAX_BACKLOG_BYTES {
-            return;
-        }
         let (seat, slot, turns) = (connection.seat, connection.state.slot, connection.state.turns);
         let is_due = |period: u32| turns == 0 || (turns + seat as u32 / 3).is_multiple_of(period);
         let (sight, version) = (connection.state.viewer.camera.sight(), connection.state.viewer.version());
-        if version != Version::One {
+        if turns == 0 {
+            self.chat.skip_to_now(connection);
+        }
+        if version != Version::One && connection.queued_bytes() <= MAX_BACKLOG_FOR_GAME_BYTES {
             self.game.deliver(connection, is_due(self.leaderboard_turns));
             self.chat.deliver(connection, seats);
+        }
+        if connection.queued_bytes() > MAX_BACKLOG_BYTES {
+            return;
         }
         let mut send =
             |message: &[u8]| if connection.queue(message).is_ok() { 8 * message.len() as u64 } else { 0 };

@@ -11,7 +11,7 @@ use crate::sim::world::{Death, Owner};
 #[derive(Debug, Default)]
 pub(super) struct Life {
     pub kills: u32,
-    /// Its last snake's, with the tick, until it asks for a new one.
+    /// Its last snake's, with the tick, until its client asks for a new one or it is given one.
     pub death: Option<(Death, u64)>,
     wants_respawn: bool,
     /// The first tick in which a new snake is allowed.
@@ -43,11 +43,17 @@ pub(super) struct RespawnQueue {
 }
 
 impl RespawnQueue {
-    /// A request from a spectator or from the living means nothing; an early one waits.
+    /// A client's own request, which also shows that it has heard of its death.
     pub fn request(&mut self, number: usize, seats: &mut Seats, frame: Frame) {
+        self.enter(number, seats, frame);
+        seats.get_mut(number).into_iter().for_each(|seat| seat.life.death = None);
+    }
+
+    /// It means nothing for a spectator or for the living. One who is early waits.
+    pub fn enter(&mut self, number: usize, seats: &mut Seats, frame: Frame) {
         let is_dead = seats.slot_of(number).is_some_and(|slot| !frame.is_alive(slot));
         if let Some(seat) = seats.get_mut(number).filter(|seat| is_dead && !seat.life.wants_respawn) {
-            (seat.life.wants_respawn, seat.life.death) = (true, None);
+            seat.life.wants_respawn = true;
             self.waiting.push(number);
         }
     }

@@ -165,10 +165,11 @@ impl Room {
             };
             if team_only && team.is_none() {
                 players.tell(number, &chat::notice("You have no team."), network);
-            } else if hud.chat.post(line, team, now, &mut players.codec) {
-                players.events.push(Event::Chat { player, team_only, text });
+            } else if let Err(why) = hud.chat.spend(player.address, now) {
+                players.tell(number, &chat::notice(why), network);
             } else {
-                players.tell(number, &chat::notice("The chat is too busy. Try again."), network);
+                hud.chat.post(line, team, &mut players.codec);
+                players.events.push(Event::Chat { player, team_only, text });
             }
         }
     }

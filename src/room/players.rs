@@ -72,9 +72,7 @@ impl Players {
             seats: Seats::new(settings, first_slot),
             respawns: RespawnQueue::default(),
             said: Vec::new(),
-            chat_interval: settings
-                .chat
-                .then(|| Duration::from_secs(60) / settings.network.chat_lines_per_minute.into()),
+            chat_interval: settings.chat.then(|| chat::line_interval(settings)),
             resume_window: Duration::from_millis(settings.network.resume_ms.into()),
             absences: VecDeque::new(),
         }
@@ -144,8 +142,7 @@ impl Players {
         let presence =
             Presence::Connected(clients.seat(new, number, self.client(number, request, Camera::default())));
         let (skin, life) = (request.join.skin % SKINS, Life::default());
-        let may_chat =
-            self.chat_interval.is_some() && !self.gate.muted.contains(player.account, player.address);
+        let may_chat = self.may_chat(&player);
         let (state, chat_allowance) = (SeatState { may_chat, ..SeatState::default() }, Allowance::default());
         self.seats.take(Seat {
             player: player.clone(),
@@ -222,6 +219,19 @@ impl Players {
         if *state != before {
             let message = ToClient::SeatState(*state);
             self.tell(number, &message, clients);
+        }
+    }
+
+    fn may_chat(&self, player: &Player) -> bool {
+        self.chat_interval.is_some() && !self.gate.muted.contains(player.account, player.address)
+    }
+
+    /// Call it when the list of mutes has changed.
+    pub fn apply_mutes(&mut self, clients: &mut Clients) {
+        let seats =
+            Vec::from_iter(self.seats.iter().map(|(number, seat)| (number, self.may_chat(&seat.player))));
+        for (number, may_chat) in seats {
+            self.update_state(number, clients, |state| state.may_chat = may_chat);
         }
     }
 

@@ -64,6 +64,30 @@ fn a_fast_talker_is_told_so_and_a_crowd_is_held_to_the_rooms_rate() {
 }
 
 #[test]
+fn a_newcomer_with_a_backlog_gets_no_lines_from_before() {
+    struct Greeter;
+    impl Game for Greeter {
+        fn hear(&mut self, arena: &mut Arena, event: GameEvent) {
+            if let GameEvent::Joined { player, .. } = event {
+                while arena.send(player.id, &[0; 480]).is_ok() {}
+            }
+        }
+    }
+    let mut settings = bare_settings();
+    settings.chat = true;
+    let mut room = room_with(settings, Greeter);
+    let ada = room.join("Ada").unwrap();
+    room.run(seconds(2));
+    room.client(ada).say(Audience::Room, "early").unwrap();
+    room.run(ms(200));
+    let late = room.join("Late").unwrap();
+    room.run(seconds(2));
+    let heard = [ada, late]
+        .map(|player| events(&mut room, player).iter().any(|event| matches!(event, Event::Chat(_))));
+    assert_eq!(heard, [true, false]);
+}
+
+#[test]
 fn a_muted_player_and_a_classic_room_pass_nothing_on() {
     let (mut room, [ada, bob]) = chat_room();
     room.room().mute(ada).unwrap();

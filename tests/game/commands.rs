@@ -102,7 +102,10 @@ fn a_bad_command_says_why_and_changes_nothing() {
                 (arena.spawn(Owner::Bot(removed), Spawn::new()), "not playing"),
                 (arena.spawn(Owner::Player(PlayerId(77)), Spawn::new()), "not playing"),
                 (arena.spawn(ada, Spawn::new().team(Team(8))), "team"),
-                (arena.spawn(ada, Spawn::new().score(u32::MAX)), "does not fit"),
+                (arena.spawn(ada, Spawn::new().score(1_000_000)), "does not fit"),
+                (arena.spawn(ada, Spawn::new().score(u32::MAX)), "10000000"),
+                (arena.set_score(id, u32::MAX), "10000000"),
+                (arena.place_pellet(at(5, 5), 1001, 0), "1 to 1000"),
                 (arena.spawn(ada, Spawn::new().at(at(50, 50), Heading::RIGHT)), "tail"),
                 (arena.steer(wanderer, Steering::default()), "by itself"),
                 (arena.add_bot(Brain::Steered).map(drop), "max_bots"),
@@ -242,4 +245,26 @@ fn one_who_joins_late_is_shown_all_that_is_published() {
         (snake.effects.magnet.unwrap().amount, snake.effects.shield, scene.pellets[0].kind),
         (9, None, 5)
     );
+}
+
+#[test]
+fn a_tick_places_only_so_many_ordinary_pellets() {
+    let mut room = bare_room();
+    for _ in 0..2 {
+        let place = |arena: &mut Arena, n: u32| arena.place_pellet(at(n % 250 * 10, n / 250 * 10), 1, 0);
+        assert_eq!(room.command(|_, arena| (0..50_001).filter(|&n| place(arena, n).is_ok()).count()), 50_000);
+    }
+}
+
+#[test]
+fn a_games_own_messages_do_not_hold_back_its_state() {
+    let mut room = bare_room();
+    let player = room.join("Ada").unwrap();
+    for tick in 0..120 {
+        room.command(|_, arena| {
+            while arena.send(player, &[0; 480]).is_ok() {}
+            arena.set_phase(if tick < 10 { "One" } else { "Two" }).unwrap();
+        });
+    }
+    assert_eq!(room.scene(player).game.phase, "Two");
 }

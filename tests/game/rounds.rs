@@ -154,3 +154,28 @@ fn the_boundary_ends_every_round_of_royale_in_time() {
     room.run(ms(21_200));
     assert_eq!(room.scene(player).game.phase, "Next round");
 }
+
+#[test]
+fn a_player_who_dies_in_royale_while_cut_off_is_told_on_resuming() {
+    let mut room = royale_room();
+    let [ada, ..] = ["Ada", "Bob", "Cy"].map(|name| room.join(name).unwrap());
+    room.run(ms(1200));
+    room.set_online(ada, false);
+    kill(&mut room, &[ada]);
+    room.run(seconds(2));
+    room.set_online(ada, true);
+    room.run(seconds(3));
+    let heard = events(&mut room, ada);
+    assert!(heard.contains(&Event::Resumed), "{heard:?}");
+    assert!(heard.iter().any(|event| matches!(event, Event::Died(death) if death.cause_text == "lost")));
+}
+
+#[test]
+fn royale_in_a_large_room_waits_until_everyone_has_spawned() {
+    let settings = short_rounds(9000);
+    let mut room = room_with(settings.clone(), Royale::new(&settings.game));
+    let is_shielded = |arena: &Arena| arena.snakes().all(|snake| snake.effects().shield.is_some());
+    while room.command(|_, arena| is_shielded(arena)) {}
+    let (fighters, is_spawning) = room.command(|_, arena| (arena.snake_count(), arena.is_spawning()));
+    assert!(fighters > 8900 && !is_spawning, "{fighters}");
+}

@@ -111,3 +111,17 @@ fn a_death_reaches_the_stream_the_log_and_the_dashboard() {
     assert_eq!([&line("joined")["name"], &line("left")["reason"]], [name, "left"]);
     assert_eq!(line("died")["score"], score);
 }
+
+#[test]
+fn a_mute_holds_for_every_client_at_the_address_until_it_is_lifted() {
+    let folder = Folder::with(&[SECRET_FILE]);
+    let krait = folder.serve("--bots 0 --chat --admin-secret-file secret");
+    let (first, mut second) = (krait.join("Ada", None), krait.join("Ada too", None));
+    for (route, may_chat) in [("mute", false), ("unmute", true)] {
+        assert!(order(&krait, &format!("{route}/{}", first.player().unwrap().0)) < 300);
+        eventually(route, || {
+            second.update();
+            (second.scene().may_chat == may_chat).then_some(())
+        });
+    }
+}

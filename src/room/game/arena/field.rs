@@ -10,23 +10,29 @@ use super::Arena;
 use crate::room::game::error::within;
 use crate::room::game::{CommandError, Pellet};
 
-/// Pellets of a game's own kinds in the world at once. Ordinary ones merge where they are thick, and need no limit.
+/// Pellets of a game's own kinds in the world at once.
 const MAX_PELLETS_OF_KINDS: usize = 50_000;
+/// Ordinary pellets expire, and merge where they are thick. At this worth, 65 of them still fit in one.
+const MAX_ORDINARY_WORTH: u16 = 1000;
+const MAX_ORDINARY_PER_TICK: usize = 50_000;
 
 /// # Pellets and the boundary
 impl Arena<'_> {
     /// Places a pellet that gives `worth` points, which may be none.
     ///
-    /// One of `kind` 0 is like those that snakes drop: it may merge with others, and lasts `drop_life_ms`. Kinds 1 to 15
-    /// are the game's own. Those stay until they are eaten or cleared, the game hears when they are eaten, and there
-    /// may be 50,000 at once.
+    /// One of `kind` 0 is like those that snakes drop: it may merge with others, and lasts `drop_life_ms`. It is worth 1
+    /// to 1,000, and a tick may place 50,000. Kinds 1 to 15 are the game's own. Those stay until they are eaten or
+    /// cleared, the game hears when they are eaten, and there may be 50,000 at once.
     pub fn place_pellet(&mut self, place: Point, worth: u16, kind: u8) -> Result<(), CommandError> {
         let pixel = self.pixel(place)?;
         if within("a pellet's kind", kind, 0..=PELLET_KINDS)? == 0 {
-            self.room
-                .simulation
-                .world
-                .place_pellet(pixel, within("an ordinary pellet's worth", worth, 1..=u16::MAX)?);
+            within("an ordinary pellet's worth", worth, 1..=MAX_ORDINARY_WORTH)?;
+            if self.data.ordinary_pellets_placed == MAX_ORDINARY_PER_TICK {
+                let problem = format!("this tick has placed its {MAX_ORDINARY_PER_TICK} ordinary pellets");
+                return Err(CommandError::TooMany(problem));
+            }
+            self.data.ordinary_pellets_placed += 1;
+            self.room.simulation.world.place_pellet(pixel, worth);
         } else if self.frame().pellets_of_kinds() < MAX_PELLETS_OF_KINDS {
             self.room.simulation.world.place_pellet_of_kind(pixel, worth, kind);
         } else {

@@ -8,6 +8,7 @@ use krait_proto::geometry::{HeadingExt, IVec2};
 use krait_proto::{Heading, Steering, SteeringMode, Team};
 
 use super::Arena;
+use super::snakes::MAX_SCORE;
 use crate::room::game::error::within;
 use crate::room::game::types::point;
 use crate::room::game::{BotId, Brain, CommandError, Owner, Spawn};
@@ -66,6 +67,7 @@ impl Arena<'_> {
     /// then gives its id. Up to 128 appear in a tick, players first.
     pub fn spawn(&mut self, owner: Owner, spawn: Spawn) -> Result<(), CommandError> {
         let (slot, score) = (self.may_spawn(owner)?, spawn.score.unwrap_or(self.data.lives.spawn_score));
+        within("a score", score, 0..=MAX_SCORE)?;
         spawn.team.map(|team| within("a team", team.0, 0..=Team::COUNT - 1)).transpose()?;
         let place = spawn.place.map(|(head, heading)| self.check_place(head, heading, score)).transpose()?;
         if place.is_none() && smallest_world_px(self.rules(), score) > self.rules().world {
@@ -92,6 +94,11 @@ impl Arena<'_> {
         }
         lives.ordered[slot as usize] = Some(owner);
         Ok(())
+    }
+
+    /// Whether snakes that have been ordered have yet to appear, as for some ticks after a large room's [`reset`](Self::reset).
+    pub fn is_spawning(&self) -> bool {
+        !self.data.lives.orders.is_empty()
     }
 
     /// Makes someone without a snake wait for one, as a player's own request to play again does.
@@ -237,7 +244,7 @@ impl Arena<'_> {
     fn make_wait(&mut self, slot: u32) {
         let (players, frame) = (&mut *self.room.players, self.room.simulation.world.frame());
         match players.seats.seat_of(slot) {
-            Some(number) => players.respawns.request(number, &mut players.seats, frame),
+            Some(number) => players.respawns.enter(number, &mut players.seats, frame),
             None => self.data.lives.waiting_bots.push(slot),
         }
     }

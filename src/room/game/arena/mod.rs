@@ -59,6 +59,8 @@ pub(super) struct GameData {
     inbox: VecDeque<GameEvent>,
     /// How many of the room's present events have been looked at for that.
     pub room_events_read: usize,
+    /// In this tick.
+    ordinary_pellets_placed: usize,
     lives: Lives,
     random: Random,
 }
@@ -70,6 +72,7 @@ impl GameData {
         Self {
             inbox: VecDeque::new(),
             room_events_read: 0,
+            ordinary_pellets_placed: 0,
             lives: Lives::new(settings, parts.simulation),
             random,
         }
@@ -238,6 +241,7 @@ impl<'a> Arena<'a> {
 
     /// Ends the game's turn.
     pub(super) fn finish(&mut self) {
+        self.data.ordinary_pellets_placed = 0;
         self.room.simulation.world.finish_commands();
         self.room.published.finish_tick(&mut self.room.players.codec);
     }

@@ -11,21 +11,22 @@ use super::Arena;
 use crate::room::game::error::{plain_text, within};
 use crate::room::game::{CommandError, Effect};
 
+/// The most that a game may give. A dead snake's points become pellets, and far more would make its death a slow tick.
+pub(super) const MAX_SCORE: u32 = 10_000_000;
+
 /// # Snakes
 impl Arena<'_> {
-    /// Its length and thickness follow.
+    /// Sets a score of up to 10,000,000. The snake's length and thickness follow.
     pub fn set_score(&mut self, snake: SnakeId, score: u32) -> Result<(), CommandError> {
         let slot = self.living_slot(snake)?;
-        self.room.simulation.world.set_score(slot, score);
+        self.room.simulation.world.set_score(slot, within("a score", score, 0..=MAX_SCORE)?);
         Ok(())
     }
 
-    /// Adds points, or takes them if `points` is negative, down to 0.
+    /// Adds points, or takes them if `points` is negative. The score stops at 0 and at 10,000,000.
     pub fn add_score(&mut self, snake: SnakeId, points: i32) -> Result<(), CommandError> {
-        self.set_score(
-            snake,
-            self.frame().snake(self.living_slot(snake)?).score.saturating_add_signed(points),
-        )
+        let score = self.frame().snake(self.living_slot(snake)?).score;
+        self.set_score(snake, score.saturating_add_signed(points).min(MAX_SCORE))
     }
 
     /// Ends a snake, shield or not, and it leaves its pellets. Players see `cause` after its name, so write it like
