@@ -152,6 +152,7 @@ pub struct GameState {
     pub team_scores: [u32; Team::COUNT as usize],
     pub friendly_collisions: bool,
     pub boundary: Option<Boundary>,
+    pub zone: Option<crate::boundary::Circle>,
     pub data: Vec<u8>,
 }
 

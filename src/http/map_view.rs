@@ -71,6 +71,7 @@ struct GameView {
     teams: Vec<(&'static str, u32, u32)>,
     /// The x, y and radius of where it is, and of where it is going.
     boundary: Option<[[f32; 3]; 2]>,
+    zone: Option<[u32; 3]>,
 }
 
 impl GameView {
@@ -87,6 +88,7 @@ impl GameView {
                 .map(|end| end.saturating_sub(frame.tick()).div_ceil(frame.rules().tick_rate.into())),
             teams: teams.map(|(team, score)| (team.name(), team.colour(), score)).collect(),
             boundary: discs.map(|discs| discs.map(|disc| [disc.centre.x, disc.centre.y, disc.radius])),
+            zone: state.zone.map(|zone| [zone.x, zone.y, zone.radius]),
         })
     }
 }

@@ -98,6 +98,7 @@ fn a_bad_command_says_why_and_changes_nothing() {
                 (arena.clear_pellets(at(5, 5), -1.0, |_| true).map(drop), "radius"),
                 (arena.move_boundary(circle(at(5, 5), f32::NAN), seconds(1)), "radius"),
                 (arena.move_boundary(circle(nan, 5.0), seconds(1)), "NaN"),
+                (arena.set_zone(Some(circle(nan, 5.0))), "NaN"),
                 (arena.spawn(Owner::Bot(bot), Spawn::new()), "already"),
                 (arena.spawn(Owner::Bot(removed), Spawn::new()), "not playing"),
                 (arena.spawn(Owner::Player(PlayerId(77)), Spawn::new()), "not playing"),
@@ -222,6 +223,7 @@ fn one_who_joins_late_is_shown_all_that_is_published() {
         arena.set_effect(id, Effect::Magnet(9), seconds(60))?;
         arena.place_pellet(at(4500, 4400), 0, 5)?;
         arena.move_boundary(Circle { radius: 7000.0, ..goal }, Duration::ZERO)?;
+        arena.set_zone(Some(Circle { radius: 300.0, ..goal }))?;
         arena.move_boundary(goal, seconds(60))
     })
     .unwrap();
@@ -240,6 +242,7 @@ fn one_who_joins_late_is_shown_all_that_is_published() {
         left.abs_diff(game.time_left.unwrap()) < ms(100)
             && (game.boundary.unwrap().radius - radius).abs() < 10.0
     );
+    assert_eq!(game.zone, Some(Circle { radius: 300.0, ..goal }));
     assert_eq!((game.boundary_goal, snake.team, snake.tag), (Some(goal), Some(Team(2)), [1, 2, 3, 4]));
     assert_eq!(
         (snake.effects.magnet.unwrap().amount, snake.effects.shield, scene.pellets[0].kind),

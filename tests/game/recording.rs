@@ -28,7 +28,7 @@ impl Game for Script {
                 .move_boundary(circle(3000.0), Duration::ZERO)
                 .and(arena.move_boundary(circle(2000.0), seconds(20))),
             (120, _) => arena.place_pellet(at(4100, 2300), 1, 4),
-            (720, _) => arena.set_team_scores(&[5, 6]),
+            (720, _) => arena.set_team_scores(&[5, 6]).and(arena.set_zone(Some(circle(90.0)))),
             (840, Some(id)) => arena.kill(id, "ran out of time"),
             _ => Ok(()),
         };
@@ -57,6 +57,7 @@ fn shows_the_script(mut playback: Playback) {
         ("Round 1", Some(ms(9500)), 4)
     );
     assert_eq!((middle.game.boundary.unwrap().radius, &middle.game.team_scores[..]), (2500.0, &[][..]));
+    assert_eq!([middle.game.zone, late.game.zone].map(|zone| Some(zone?.radius)), [None, Some(90.0)]);
     assert_eq!((late.snakes[0].effects.shield, &late.game.team_scores[..]), (None, &[5, 6][..]));
     assert_eq!(
         (playback.deaths()[0].cause, &playback.deaths()[0].cause_text[..]),

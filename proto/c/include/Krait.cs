@@ -452,6 +452,7 @@ namespace Krait
         public fixed uint team_scores[Native.Teams];
         public KraitCircle boundary;
         public KraitCircle boundary_goal;
+        public KraitCircle zone;
         public uint data_length;
         public byte has_boundary;
         public byte friendly_collisions;

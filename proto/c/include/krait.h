@@ -349,6 +349,8 @@ typedef struct KraitGame {
     struct KraitCircle boundary;
     // Where the boundary is going, or is once it has stopped.
     struct KraitCircle boundary_goal;
+    // A harmless place that the game points out. Without one, its radius is 0.
+    struct KraitCircle zone;
     // The bytes in `data`.
     uint32_t data_length;
     // Whether `boundary` and `boundary_goal` are set.

@@ -50,6 +50,8 @@ pub struct KraitGame {
     pub boundary: KraitCircle,
     /// Where the boundary is going, or is once it has stopped.
     pub boundary_goal: KraitCircle,
+    /// A harmless place that the game points out. Without one, its radius is 0.
+    pub zone: KraitCircle,
     /// The bytes in `data`.
     pub data_length: u32,
     /// Whether `boundary` and `boundary_goal` are set.
@@ -78,6 +80,7 @@ impl From<&Scene> for KraitGame {
             team_scores: std::array::from_fn(|team| game.team_scores.get(team).copied().unwrap_or(0)),
             boundary: game.boundary.into(),
             boundary_goal: game.boundary_goal.into(),
+            zone: game.zone.into(),
             data_length: game.data.len() as u32,
             has_boundary: game.boundary.is_some().into(),
             friendly_collisions: game.friendly_collisions.into(),

@@ -26,6 +26,8 @@ pub struct GameState {
     pub boundary: Option<Circle>,
     /// Where the boundary is going, or is once it has stopped.
     pub boundary_goal: Option<Circle>,
+    /// A place that the game points out, such as a hill to hold. It harms nobody.
+    pub zone: Option<Circle>,
     /// Up to 64 bytes of the game's own.
     pub data: Vec<u8>,
 }
@@ -95,6 +97,10 @@ pub fn fill_game_state(published: &message::GameState, tick: f64, rules: &Rules,
     let left_s = |end: u64| ((end as f64 - tick) / f64::from(rules.tick_rate)).clamp(0.0, 1e9);
     shown.time_left = published.end_tick.map(|end| Duration::from_secs_f64(left_s(end)));
     let circle = |Disc { centre, radius }| Circle { centre: Point::at(centre), radius };
+    shown.zone = published.zone.map(|zone| Circle {
+        centre: Point { x: zone.x as f32, y: zone.y as f32 },
+        radius: zone.radius as f32,
+    });
     [shown.boundary, shown.boundary_goal] =
         [tick, f64::INFINITY].map(|tick| published.boundary.map(|boundary| circle(boundary.at(tick))));
 }

@@ -4,6 +4,7 @@ import { label, roundUp, stroke, surface } from "./charts.js";
 import { count } from "./text.js";
 
 const PLAYER = "#f2c23e";
+const ZONE = "#5cf2a8";
 const BOUNDARY = "#ff5a6e";
 /** Speed, shield and magnet. */
 const EFFECTS = ["#ffe14d", "#7fe3ff", "#c79bff"];
@@ -121,7 +122,8 @@ function ring(pen, x, y, radius, color, thickness) {
 }
 
 function drawGame(pen, at, scale, width) {
-  const { phase, banner, seconds_left, teams, boundary } = shown.game;
+  const { phase, banner, seconds_left, teams, boundary, zone } = shown.game;
+  if (zone) ring(pen, ...at(zone[0], zone[1]), Math.max(2, zone[2] * scale), ZONE, 2);
   boundary?.forEach(([x, y, radius], isGoal) => {
     ring(pen, ...at(x, y), Math.max(2, radius * scale), isGoal ? "#ffffff80" : BOUNDARY, isGoal ? 1 : 2);
   });

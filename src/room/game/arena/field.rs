@@ -81,6 +81,13 @@ impl Arena<'_> {
         self.set_boundary(None);
     }
 
+    /// Points out a circle to every player, in the arena and on the map, or with `None` no longer does. It harms nobody.
+    /// Its limits are the boundary's.
+    pub fn set_zone(&mut self, zone: Option<Circle>) -> Result<(), CommandError> {
+        self.room.published.state.zone = zone.map(|zone| self.whole_circle(zone)).transpose()?;
+        Ok(())
+    }
+
     fn set_boundary(&mut self, boundary: Option<Boundary>) {
         self.room.simulation.world.modifiers_mut().boundary = boundary;
         self.room.published.state.boundary = boundary;
@@ -88,7 +95,7 @@ impl Arena<'_> {
 
     fn whole_circle(&self, Circle { centre, radius }: Circle) -> Result<boundary::Circle, CommandError> {
         let [x, y] = self.pixel(centre)?.as_uvec2().to_array();
-        let radius = within("a boundary's radius", radius, 0.0..=2.0 * self.rules().world as f32)?;
+        let radius = within("a circle's radius", radius, 0.0..=2.0 * self.rules().world as f32)?;
         Ok(boundary::Circle { x, y, radius: radius.round() as u32 })
     }
 }

@@ -156,7 +156,7 @@ impl Arena<'_> {
     /// Clears the arena for a new round. Every snake goes, with no death and no pellets, and so do the boundary and all
     /// pellets but the natural ones. Kills count from 0. Every player and bot is then waiting for a snake, with no delay.
     ///
-    /// The phase, banner, timer and team scores stay as they are.
+    /// The phase, banner, timer, zone and team scores stay as they are.
     pub fn reset(&mut self) {
         self.room.simulation.world.reset();
         self.remove_boundary();

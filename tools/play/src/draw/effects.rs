@@ -1,9 +1,9 @@
-//! What a game adds to the arena: effects on snakes, and pellets of its own kinds.
+//! What a game adds to the arena: a zone, effects on snakes, and pellets of its own kinds.
 
 use std::time::Duration;
 
 use krait_proto::Rules;
-use krait_proto::client::{ActiveEffect, Pellet, Snake};
+use krait_proto::client::{ActiveEffect, Circle, Pellet, Snake};
 use macroquad::prelude::*;
 
 use super::{Canvas, Shape, TextStyle, phase};
@@ -12,11 +12,23 @@ use crate::viewport::{Viewport, vector};
 pub const SPEED: Color = Color::new(1.0, 0.88, 0.3, 1.0);
 pub const SHIELD: Color = Color::new(0.5, 0.89, 1.0, 1.0);
 pub const MAGNET: Color = Color::new(0.78, 0.6, 1.0, 1.0);
+pub const ZONE: Color = Color::new(0.36, 0.95, 0.66, 1.0);
 /// An effect blinks for this long before it ends.
 const WARNING: Duration = Duration::from_millis(1500);
 /// By kind, from 1.
 const KIND_COLOURS: [Color; 5] = [SPEED, SHIELD, MAGNET, GREEN, PINK];
 const KIND_SIGNS: [&str; 15] = ["»", "✚", "◆", "★", "♥", "▲", "■", "♣", "♠", "✖", "▼", "●", "♪", "§", "?"];
+
+pub fn draw_zone(canvas: &mut Canvas, view: &Viewport, zone: Circle) {
+    let (centre, radius) = (view.place(vector(zone.centre)), zone.radius * view.scale);
+    canvas.fill(Shape::disc(centre, radius), ZONE.with_alpha(0.1));
+    canvas.dotted_ring(
+        (centre, radius),
+        ((zone.radius / 4.0).clamp(16.0, 2000.0) as u32, 4.0 * view.scale),
+        0.0,
+        ZONE,
+    );
+}
 
 /// Draw it before the snake.
 pub fn draw_effects(canvas: &mut Canvas, view: &Viewport, snake: &Snake, rules: &Rules, now: Duration) {

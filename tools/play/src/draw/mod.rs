@@ -45,6 +45,7 @@ impl ArenaRenderer {
         now: Duration,
     ) {
         floor(canvas, view, rules.world as f32, scene.game.boundary);
+        scene.game.zone.into_iter().for_each(|zone| effects::draw_zone(canvas, view, zone));
         for pellet in scene.pellets.iter().filter(|pellet| view.sees(vector(pellet.position), 80.0)) {
             let draw = if pellet.kind == 0 { draw_pellet } else { effects::draw_pellet_of_kind };
             draw(canvas, view, pellet, now);

@@ -116,8 +116,11 @@ pub fn minimap(canvas: &mut Canvas, scene: &Scene, rules: &Rules, view: &Viewpor
     let place = |world: Vec2| origin + (world / rules.world as f32).clamp(Vec2::ZERO, Vec2::ONE) * side;
     let (from, to) = (place(view.camera - view.reach()), place(view.camera + view.reach()));
     canvas.rounded_rect(Rect::new(from.x, from.y, to.x - from.x, to.y - from.y), 2.0, WHITE.with_alpha(0.18));
-    for (circle, colour) in [(scene.game.boundary_goal, WHITE.with_alpha(0.5)), (scene.game.boundary, DANGER)]
-    {
+    for (circle, colour) in [
+        (scene.game.zone, crate::draw::effects::ZONE),
+        (scene.game.boundary_goal, WHITE.with_alpha(0.5)),
+        (scene.game.boundary, DANGER),
+    ] {
         let Some(circle) = circle else { continue };
         for dot in 0..96 {
             let at = vector(circle.centre)
