@@ -5,8 +5,9 @@
 //!
 //! What these pages show keeps working in later releases. Hidden items are outside that promise.
 
-// The room and the loop gather some figures that only HTTP shows. The default build still reports dead code.
-#![cfg_attr(not(feature = "http"), allow(dead_code))]
+// The room and the loop gather some figures that only HTTP shows, and relay datagrams that only browsers send. The
+// default build still reports dead code.
+#![cfg_attr(not(all(feature = "http", feature = "web")), allow(dead_code))]
 
 #[cfg(feature = "agones")]
 mod agones;
@@ -20,6 +21,8 @@ mod room;
 mod server;
 mod settings;
 mod telemetry;
+#[cfg(feature = "web")]
+mod web;
 
 // The hidden modules are public for krait's own program, tools, tests and benchmarks. They may change in any
 // release.
@@ -55,8 +58,8 @@ pub mod game {
 pub use app::{Server, ServerError};
 pub use room::{ControlError, Event, Player, Room, Strain};
 pub use settings::{
-    ArenaRules, BotRules, GameSettings, HttpAddress, LogFormat, LogLevel, Mode, NetworkSettings, Preset,
-    Settings, SettingsError, SettingsFile,
+    ArenaRules, BotRules, BrowserSettings, GameSettings, HttpAddress, LogFormat, LogLevel, Mode,
+    NetworkSettings, Preset, Settings, SettingsError, SettingsFile,
 };
 pub use telemetry::{Percentiles, Report};
 

@@ -25,6 +25,8 @@ pub struct RoomTrial {
     pub old_swarm: bool,
     /// No swarm runs without any.
     pub clients: u32,
+    /// That of the swarm, where it connects as browsers do.
+    pub web_transport: Option<&'static str>,
     /// Flags of `krait-swarm`.
     pub swarm: &'static str,
     /// How long the room plays before the measured seconds. Without clients both are in the game's time, so that a
@@ -52,13 +54,18 @@ impl RoomTrial {
         let [old_server, old_swarm] =
             [self.old_server, self.old_swarm].map(|old| if old { "old-" } else { "" });
         let common = "--bind 127.0.0.1:0 --http 127.0.0.1:0 --seed 1 --report report.json";
-        let line = format!("{old_server}krait serve {common} {config} {flags} {record}");
+        let web = self.web_transport.map_or("", |_| "--web 127.0.0.1:0");
+        let line = format!("{old_server}krait serve {common} {config} {flags} {record} {web}");
         let mut server = programs.start(&line, self.pinned.then_some(0))?;
         let listening = server.await_result("listening")?;
         server.await_log("")?;
         let address =
             |name: &str| listening.split(' ').find_map(|word| word.strip_prefix(name)).context("no address");
-        let (udp, http) = (address("udp=")?, address("http=")?);
+        let http = address("http=")?;
+        let target = match self.web_transport {
+            Some(transport) => format!("{} --transport {transport}", address("web=")?),
+            None => address("udp=")?.to_owned(),
+        };
         let get = |route: &str| {
             anyhow::Ok(ureq::get(format!("http://{http}{route}")).call()?.body_mut().read_to_vec()?)
         };
@@ -68,7 +75,7 @@ impl RoomTrial {
         let empty_kb = server.peak_kb().context("the server has gone")?;
         let wait_s = self.age_s + SETTLE_S;
         let line = format!(
-            "{old_swarm}krait-swarm {udp} --json --clients {clients} --seconds {} {swarm_flags}",
+            "{old_swarm}krait-swarm {target} --json --clients {clients} --seconds {} {swarm_flags}",
             wait_s + seconds + 1
         );
         let dialled = Instant::now();

@@ -41,6 +41,8 @@ pub enum Group {
     World,
     /// A server under thousands of clients
     Network,
+    /// A thousand clients over each transport
+    Web,
     /// What threads, a dashboard and a recording cost
     Overheads,
     /// Bytes to a client
@@ -53,7 +55,7 @@ pub enum Group {
 
 impl Group {
     pub fn is_repeated(self) -> bool {
-        matches!(self, Self::Full | Self::World | Self::Network | Self::Overheads)
+        matches!(self, Self::Full | Self::World | Self::Network | Self::Web | Self::Overheads)
     }
 }
 
@@ -142,6 +144,11 @@ pub fn all() -> Vec<Trial> {
     add(Network, "serve-4000", Room(players_only(4000)));
     add(Network, "mixed", Room(room("--bots 30000 --world 115000", 1000)));
     add(Network, "crowd", Room(RoomTrial { swarm: "--pattern crowd --verify", age_s: 40, ..room("", 1000) }));
+
+    for web_transport in [None, Some("webtransport"), Some("websocket")] {
+        let trial = RoomTrial { web_transport, ..players_only(1000) };
+        add(Web, &format!("{}-1000", web_transport.unwrap_or("udp")), Room(trial));
+    }
 
     add(Overheads, "one-thread", Room(room("--threads 1", 100)));
     add(Overheads, "all-threads", Room(room("", 100)));

@@ -1,4 +1,4 @@
-//! The whole server: the tick loop, wired to its measurements and its HTTP routes.
+//! The whole server: the tick loop, wired to its measurements, its HTTP routes and its browsers.
 
 pub mod test_room;
 
@@ -17,6 +17,8 @@ use crate::server::{TickLoop, TickObserver, TickRecord};
 use crate::settings::HttpAddress;
 use crate::settings::{Settings, SettingsError, text_file};
 use crate::telemetry::{Report, Telemetry};
+#[cfg(feature = "web")]
+use crate::web::{Certificates, WebThread};
 
 /// Why a server could not start, or had to stop.
 #[derive(Debug, thiserror::Error)]
@@ -32,12 +34,14 @@ pub enum ServerError {
 
 /// A room that listens on its port, ready to run.
 pub struct Server {
-    #[cfg(feature = "http")]
+    #[cfg(any(feature = "http", feature = "web"))]
     settings: Settings,
     tick_loop: TickLoop,
     telemetry: Telemetry,
     #[cfg(feature = "http")]
     http: Option<HttpThread>,
+    #[cfg(feature = "web")]
+    web: Option<WebThread>,
 }
 
 impl Server {
@@ -59,12 +63,14 @@ impl Server {
         let tick_loop = TickLoop::bind(&settings, credentials, game)?;
         let telemetry = Telemetry::start(&settings, tick_loop.room())?;
         Ok(Self {
-            #[cfg(feature = "http")]
+            #[cfg(any(feature = "http", feature = "web"))]
             settings,
             tick_loop,
             telemetry,
             #[cfg(feature = "http")]
             http: None,
+            #[cfg(feature = "web")]
+            web: None,
         })
     }
 
@@ -77,6 +83,18 @@ impl Server {
         let secret = self.settings.admin_secret_file.as_deref().map(text_file::parse).transpose()?;
         let http = HttpThread::open(address, self.telemetry.stats(), self.settings.world, secret)?;
         Ok(HttpAddress::At(self.http.insert(http).address))
+    }
+
+    /// Serves the page and takes browsers, if the setting `web` says where. Returns that, with the real port.
+    ///
+    /// It raises the process's limit on open files to what the seats need. It needs the cargo feature `web`.
+    #[cfg(feature = "web")]
+    pub fn open_web(&mut self) -> Result<Option<SocketAddr>, ServerError> {
+        let Some(address) = self.settings.web else { return Ok(None) };
+        let certificates = Certificates::load(&self.settings)?;
+        let web = self.web.insert(WebThread::open(address, &self.settings, certificates)?);
+        self.tick_loop.attach(web.relay.clone());
+        Ok(Some(web.address))
     }
 
     /// The UDP address, with the real port.

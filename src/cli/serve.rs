@@ -10,6 +10,8 @@ use krait_proto::SteeringMode;
 use krait_server::{HttpAddress, LogFormat, LogLevel, Mode, Preset, Server, Settings, SettingsError};
 use tracing::Level;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::after_tick::AfterTick;
 use crate::modes::{Royale, Teams};
@@ -24,6 +26,7 @@ const MAX_WAITING_LOG_LINES: usize = 1 << 16;
 
 Examples:
   krait serve --preset lively --mode teams
+  krait serve --preset lively --web 127.0.0.1:8080
   krait serve --bots 2000 --world 30000
   krait serve --steering pivot --bind 0.0.0.0:7777
   krait serve --config room.toml --seconds 60 --report report.json"
@@ -50,6 +53,18 @@ pub struct Flags {
     /// The TCP address of the dashboard and the metrics [default: 127.0.0.1:7780]
     #[arg(long, env = "KRAIT_HTTP", value_name = "ADDR|off")]
     http: Option<HttpAddress>,
+    /// Serve the page and take browsers here, on TCP and UDP
+    #[arg(long, env = "KRAIT_WEB", value_name = "ADDR")]
+    web: Option<SocketAddr>,
+    /// The folder with the page [default: tools/web/dist]
+    #[arg(long, env = "KRAIT_WEB_ROOT", value_name = "DIR")]
+    web_root: Option<PathBuf>,
+    /// Serve the page over HTTPS, with this PEM certificate chain
+    #[arg(long, env = "KRAIT_WEB_CERTIFICATE", value_name = "FILE")]
+    web_certificate: Option<PathBuf>,
+    /// That certificate's private key, as PEM
+    #[arg(long, env = "KRAIT_WEB_KEY", value_name = "FILE")]
+    web_key: Option<PathBuf>,
     /// Wanderer bots [default: 500]
     #[arg(long, env = "KRAIT_BOTS", value_name = "N")]
     bots: Option<u32>,
@@ -124,6 +139,10 @@ impl Flags {
             bind,
             advertise,
             http,
+            web,
+            web_root,
+            web_certificate,
+            web_key,
             bots,
             hunters,
             max_players,
@@ -154,7 +173,7 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     let settings = flags.into_settings()?;
     refuse_missing_features(&settings)?;
     let _log = start_log(&settings);
-    #[cfg_attr(not(feature = "http"), expect(unused_mut))]
+    #[cfg_attr(not(any(feature = "http", feature = "web")), expect(unused_mut))]
     let mut server = match settings.mode {
         Mode::Teams => Server::with_game(settings.clone(), Teams::new(&settings.game)),
         Mode::Royale => Server::with_game(settings.clone(), Royale::new(&settings.game)),
@@ -164,12 +183,16 @@ pub fn run(flags: Flags) -> anyhow::Result<()> {
     let http = server.open_http()?;
     #[cfg(not(feature = "http"))]
     let http = HttpAddress::Off;
+    #[cfg(feature = "web")]
+    let web = server.open_web()?;
+    #[cfg(not(feature = "web"))]
+    let web = None;
     // Opened now, so that a wrong path does not cost a whole run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let report_file = settings.report.as_ref().map(create).transpose()?;
     let mut after_tick = AfterTick::start(&settings, &server)?;
-    announce(&server, http, &settings)?;
+    announce(&server, http, web, &settings)?;
 
     let report = server.run(|room| after_tick.run(room));
     after_tick.finish();
@@ -188,6 +211,7 @@ fn refuse_missing_features(settings: &Settings) -> Result<(), SettingsError> {
     for (key, is_set, feature, is_built) in [
         ("http", asks_for_http, "http", cfg!(feature = "http")),
         ("admin_secret_file", settings.admin_secret_file.is_some(), "http", cfg!(feature = "http")),
+        ("web", settings.web.is_some(), "web", cfg!(feature = "web")),
         ("agones", settings.agones, "agones", cfg!(feature = "agones")),
     ] {
         if is_set && !is_built {
@@ -209,16 +233,24 @@ fn start_log(settings: &Settings) -> WorkerGuard {
         _ => Level::INFO,
     };
     let log = tracing_subscriber::fmt().with_writer(writer).with_target(false).with_max_level(level);
+    // The libraries behind `web` warn of what peers send, so anyone could fill the log through them.
+    let only_ours = Targets::new().with_target("krait", level);
     match settings.log_format {
-        LogFormat::Json => log.json().flatten_event(true).init(),
-        _ => log.init(),
+        LogFormat::Json => log.json().flatten_event(true).finish().with(only_ours).init(),
+        _ => log.finish().with(only_ours).init(),
     }
     guard
 }
 
-fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io::Result<()> {
+fn announce(
+    server: &Server,
+    http: HttpAddress,
+    web: Option<SocketAddr>,
+    settings: &Settings,
+) -> std::io::Result<()> {
     let (address, room) = (server.local_addr(), server.room());
-    writeln!(std::io::stdout(), "listening udp={address} http={http}")?;
+    let web_word = web.map(|web| format!(" web={web}")).unwrap_or_default();
+    writeln!(std::io::stdout(), "listening udp={address} http={http}{web_word}")?;
     let target = settings.advertise.clone().unwrap_or_else(|| reachable(address));
     tracing::info!(
         "{} bots in a {} px world, with seats for {} players",
@@ -229,6 +261,10 @@ fn announce(server: &Server, http: HttpAddress, settings: &Settings) -> std::io:
     tracing::info!("server key {}, boot id {}", room.public_key(), room.boot_id());
     if let HttpAddress::At(address) = http {
         tracing::info!("dashboard: http://{}/", reachable(address));
+    }
+    if let Some(address) = web {
+        let scheme = if settings.web_certificate.is_some() { "https" } else { "http" };
+        tracing::info!("play in a browser: {scheme}://{}/", reachable(address));
     }
     tracing::info!("play: krait-play {target}   load it: krait-swarm {target} --clients 100");
     Ok(())

@@ -291,7 +291,13 @@ mod tests {
                 let (at, stopwatch) = (Duration::from_secs(second), Stopwatch::start());
                 telemetry.record(
                     &room,
-                    &TickRecord { at, stopwatch, dropped_ticks: 0, faults: Default::default() },
+                    &TickRecord {
+                        at,
+                        stopwatch,
+                        dropped_ticks: 0,
+                        faults: Default::default(),
+                        web: Default::default(),
+                    },
                 );
             }
         });

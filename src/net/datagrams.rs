@@ -75,6 +75,13 @@ impl DatagramList {
         }
     }
 
+    /// Moves the datagrams whose routes `pick` likes to the end of `other`.
+    pub(crate) fn move_to(&mut self, other: &mut Self, pick: impl Fn(Route) -> bool) {
+        for (route, range) in self.entries.extract_if(.., |(route, _)| pick(*route)) {
+            other.push(route, &self.bytes[range]);
+        }
+    }
+
     /// Room for a datagram after the last, unless the list is full.
     fn reserve(&mut self, len: usize) -> Option<&mut [u8]> {
         if self.is_full() {

@@ -2,6 +2,7 @@
 
 mod key_exchanges;
 mod receiver;
+pub mod relay;
 pub mod socket;
 pub mod threads;
 pub mod tick_clock;
@@ -9,16 +10,19 @@ pub mod tick_clock;
 use std::io;
 use std::net::SocketAddr;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use krait_proto::transport::random_bytes;
 
+use crate::net::DatagramList;
 use crate::profile::{Phase, Stopwatch};
 use crate::room::game::Game;
 use crate::room::{Credentials, Room};
 use crate::settings::Settings;
 use key_exchanges::KeyExchangeThread;
 use receiver::Receiver;
+use relay::{Relay, WebCounts};
 use socket::{Backend, Socket, SocketFaults};
 use tick_clock::TickClock;
 
@@ -46,11 +50,13 @@ pub struct TickRecord {
     /// In the whole run, as are the faults.
     pub dropped_ticks: u64,
     pub faults: SocketFaults,
+    pub web: WebCounts,
 }
 
 /// Drives a room: waits for each tick, feeds it the socket's datagrams and sends what it gives back.
 pub struct TickLoop {
     socket: Socket,
+    relay: Option<Arc<Relay>>,
     receiver: Receiver,
     key_exchanges: KeyExchangeThread,
     room: Room,
@@ -81,6 +87,7 @@ impl TickLoop {
             dropped_ticks: 0,
             pool: Some(pool),
             socket,
+            relay: None,
         })
     }
 
@@ -90,6 +97,11 @@ impl TickLoop {
 
     pub fn room(&self) -> &Room {
         &self.room
+    }
+
+    /// Takes browsers too, through `relay`.
+    pub fn attach(&mut self, relay: Arc<Relay>) {
+        self.relay = Some(relay);
     }
 
     /// Plays until the observer breaks, the time set is up, or a draining room is empty. Then it closes the
@@ -106,8 +118,9 @@ impl TickLoop {
             let replies = self.room.network().replies();
             replies.clear();
             goodbyes.iter().for_each(|(to, datagram)| replies.push(*to, datagram));
-            self.socket.flush(replies);
+            send(replies, &self.socket, self.relay.as_deref());
         }
+        self.relay.iter().for_each(|relay| relay.flush());
         outcome
     }
 
@@ -130,10 +143,12 @@ impl TickLoop {
     fn tick(&mut self, now: Duration, observer: &mut impl TickObserver) -> io::Result<ControlFlow<()>> {
         let mut stopwatch = Stopwatch::start();
         self.room.set_unix_time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
+        self.relay.iter().for_each(|relay| relay.take_inbound(self.receiver.arrivals()));
         stopwatch.add(Phase::Receive, self.receiver.finish_tick(&mut self.socket, &mut self.room, now)?);
         self.key_exchanges.collect(&mut self.room, now);
         self.room.tick(now, &mut |phase| stopwatch.lap(phase));
-        self.room.network().send(|datagrams| self.socket.flush(datagrams));
+        self.room.network().send(|datagrams| send(datagrams, &self.socket, self.relay.as_deref()));
+        self.relay.iter().for_each(|relay| relay.flush());
         self.key_exchanges.dispatch(&mut self.room)?;
         stopwatch.lap(Phase::Send);
         observer.serve_requests(&mut self.room);
@@ -143,7 +158,8 @@ impl TickLoop {
 
         self.room.report_work(stopwatch.total());
         let (dropped_ticks, faults) = (self.dropped_ticks, self.socket.faults());
-        observer.record(&self.room, &TickRecord { at: now, stopwatch, dropped_ticks, faults });
+        let web = self.relay.as_ref().map(|relay| *relay.counts()).unwrap_or_default();
+        observer.record(&self.room, &TickRecord { at: now, stopwatch, dropped_ticks, faults, web });
         Ok(flow)
     }
 
@@ -154,4 +170,10 @@ impl TickLoop {
         self.room.retire_events(count);
         flow
     }
+}
+
+/// Empties `datagrams`, each by its own transport.
+fn send(datagrams: &mut DatagramList, socket: &Socket, relay: Option<&Relay>) {
+    relay.iter().for_each(|relay| relay.divert(datagrams));
+    socket.flush(datagrams);
 }

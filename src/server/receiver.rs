@@ -56,6 +56,11 @@ impl Receiver {
         })
     }
 
+    /// Where to put datagrams from elsewhere, for the room to get with the socket's next ones.
+    pub fn arrivals(&mut self) -> &mut Arrivals {
+        &mut self.arrivals[0]
+    }
+
     /// Sleeps until `deadline` after `origin`, or until a signal or, while listening, a datagram comes.
     pub fn wait(
         &mut self,

@@ -1,6 +1,7 @@
 //! Everything about a room that can be set. `template.toml` explains each setting to operators.
 
 mod arena;
+mod browsers;
 mod file;
 mod game;
 mod monitoring;
@@ -19,6 +20,9 @@ use serde::{Deserialize, Serialize};
 
 pub use arena::ArenaRules;
 pub(crate) use arena::{RUN_UP_PX, WALL_GAP_PX, body_px, smallest_world_px};
+pub use browsers::BrowserSettings;
+#[cfg(feature = "web")]
+pub(crate) use browsers::is_host_and_port;
 pub use file::{SettingsError, SettingsFile};
 pub use game::{GameSettings, Mode};
 pub use monitoring::{HttpAddress, LogFormat, LogLevel};
@@ -99,6 +103,16 @@ pub struct Settings {
     pub chat: bool,
     /// Rounds, teams, and a game's own bots.
     pub game: GameSettings,
+    /// Where the page is served, and browsers connect. Without it, they cannot.
+    pub web: Option<SocketAddr>,
+    /// The folder with the page.
+    pub web_root: PathBuf,
+    /// The PEM file with the certificate chain. With it, `web` speaks HTTPS.
+    pub web_certificate: Option<PathBuf>,
+    /// The PEM file with that certificate's private key.
+    pub web_key: Option<PathBuf>,
+    /// Origins, proxies and WebTransport.
+    pub browsers: BrowserSettings,
 }
 
 /// The `[network]` settings.
@@ -163,6 +177,11 @@ impl Default for Settings {
             mode: Mode::Free,
             chat: false,
             game: GameSettings::default(),
+            web: None,
+            web_root: "tools/web/dist".into(),
+            web_certificate: None,
+            web_key: None,
+            browsers: BrowserSettings::default(),
         }
     }
 }
@@ -205,10 +224,22 @@ impl Settings {
     pub fn check(&self) -> Result<(), SettingsError> {
         let table = |table| move |error| SettingsError::impossible(table, error);
         self.check_own().map_err(table(None))?;
-        if self.admin_secret_file.is_some() && self.http == HttpAddress::Off {
-            let (key, problem) = ("admin_secret_file".into(), "is of no use while `http` is off".into());
-            return Err(SettingsError::Impossible { key, problem });
+        let (has_secret, has_certificate, has_key) =
+            (self.admin_secret_file.is_some(), self.web_certificate.is_some(), self.web_key.is_some());
+        for (is_wrong, key, problem) in [
+            (
+                has_secret && self.http == HttpAddress::Off,
+                "admin_secret_file",
+                "is of no use while `http` is off",
+            ),
+            (has_certificate && !has_key, "web_certificate", "needs `web_key` too"),
+            (has_key && !has_certificate, "web_key", "needs `web_certificate` too"),
+        ] {
+            if is_wrong {
+                return Err(SettingsError::Impossible { key: key.into(), problem: problem.into() });
+            }
         }
+        self.browsers.check()?;
         let rules = self.game_rules();
         rules.check().map_err(table(Some("rules")))?;
         self.arena.check(&rules).map_err(table(Some("arena")))?;

@@ -32,6 +32,7 @@ use crate::profile::Stopwatch;
 use crate::room::Census;
 use crate::room::{Counters, Event, Room};
 use crate::server::TickRecord;
+use crate::server::relay::WebCounts;
 use crate::server::socket::SocketFaults;
 use crate::settings::Settings;
 use event_stream::EventStream;
@@ -62,6 +63,7 @@ struct LoopTotals {
     deaths: u64,
     missed_events: u64,
     faults: SocketFaults,
+    web: WebCounts,
 }
 
 /// The tick thread's side of the measurements. Nothing here waits or allocates.
@@ -124,7 +126,7 @@ impl Telemetry {
         self.totals.ticks += 1;
         self.totals.deaths += census.deaths as u64;
         self.totals.dropped_ticks = tick.dropped_ticks;
-        self.totals.faults = tick.faults;
+        (self.totals.faults, self.totals.web) = (tick.faults, tick.web);
         self.totals.missed_events = self.event_stream.as_ref().map_or(0, EventStream::missed);
         let _ = self.samples.try_send(TickSample {
             at: tick.at,

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// No test measures time. This only keeps a failing one from hanging.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
@@ -31,6 +32,10 @@ impl Folder {
         let folder = TempDir::new().unwrap();
         files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
         Self(folder)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -75,15 +80,18 @@ pub struct Krait {
     pub process: Child,
     pub udp: String,
     pub http: String,
+    /// Empty without `--web`.
+    pub web: String,
 }
 
 impl Krait {
     pub fn start(command: &mut Command) -> Self {
         let process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let mut krait = Self { process, udp: String::new(), http: String::new() };
+        let mut krait = Self { process, udp: String::new(), http: String::new(), web: String::new() };
         let line = BufReader::new(krait.process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (udp, http) = line.strip_prefix("listening udp=").unwrap().split_once(" http=").unwrap();
-        (krait.udp, krait.http) = (udp.into(), http.into());
+        let (http, web) = http.split_once(" web=").unwrap_or((http, ""));
+        (krait.udp, krait.http, krait.web) = (udp.into(), http.into(), web.into());
         krait
     }
 

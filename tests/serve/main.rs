@@ -7,3 +7,5 @@ mod settings;
 #[cfg(unix)]
 mod signals;
 mod simulate;
+#[cfg(feature = "web")]
+mod web;

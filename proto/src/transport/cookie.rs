@@ -42,6 +42,8 @@ impl CookieKey {
         // Each transport needs a label of its own, so that a cookie from one is void on another.
         let label: &[u8] = match peer.transport {
             Transport::Udp => b"",
+            Transport::WebTransport => b"webtransport",
+            Transport::WebSocket => b"websocket",
         };
         let mut mac = hmac::Context::with_key(&self.0);
         for part in [&second[..], &ip.octets(), &peer.address.port().to_be_bytes(), ephemeral, label] {

@@ -7,6 +7,10 @@ use std::net::{IpAddr, SocketAddr};
 pub enum Transport {
     /// One datagram in each UDP packet.
     Udp,
+    /// One in each datagram of a WebTransport session.
+    WebTransport,
+    /// One in each binary message of a WebSocket.
+    WebSocket,
 }
 
 /// The way between a client and the server, as the server sees it.

@@ -6,16 +6,21 @@
 //! compatibility promise, and may change in any release.
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 use tokio::time::timeout;
 
 /// What clients may take of a server.
@@ -42,40 +47,45 @@ pub enum WhenFull {
     Explain,
 }
 
-/// How long a connection may stay open.
+/// How long a connection may stay open. One that is upgraded, as to a WebSocket, is its handler's to end.
 #[derive(Clone, Copy, Debug)]
 pub enum Lifetime {
     /// For one request and its answer, and at most this long.
     OneRequest(Duration),
     /// Until the next request's headers take longer than this to come.
     UntilSilent(Duration),
+    /// The same, and at most the second time in all, so that a client that never reads goes too.
+    UntilSilentOrOld(Duration, Duration),
 }
 
 /// Answers requests on `listener` until `stop` ends.
-pub async fn serve(mut listener: TcpListener, routes: Router, limits: Limits, stop: impl Future) {
-    let mut http = http1::Builder::new();
-    let max_time = match limits.lifetime {
-        Lifetime::OneRequest(max_time) => {
-            http.keep_alive(false);
-            max_time
-        }
-        Lifetime::UntilSilent(max_silence) => {
-            http.timer(TokioTimer::new()).header_read_timeout(max_silence);
-            Duration::MAX
-        }
-    };
-    if let Some(bytes) = limits.header_bytes {
-        http.max_buf_size(bytes);
-    }
-    let open = GracefulShutdown::new();
-    let mut stop = pin!(stop);
+pub async fn serve(listener: TcpListener, routes: Router, limits: Limits, stop: impl Future) {
+    serve_with(listener, routes, limits, stop, |stream, _| async { Some((stream, ())) }).await;
+}
+
+/// The same, but each connection first goes through `prepare`, which may refuse it or wrap it in TLS. That also gives
+/// what its requests get as an extension.
+pub async fn serve_with<Prepared, Stream, Extension>(
+    mut listener: TcpListener,
+    routes: Router,
+    limits: Limits,
+    stop: impl Future,
+    prepare: impl Fn(TcpStream, SocketAddr) -> Prepared,
+) where
+    Prepared: Future<Output = Option<(Stream, Extension)>> + Send + 'static,
+    Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    Extension: Clone + Send + Sync + 'static,
+{
+    let (http, max_time) = configure(limits);
+    // Each open connection holds a receiver.
+    let (stopping, mut stop) = (watch::Sender::new(()), pin!(stop));
     loop {
-        let stream = tokio::select! {
+        let (stream, peer) = tokio::select! {
             // Unlike the socket's own `accept`, this one waits and tries again after an error.
-            (stream, _) = Listener::accept(&mut listener) => stream,
+            accepted = Listener::accept(&mut listener) => accepted,
             _ = &mut stop => break,
         };
-        if open.count() >= limits.connections {
+        if stopping.receiver_count() >= limits.connections {
             if let WhenFull::Explain = limits.when_full {
                 explain_refusal(stream, limits.connections).ok();
             }
@@ -83,11 +93,40 @@ pub async fn serve(mut listener: TcpListener, routes: Router, limits: Limits, st
         }
         // Failing to turn Nagle's algorithm off costs only time.
         stream.set_nodelay(true).ok();
-        let service = TowerToHyperService::new(routes.clone());
-        tokio::spawn(timeout(max_time, open.watch(http.serve_connection(TokioIo::new(stream), service))));
+        let (prepared, http, mut stopping) = (prepare(stream, peer), http.clone(), stopping.subscribe());
+        let routes = TowerToHyperService::new(routes.clone());
+        tokio::spawn(timeout(max_time, async move {
+            let Some((stream, extension)) = prepared.await else { return };
+            let service = service_fn(move |mut request: Request<Incoming>| {
+                request.extensions_mut().insert(extension.clone());
+                routes.call(request)
+            });
+            let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+            tokio::select! {
+                _ = &mut connection => return,
+                _ = stopping.changed() => connection.as_mut().graceful_shutdown(),
+            }
+            connection.await.ok();
+        }));
     }
     drop(listener);
-    timeout(limits.stop_timeout, open.shutdown()).await.ok();
+    stopping.send_replace(());
+    timeout(limits.stop_timeout, stopping.closed()).await.ok();
+}
+
+/// Also gives the longest that a connection may last.
+fn configure(limits: Limits) -> (http1::Builder, Duration) {
+    let mut http = http1::Builder::new();
+    if let Some(bytes) = limits.header_bytes {
+        http.max_buf_size(bytes);
+    }
+    let (max_silence, max_time) = match limits.lifetime {
+        Lifetime::OneRequest(max_time) => (None, max_time),
+        Lifetime::UntilSilent(max_silence) => (Some(max_silence), Duration::MAX),
+        Lifetime::UntilSilentOrOld(max_silence, max_time) => (Some(max_silence), max_time),
+    };
+    http.keep_alive(max_silence.is_some()).timer(TokioTimer::new()).header_read_timeout(max_silence);
+    (http, max_time)
 }
 
 /// Never waits: the reply fits in a new socket's buffer.

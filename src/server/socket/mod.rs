@@ -77,6 +77,20 @@ pub struct Socket {
     other: AtomicU64,
 }
 
+/// A bound socket that never blocks, with large buffers.
+pub fn open_udp(address: SocketAddr) -> io::Result<socket2::Socket> {
+    let socket = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
+    socket.set_nonblocking(true)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    // A system that refuses the size keeps its own, which `receive_buffer_bytes` reports.
+    let _ = socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES);
+    let _ = socket.set_send_buffer_size(KERNEL_BUFFER_BYTES);
+    socket.bind(&address.into())?;
+    Ok(socket)
+}
+
 impl Socket {
     /// Binds `address`. Port 0 picks a free one, and `[::]` takes IPv4 as well.
     pub fn bind(address: SocketAddr, backend: Backend) -> Result<Self, BindError> {
@@ -88,19 +102,11 @@ impl Socket {
     }
 
     fn open(address: SocketAddr, backend: Backend) -> io::Result<Self> {
-        let socket = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
-        socket.set_nonblocking(true)?;
-        if address.is_ipv6() {
-            socket.set_only_v6(false)?;
-        }
-        // A system that refuses the size keeps its own, which `receive_buffer_bytes` reports.
-        let _ = socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES);
-        let _ = socket.set_send_buffer_size(KERNEL_BUFFER_BYTES);
+        let socket = open_udp(address)?;
         #[cfg(target_os = "linux")]
         if backend == Backend::Batched && address.ip().is_unspecified() {
             linux::report_local_addresses(&socket, address.is_ipv6())?;
         }
-        socket.bind(&address.into())?;
         let udp = UdpSocket::from_std(socket.into());
         let [unreachable, buffer_full, other] = Default::default();
         Ok(Self { address: udp.local_addr()?, udp, backend, unreachable, buffer_full, other })

@@ -10,6 +10,7 @@ use prometheus_client::registry::Registry;
 use super::RunInfo;
 use crate::profile::Phase;
 use crate::room::{Event, Traffic};
+use crate::server::relay::WebRefusal;
 use crate::telemetry::TickSample;
 
 type Label = [(&'static str, &'static str); 1];
@@ -118,6 +119,11 @@ impl Metrics {
             ("received_datagrams", "Datagrams received from anyone", counters.datagrams_received),
             ("received_bytes", "UDP payload received from anyone", counters.bytes_received),
             ("events_missed", "Events that are missing from the event stream", totals.missed_events),
+            (
+                "web_dropped_datagrams",
+                "Datagrams that a slow WebSocket or a full queue lost",
+                totals.web.dropped,
+            ),
         ] {
             registry.register(name, help, ConstCounter::new(count));
         }
@@ -133,6 +139,8 @@ impl Metrics {
             ("other", faults.other),
         ];
         registry.register("socket_errors", "Failed sends and receives", labelled("kind", faults));
+        let refusals = labelled("reason", WebRefusal::NAMES.into_iter().zip(totals.web.refusals));
+        registry.register("web_refusals", "Browsers' connections that a limit refused or closed", refusals);
     }
 
     fn add_gauges(&self, registry: &mut Registry, info: &RunInfo, latest: &TickSample) {
@@ -152,6 +160,11 @@ impl Metrics {
         ] {
             registry.register(name, help, ConstGauge::<f64>::new(value));
         }
+        let (web, open) = (latest.totals.web, Family::<Label, Gauge>::default());
+        for (transport, count) in [("webtransport", web.webtransport), ("websocket", web.websocket)] {
+            open.get_or_create(&[("transport", transport)]).set(count.into());
+        }
+        registry.register("web_connections", "Browsers' connections that carry datagrams", open);
         let build = Family::<Label, Gauge>::default();
         build.get_or_create(&[("version", info.version)]).set(1);
         registry.register("build_info", "Always 1", build);

@@ -31,6 +31,7 @@ Examples:
   krait-swarm                                    100 clients for 10 s against a local server
   krait-swarm --clients 100 --seconds 60 --verify --loss 10 --delay 50 --jitter 20
   krait-swarm 10.0.0.5:7777 --clients 4000 --json
+  krait-swarm 127.0.0.1:8080 --transport webtransport
   krait-swarm --clients 1000 --ramp all          time a storm of joins
   krait-swarm --clients 5000 --step 500 --html capacity.html
 

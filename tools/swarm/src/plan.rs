@@ -1,5 +1,6 @@
 //! What a run should do, as the command line gives it.
 
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -31,11 +32,38 @@ pub enum Pattern {
     Churn,
 }
 
+/// What carries the clients' datagrams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Transport {
+    Udp,
+    Webtransport,
+    Websocket,
+}
+
+/// It displays as it was given, since a certificate is for a name.
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub address: SocketAddr,
+    given: String,
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.given)
+    }
+}
+
 #[derive(Args, Clone, Debug)]
 pub struct Plan {
-    /// The server
+    /// The server: its UDP address, or its `web` address for the other transports
     #[arg(value_name = "ADDR", default_value = "127.0.0.1:7777", value_parser = resolve)]
-    pub server: SocketAddr,
+    pub server: Server,
+    /// What carries the datagrams
+    #[arg(long, value_enum, default_value_t = Transport::Udp)]
+    pub transport: Transport,
+    /// The `web` address has a certificate, which the system's roots must vouch for
+    #[arg(long)]
+    pub https: bool,
     /// Clients, each with a socket of its own
     #[arg(long, default_value_t = 100, value_parser = value_parser!(u32).range(1..=60_000))]
     pub clients: u32,
@@ -81,6 +109,9 @@ impl Plan {
     /// Refuses flags that are each sound but do not go together.
     pub fn check(&self) -> Result<(), String> {
         self.name(self.clients - 1)?;
+        if self.https && self.transport == Transport::Udp {
+            return Err("--https needs --transport webtransport or websocket".into());
+        }
         let per_thread = self.clients.div_ceil(self.threads);
         if u64::from(per_thread) * u64::from(self.delay + self.jitter) > MAX_CLIENT_DELAY_MS_PER_THREAD {
             return Err(format!(
@@ -134,9 +165,10 @@ impl Plan {
     }
 }
 
-fn resolve(text: &str) -> Result<SocketAddr, String> {
+fn resolve(text: &str) -> Result<Server, String> {
     let addresses = text.to_socket_addrs().map_err(|error| format!("{error}; expected HOST:PORT"))?;
-    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+    let address = addresses.min_by_key(SocketAddr::is_ipv6).ok_or("the name has no address")?;
+    Ok(Server { address, given: text.into() })
 }
 
 fn percent(text: &str) -> Result<f32, &'static str> {
@@ -173,6 +205,7 @@ pub mod tests {
             ("--clients 0", "--clients"),
             ("--loss 101", "--loss"),
             ("--loss NaN", "--loss"),
+            ("--https", "--transport"),
             ("--ramp 0", "--ramp"),
             ("--name abcdefghijklmnopqrstuv", "--name"),
             ("--clients 4000 --delay 1000", "--threads"),

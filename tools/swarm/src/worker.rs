@@ -12,7 +12,7 @@ use krait_proto::prefetch::prefetch_all;
 use crate::client::SwarmClient;
 use crate::counters::{Counters, Measurements};
 use crate::plan::Plan;
-use crate::sockets::{BATCH, Datagrams, Sockets};
+use crate::sockets::{self, BATCH, Datagrams, Sockets};
 
 /// A pass is one round of the loop over sockets and timers. This sleep follows one that found little to do.
 const IDLE_SLEEP: Duration = Duration::from_millis(1);
@@ -43,7 +43,7 @@ struct Impairment {
 
 pub struct Worker<'a> {
     plan: &'a Plan,
-    sockets: Sockets,
+    sockets: Box<dyn Sockets>,
     clients: Vec<SwarmClient>,
     /// When each client is next due to be polled. Kept apart from the clients, so that a scan stays in the cache.
     timers: Vec<Duration>,
@@ -54,13 +54,13 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     /// Takes every `plan.threads`th client from number `first`, so that all threads ramp up together.
-    pub fn new(plan: &'a Plan, first: u32, seed: u64) -> io::Result<Self> {
+    pub fn new(plan: &'a Plan, first: u32, seed: u64) -> anyhow::Result<Self> {
         let indices = (first..plan.clients).step_by(plan.threads as usize);
         let clients: Vec<_> = indices.map(|index| SwarmClient::new(index, seed, plan)).collect();
         let pipe = |stream: u32, conditions| Pipe::new(seed ^ u64::from(2 * first + stream), conditions);
         Ok(Self {
             plan,
-            sockets: Sockets::open(clients.len(), plan.server)?,
+            sockets: sockets::open(clients.len(), plan)?,
             timers: vec![Duration::ZERO; clients.len()],
             next_timer: 0,
             clients,

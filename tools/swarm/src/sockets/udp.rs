@@ -1,4 +1,4 @@
-//! One thread's sockets, and which of them have a datagram waiting.
+//! One thread's UDP sockets, and which of them have a datagram waiting.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -8,44 +8,20 @@ use krait_proto::client::MAX_DATAGRAM_BYTES;
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 
-/// Datagrams are read, answered and sent this many at a time, so that the code and data of each step stay in the cache.
-pub const BATCH: usize = 32;
+use super::{BATCH, Datagrams, Sockets};
+
 const SOCKETS_PER_PASS: usize = 1024;
 /// The cap on reads from one socket. Its buffer holds fewer, so any left over arrived since and raise a new event.
 const READS_PER_VISIT: usize = 1024;
 
-/// A batch of datagrams, stored end to end in one buffer.
-#[derive(Default)]
-pub struct Datagrams {
-    bytes: Vec<u8>,
-    /// The number of each one's socket, and its length.
-    labels: Vec<(usize, usize)>,
-}
-
-impl Datagrams {
-    fn push(&mut self, index: usize, datagram: &[u8]) {
-        self.bytes.extend_from_slice(datagram);
-        self.labels.push((index, datagram.len()));
-    }
-
-    pub fn drain(&mut self, mut each: impl FnMut(usize, &mut [u8])) {
-        let mut start = 0;
-        for (index, length) in self.labels.drain(..) {
-            each(index, &mut self.bytes[start..start + length]);
-            start += length;
-        }
-        self.bytes.clear();
-    }
-}
-
-pub struct Sockets {
+pub struct UdpSockets {
     outbox: Datagrams,
     poll: Poll,
     events: Events,
     sockets: Vec<UdpSocket>,
 }
 
-impl Sockets {
+impl UdpSockets {
     pub fn open(count: usize, server: SocketAddr) -> io::Result<Self> {
         let any: IpAddr =
             if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
@@ -64,18 +40,19 @@ impl Sockets {
             sockets,
         })
     }
+}
 
-    /// Lists the sockets that have a datagram waiting. It never sleeps, or each send of a server on the same
-    /// machine would pay for waking this thread.
-    pub fn ready(&mut self, indices: &mut Vec<usize>) -> io::Result<()> {
+impl Sockets for UdpSockets {
+    /// It never sleeps, or each send of a server on the same machine would pay for waking this thread.
+    fn ready(&mut self, indices: &mut Vec<usize>) -> io::Result<()> {
         self.poll.poll(&mut self.events, Some(Duration::ZERO))?;
         indices.clear();
         indices.extend(self.events.iter().map(|event| event.token().0));
         Ok(())
     }
 
-    /// Empties these sockets. An error, such as word that the server's port is closed, counts as a lost datagram.
-    pub fn receive(&self, indices: &[usize], inbox: &mut Datagrams) {
+    /// An error, such as word that the server's port is closed, counts as a lost datagram.
+    fn receive(&mut self, indices: &[usize], inbox: &mut Datagrams) {
         let mut buffer = [0; MAX_DATAGRAM_BYTES];
         for &index in indices {
             for _ in 0..READS_PER_VISIT {
@@ -89,14 +66,14 @@ impl Sockets {
     }
 
     /// The datagram goes with the next batch.
-    pub fn send(&mut self, index: usize, datagram: &[u8]) {
+    fn send(&mut self, index: usize, datagram: &[u8]) {
         self.outbox.push(index, datagram);
         if self.outbox.labels.len() == BATCH {
             self.flush();
         }
     }
 
-    pub fn flush(&mut self) {
+    fn flush(&mut self) {
         self.outbox.drain(|index, datagram| _ = self.sockets[index].send(datagram));
     }
 }
