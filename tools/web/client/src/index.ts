@@ -1,0 +1,2 @@
+export { type Client, connect, teams } from "./client.js";
+export type * from "./types.js";
