@@ -45,7 +45,7 @@ pub struct WebCounts {
     pub websocket: u32,
     /// In the whole run, by [`WebRefusal`].
     pub refusals: [u64; WebRefusal::NAMES.len()],
-    /// Datagrams that a full list or a slow WebSocket lost, in the whole run.
+    /// Datagrams that a full list, a fast sender or a slow WebSocket lost, in the whole run.
     pub dropped: u64,
 }
 

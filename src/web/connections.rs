@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ahash::AHashMap;
-use krait_proto::transport::{MAX_DATAGRAM_BYTES, Route, Transport};
+use krait_proto::transport::{MAX_DATAGRAM_BYTES, Route, Transport, is_sealed};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
@@ -13,13 +13,22 @@ use crate::server::relay::{Relay, WebRefusal};
 
 /// A client sends about 30. One whose link has stalled for seconds brings them all at once.
 const MAX_MESSAGES_PER_SECOND: u32 = 1000;
+/// Of those, the room gets one in this time, after a burst. All connections share its list, and none may fill that.
+const RELAY_INTERVAL: Duration = Duration::from_millis(10);
+const RELAY_BURST: u32 = 32;
 
 /// Sends a datagram, or drops it or an older one. It never waits.
 type Sender = Box<dyn Fn(&[u8]) + Send>;
 
+struct Outlet {
+    send: Sender,
+    /// When the room last sent it more than a handshake.
+    served_at: Instant,
+}
+
 pub(super) struct Connections {
     relay: Arc<Relay>,
-    open: Mutex<AHashMap<Route, Sender>>,
+    open: Mutex<AHashMap<Route, Outlet>>,
 }
 
 impl Connections {
@@ -27,19 +36,19 @@ impl Connections {
         Self { relay, open: Mutex::default() }
     }
 
-    fn lock(&self) -> MutexGuard<'_, AHashMap<Route, Sender>> {
+    fn lock(&self) -> MutexGuard<'_, AHashMap<Route, Outlet>> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `None` if the route is taken, as two proxies could bring about. The client then dials again from another port.
     pub fn open(&self, route: Route, idle_time: Duration, send: Sender) -> Option<Connection<'_>> {
+        let now = Instant::now();
         match self.lock().entry(route) {
-            Entry::Vacant(entry) => entry.insert(send),
+            Entry::Vacant(entry) => entry.insert(Outlet { send, served_at: now }),
             Entry::Occupied(_) => return None,
         };
         self.count(route, 1);
-        let now = Instant::now();
-        Some(Connection { all: self, route, idle_time, heard_at: now, second: (now, 0) })
+        Some(Connection { all: self, route, idle_time, heard_at: now, second: (now, 0), burst_whole_at: now })
     }
 
     fn count(&self, route: Route, change: i32) {
@@ -55,8 +64,14 @@ impl Connections {
         loop {
             woken.notified().await;
             self.relay.take_outbound(&mut datagrams);
-            let open = self.lock();
-            datagrams.iter().for_each(|(to, datagram)| open.get(&to).iter().for_each(|send| send(datagram)));
+            let (mut open, now) = (self.lock(), Instant::now());
+            for (to, datagram) in datagrams.iter() {
+                let Some(outlet) = open.get_mut(&to) else { continue };
+                (outlet.send)(datagram);
+                if is_sealed(datagram) == Ok(true) {
+                    outlet.served_at = now;
+                }
+            }
         }
     }
 }
@@ -78,6 +93,8 @@ pub(super) struct Connection<'a> {
     heard_at: Instant,
     /// When the present second began, and its messages.
     second: (Instant, u32),
+    /// When it may next pass on a whole burst.
+    burst_whole_at: Instant,
 }
 
 impl Connection<'_> {
@@ -85,7 +102,8 @@ impl Connection<'_> {
     pub async fn take<Bytes: AsRef<[u8]>>(&mut self, read: impl Future<Output = Read<Bytes>>) -> bool {
         let read = timeout_at(self.heard_at + self.idle_time, read).await;
         let now = Instant::now();
-        if now >= self.second.0 + Duration::from_secs(1) {
+        let is_new_second = now >= self.second.0 + Duration::from_secs(1);
+        if is_new_second {
             self.second = (now, 0);
         }
         self.second.1 += 1;
@@ -93,10 +111,10 @@ impl Connection<'_> {
             Ok(Read::Closed) => return false,
             Err(_) => WebRefusal::Idle,
             Ok(_) if self.second.1 > MAX_MESSAGES_PER_SECOND => WebRefusal::TooFast,
+            Ok(_) if is_new_second && self.is_unserved(now) => WebRefusal::Idle,
             Ok(Read::Control) => return true,
             Ok(Read::Datagram(bytes)) if bytes.as_ref().len() <= MAX_DATAGRAM_BYTES => {
-                self.heard_at = now;
-                self.all.relay.receive(self.route, bytes.as_ref());
+                self.pass_on(bytes.as_ref(), now);
                 return true;
             }
             Ok(Read::Datagram(_) | Read::Bad) => WebRefusal::BadMessage,
@@ -104,11 +122,45 @@ impl Connection<'_> {
         self.all.relay.counts().refusals[refusal as usize] += 1;
         false
     }
+
+    /// So that a connection cannot keep its place by sending junk, without ever having a seat.
+    fn is_unserved(&self, now: Instant) -> bool {
+        self.all.lock().get(&self.route).is_some_and(|outlet| now > outlet.served_at + self.idle_time)
+    }
+
+    fn pass_on(&mut self, datagram: &[u8], now: Instant) {
+        self.heard_at = now;
+        let whole_at = self.burst_whole_at.max(now) + RELAY_INTERVAL;
+        if whole_at > now + RELAY_BURST * RELAY_INTERVAL {
+            return self.all.relay.counts().dropped += 1;
+        }
+        self.burst_whole_at = whole_at;
+        self.all.relay.receive(self.route, datagram);
+    }
 }
 
 impl Drop for Connection<'_> {
     fn drop(&mut self) {
         self.all.lock().remove(&self.route);
         self.all.count(self.route, -1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connection_passes_on_a_burst_and_then_a_hundred_a_second() {
+        let all = Connections::new(Arc::new(Relay::new(1000, || {})));
+        let route = Route { transport: Transport::WebSocket, peer: ([192, 0, 2, 1], 9).into(), local: None };
+        let (mut connection, start) =
+            (all.open(route, Duration::ZERO, Box::new(|_| {})).unwrap(), Instant::now());
+        assert!(all.open(route, Duration::ZERO, Box::new(|_| {})).is_none());
+        let passed = [0, 100].map(|ms| {
+            (0..100).for_each(|_| connection.pass_on(&[0], start + Duration::from_millis(ms)));
+            100 - std::mem::take(&mut all.relay.counts().dropped)
+        });
+        assert_eq!(passed, [32, 10]);
     }
 }

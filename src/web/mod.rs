@@ -37,6 +37,8 @@ use connections::Connections;
 const SPARE_CONNECTIONS: usize = 1024;
 /// Files that the rest of the server may have open, the dashboard's connections among them.
 const OTHER_FILES: usize = 512;
+/// Those that read the page's files. A flood of requests must leave the cores to the tick.
+const FILE_THREADS: usize = 1;
 /// With port 0, how often to pick again because the TCP port's twin on UDP is taken.
 const PORT_TRIES: usize = 16;
 /// For the room's goodbyes to leave, before the connections close.
@@ -93,11 +95,14 @@ impl WebThread {
             .layer(from_fn_with_state(shared.clone(), discovery::add_policy))
             .with_state(shared.clone());
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(FILE_THREADS)
+            .enable_all()
+            .build()?;
         let context = runtime.enter();
         let listener = tokio::net::TcpListener::from_std(tcp)?;
         if let Some(udp) = udp {
-            tokio::spawn(webtransport::serve(webtransport::listen(udp, &shared)?, shared.clone()));
+            tokio::spawn(webtransport::serve(webtransport::listen(udp, &shared)?, most, shared.clone()));
         }
         tokio::spawn(shared.certificates.clone().keep_fresh());
         let sender = shared.clone();
@@ -125,10 +130,10 @@ impl Drop for WebThread {
     }
 }
 
-/// The most connections at once. Each may need a file for its socket, and a spare one another for what it downloads.
+/// The most connections at once. Each may need a file for its socket, and another for what it downloads.
 fn connection_limit(settings: &Settings) -> io::Result<usize> {
     let wanted = (settings.max_players + settings.max_spectators) as usize + SPARE_CONNECTIONS;
-    let files = wanted + SPARE_CONNECTIONS + OTHER_FILES;
+    let files = 2 * wanted + OTHER_FILES;
     let allowed = rlimit::increase_nofile_limit(files as u64)? as usize;
     if allowed >= files {
         return Ok(wanted);

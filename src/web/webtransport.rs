@@ -3,6 +3,7 @@
 use std::io;
 use std::net::UdpSocket;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::http::{StatusCode, header};
@@ -30,6 +31,9 @@ const STREAM_WINDOW_BYTES: u32 = 32 << 10;
 /// First packets that wait to be looked at, and the bytes that may follow each meanwhile.
 const MAX_INCOMING: usize = 4096;
 const INCOMING_BUFFER_BYTES: u64 = 8 << 10;
+/// QUIC remembers a closed connection for a while, and the peer can make that most of a minute. It counts against its
+/// address for this long, so that one address cannot fill the endpoint with them.
+const CLOSED_COUNTS_FOR: Duration = Duration::from_secs(2);
 
 pub(super) fn listen(socket: UdpSocket, shared: &Shared) -> io::Result<Endpoint> {
     let mut transport = TransportConfig::default();
@@ -53,25 +57,35 @@ pub(super) fn listen(socket: UdpSocket, shared: &Shared) -> io::Result<Endpoint>
     Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
 }
 
-pub(super) async fn serve(endpoint: Endpoint, shared: Arc<Shared>) {
+/// Beside `most` open connections, the endpoint may remember as many closed ones.
+pub(super) async fn serve(endpoint: Endpoint, most: usize, shared: Arc<Shared>) {
     while let Some(incoming) = endpoint.accept().await {
         // It costs a round trip, and keeps a forged address from using up a real player's share.
         if !incoming.remote_address_validated() {
             _ = incoming.retry();
             continue;
         }
+        let has_room = endpoint.open_connections() < 2 * most;
+        let permit = if has_room {
+            shared.admission.connection(incoming.remote_address())
+        } else {
+            Err(WebRefusal::Full)
+        };
+        // Dropping `incoming` refuses it.
+        let Ok(permit) = permit.inspect_err(|&refusal| shared.count(refusal)) else { continue };
         let shared = shared.clone();
         tokio::spawn(async move {
-            accept(incoming, &shared).await.unwrap_or_else(|refusal| shared.count(refusal))
+            carry(incoming, &shared).await.unwrap_or_else(|refusal| shared.count(refusal));
+            tokio::time::sleep(CLOSED_COUNTS_FOR).await;
+            drop(permit);
         });
     }
 }
 
-/// Dropping `incoming` refuses it.
-async fn accept(incoming: Incoming, shared: &Shared) -> Result<(), WebRefusal> {
+async fn carry(incoming: Incoming, shared: &Shared) -> Result<(), WebRefusal> {
     // A session counts against this address wherever QUIC moves it later, as one on UDP does.
     let peer = incoming.remote_address();
-    let (_permit, handshake) = (shared.admission.connection(peer)?, shared.admission.handshake(peer)?);
+    let handshake = shared.admission.handshake(peer)?;
     let session = timeout(shared.idle_time, shake_hands(incoming, shared)).await;
     let session = Arc::new(session.unwrap_or(Err(WebRefusal::BadHandshake))?);
     drop(handshake);

@@ -30,6 +30,7 @@ pub use acks::{LinkStats, Window};
 pub use congestion::Congestion;
 pub use connection_table::ConnectionId;
 pub use dialer::{DialError, Dialer};
+pub use frame::is_sealed;
 pub use handshake_limiter::Source;
 pub use key_exchange::{FinishedExchange, KeyExchange};
 pub use keys::{KeyError, ServerKey, ServerPublicKey, random_bytes};

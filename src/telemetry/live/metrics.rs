@@ -121,7 +121,7 @@ impl Metrics {
             ("events_missed", "Events that are missing from the event stream", totals.missed_events),
             (
                 "web_dropped_datagrams",
-                "Datagrams that a slow WebSocket or a full queue lost",
+                "Datagrams that a slow WebSocket, a fast sender or a full queue lost",
                 totals.web.dropped,
             ),
         ] {

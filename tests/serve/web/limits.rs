@@ -44,13 +44,15 @@ fn no_bytes_on_a_websocket_stop_the_room() {
 }
 
 #[test]
-fn silent_connections_are_closed_and_pings_do_not_keep_one_open() {
+fn silent_connections_are_closed_and_neither_pings_nor_junk_keep_one_open() {
     let (_folder, krait) = serve("browsers.idle_ms = 500");
     let (mut silent, mut unfinished, mut pinging) =
         (connect(&krait), connect(&krait), websocket(&krait, &[]).unwrap());
     unfinished.write_all(b"GET / HTTP/1.1\r\nhost").unwrap();
     eventually("the close", || pinging.send(Message::Ping(Default::default())).err());
-    await_refusal(&krait, "idle", 1);
+    let mut seatless = websocket(&krait, &[]).unwrap();
+    eventually("the close", || seatless.send(Message::binary(vec![0; 8])).err());
+    await_refusal(&krait, "idle", 2);
     await_close(&mut silent);
     await_close(&mut unfinished);
 }

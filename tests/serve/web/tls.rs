@@ -21,6 +21,8 @@ fn certificate() -> (String, String, Arc<ClientConfig>) {
     roots.add(made.cert.der().clone()).unwrap();
     #[allow(deprecated, reason = "the server has no other provider")]
     let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    // A resumed session is shown no certificate.
+    config.resumption = tokio_rustls::rustls::client::Resumption::disabled();
     config.alpn_protocols = vec![b"h3".into(), b"http/1.1".into()];
     let [chain, key] = [made.cert.pem(), made.signing_key.serialize_pem()]
         .map(|pem| format!("\u{feff}{}\r\n", pem.replace('\n', "\r\n")));
@@ -39,7 +41,10 @@ async fn webtransport(
     trust: &Arc<ClientConfig>,
     origin: &str,
 ) -> anyhow::Result<web_transport_quinn::Session> {
-    let config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(trust.clone())?));
+    let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(trust.clone())?));
+    let mut transport = quinn::TransportConfig::default();
+    transport.initial_mtu(1400);
+    config.transport_config(Arc::new(transport));
     let connection =
         Endpoint::client("127.0.0.1:0".parse()?)?.connect_with(config, krait.web.parse()?, "localhost")?;
     let mut request = ConnectRequest::new("https://localhost/webtransport".parse::<url::Url>()?);
@@ -74,7 +79,6 @@ async fn a_renewed_certificate_is_taken_up_and_half_of_one_is_not() {
         "{offer}"
     );
     assert!(webtransport(&krait, &old, "https://games.example").await.is_err());
-    await_refusal(&krait, "origin", 1);
 
     let (link, origin) = (webtransport(&krait, &old, "https://localhost").await.unwrap(), Instant::now());
     let mut options = Options::default();
@@ -82,6 +86,8 @@ async fn a_renewed_certificate_is_taken_up_and_half_of_one_is_not() {
     let mut session = Session::new(options, origin.elapsed());
     play(&link, &mut session, origin, 20).await;
     assert_eq!(session.stats().loss_down, 0.0);
+
+    await_refusal(&krait, "origin", 1);
 
     fs::write(folder.path("chain.pem"), new_chain).unwrap();
     eventually("the warning", || folder.read("log").contains("it is not the key of chain.pem").then_some(()));
@@ -105,6 +111,30 @@ async fn a_handshake_that_stalls_and_a_session_that_is_silent_are_closed() {
     await_close(&mut stalled);
     await_refusal(&krait, "bad_handshake", 1);
     await_refusal(&krait, "idle", 1);
+}
+
+#[tokio::test]
+async fn webtransport_has_the_same_limits_on_an_address_a_message_and_a_rate() {
+    let (chain, key, trust) = certificate();
+    let settings = "trusted_addresses = []\nnetwork.connections_per_address = 1\nbrowsers.idle_ms = 120000";
+    let folder = Folder::with(&[("chain.pem", &chain), ("key.pem", &key), ("room.toml", settings)]);
+    let krait = folder.serve(SETTINGS);
+    let mut links = Vec::new();
+    while let Ok(link) = webtransport(&krait, &trust, "https://localhost").await {
+        links.push(link);
+        assert!(links.len() <= 4);
+    }
+    links[3].send_datagram(vec![0; MAX_DATAGRAM_BYTES + 1].into()).unwrap();
+    links[3].closed().await;
+    for _ in 0..1000 {
+        (0..50).for_each(|_| _ = links[0].send_datagram(vec![0; 8].into()));
+        if tokio::time::timeout(Duration::from_millis(2), links[0].closed()).await.is_ok() {
+            break;
+        }
+    }
+    ["too_many_from_address", "bad_message", "too_fast"]
+        .into_iter()
+        .for_each(|reason| await_refusal(&krait, reason, 1));
 }
 
 #[test]

@@ -24,7 +24,8 @@ const DIRECTIONS: Record<string, [number, number] | undefined> = {
 interface Finger {
   /** Where it came down, or last swiped to. */
   from: Point;
-  hasSwiped: boolean;
+  /** Whether lifting it is a tap: it came down alone, and has not swiped. */
+  mayTap: boolean;
 }
 
 export class Controls {
@@ -128,7 +129,7 @@ export class Controls {
       return;
     }
     this.#parkedAt = this.#mouse;
-    this.#fingers.set(event.pointerId, { from: { x: event.clientX, y: event.clientY }, hasSwiped: false });
+    this.#fingers.set(event.pointerId, { from: { x: event.clientX, y: event.clientY }, mayTap: this.#fingers.size === 0 });
     this.#pointerMove(event);
   }
 
@@ -143,14 +144,14 @@ export class Controls {
     if (!this.#pivots()) return this.#aimAt({ x, y });
     if (Math.hypot(x - finger.from.x, y - finger.from.y) < SWIPE_PX) return;
     this.#turn(x - finger.from.x, y - finger.from.y);
-    [finger.from, finger.hasSwiped] = [{ x, y }, true];
+    [finger.from, finger.mayTap] = [{ x, y }, false];
   }
 
-  #pointerUp({ pointerType, pointerId }: PointerEvent): void {
+  #pointerUp({ type, pointerType, pointerId }: PointerEvent): void {
     if (pointerType === "mouse") this.#isButtonDown = false;
     const finger = this.#steeringFinger(pointerId);
     // Under pivot steering, a tap turns toward it.
-    if (finger && !finger.hasSwiped && this.#pivots()) this.#aimAt(finger.from);
+    if (finger?.mayTap && type === "pointerup" && this.#pivots()) this.#aimAt(finger.from);
     this.#fingers.delete(pointerId);
   }
 

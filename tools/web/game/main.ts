@@ -6,10 +6,14 @@ import { Painter } from "./draw/painter.js";
 import { StartScreen } from "./start-screen.js";
 import { Stay } from "./stay.js";
 
+/** A browser that takes WebGL away usually gives it back within a second or two. This is about five. */
+const MAX_BLIND_FRAMES = 300;
+
 const query = new URLSearchParams(location.search);
 const start = new StartScreen(query, (spectate) => void join(spectate));
 const painter = Painter.create(byId("arena"));
 let stay: Stay | null = null;
+let blindFrames = 0;
 
 async function join(spectate: boolean): Promise<void> {
   start.wait();
@@ -32,11 +36,17 @@ async function join(spectate: boolean): Promise<void> {
 }
 
 function frame(now: number): void {
-  requestAnimationFrame(frame);
   stay?.update(now);
-  if (!painter?.begin()) return;
-  if (!stay?.draw(painter, now)) start.draw(painter, now);
-  painter.finish();
+  if (painter?.begin()) {
+    blindFrames = 0;
+    if (!stay?.draw(painter, now)) start.draw(painter, now);
+    painter.finish();
+  } else if (++blindFrames > MAX_BLIND_FRAMES) {
+    stay?.leave();
+    stay?.update(now);
+    return start.refuse("The browser has stopped drawing with WebGL. Reload the page, or try another browser.");
+  }
+  requestAnimationFrame(frame);
 }
 
 if (!painter) {

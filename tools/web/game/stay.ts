@@ -13,6 +13,7 @@ import { Hud } from "./hud/hud.js";
 const SILENCE_MS = 1500;
 
 export interface StayEvents {
+  /** In each frame with a seat. */
   joined(): void;
   /** `problem` is `null` if the player chose to leave. */
   ended(problem: string | null): void;
@@ -46,6 +47,7 @@ export class Stay {
 
   update(now: number): void {
     for (const event of this.#client.events()) this.#hear(event, now);
+    if (this.#client.status === "joined") this.#events.joined();
     const [before, scene] = [this.#scene, this.#client.scene(now)];
     const own = scene.snakes.find((snake) => snake.own);
     if (this.#dying && !own) {
@@ -60,12 +62,13 @@ export class Stay {
 
   #hear(event: Event, now: number): void {
     this.#hud.hear(event, now);
-    if (event.type === "joined") this.#events.joined();
     if (event.type === "spawned") this.#dying = this.#fatalMoment = null;
     if (event.type === "died") this.#dying = event.death;
     if (event.type === "disconnected") {
       this.#listeners.abort();
-      this.#events.ended(event.reason === "left" ? null : `${event.text}.`);
+      // The page pins the room's key only to resume, so another key means another run of the server.
+      const text = event.reason === "wrong_key" ? "the room has restarted" : event.text;
+      this.#events.ended(event.reason === "left" ? null : `${text}.`);
     }
   }
 

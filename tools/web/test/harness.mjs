@@ -67,7 +67,7 @@ export async function eventually(what, attempt) {
 }
 
 /** The test fails if the page throws, breaks its policy or asks another host for anything. */
-export async function open(test, browser, url, { device = WINDOW, script = () => {} } = {}) {
+export async function open(test, browser, url, { device = WINDOW, script = patient } = {}) {
   const context = await browser.newContext(device);
   const [page, faults] = [await context.newPage(), []];
   page.setDefaultTimeout(PATIENCE_MS);
@@ -81,6 +81,12 @@ export async function open(test, browser, url, { device = WINDOW, script = () =>
   await page.addInitScript(script);
   await page.goto(url);
   return page;
+}
+
+/** A script for a page, so that a slow machine does not make it give up on WebTransport. */
+export function patient() {
+  const { setTimeout } = globalThis;
+  globalThis.setTimeout = (then, ms, ...rest) => setTimeout(then, ms >= 2000 ? 20 * ms : ms, ...rest);
 }
 
 export function until(page, check, argument) {

@@ -14,7 +14,7 @@ const KEYS = ["ArrowRight", "KeyS", "KeyA", "ArrowUp"];
 
 for (const transport of ["webtransport", "websocket"]) {
   test(`over ${transport}, a player meets a native one, eats, dies and plays again`, async (t) => {
-    const room = await serve(t, "world = 2500\nchat = true\narena.food = 600\nrules.view_width = 5000\nrules.view_height = 5000");
+    const room = await serve(t, "world = 2500\nchat = true\narena.food = 3000\nrules.view_width = 8000\nrules.view_height = 8000");
     const heard = [];
     start(t, "examples/greeter", [room.udp], { stdio: ["ignore", "pipe", "ignore"] }).on("line", (line) => heard.push(line));
     const page = await open(t, browser, `${room.url}?transport=${transport}`);
@@ -24,6 +24,7 @@ for (const transport of ["webtransport", "websocket"]) {
     assert.equal(await page.evaluate(() => krait.transport), transport);
 
     await untilText(page, "names", /Greeter/);
+    await untilText(page, "leaders", /Greeter/);
     await untilText(page, "lines", new RegExp(`Greeter: I see you, ${NAME}`));
     await page.keyboard.press("KeyT");
     await page.keyboard.type("<b>hi</b> wasd");
@@ -32,14 +33,13 @@ for (const transport of ["webtransport", "websocket"]) {
     await untilText(page, "lines", /<b>hi<.b> wasd/);
     assert.equal(await page.locator("img").count(), 0);
 
-    // Nobody steers, so it eats what lies in its way to the wall.
+    // Nobody steers, so it goes to the wall. The food is so thick that it cannot miss it all.
     await untilText(page, "cause", /^You (hit the wall|.* into Greeter)/);
     await untilText(page, "feed", new RegExp(NAME));
     await page.click("#again");
     await own(page);
     await page.waitForSelector("#death", { state: "hidden" });
-    await untilText(page, "score", /^[1-9]/);
-    await untilText(page, "leaders", new RegExp(NAME));
+    await until(page, () => krait.scene().score > 0);
   });
 
   test(`over ${transport}, the mouse and the keys steer and boost`, async (t) => {

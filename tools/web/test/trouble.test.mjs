@@ -7,7 +7,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { PROGRAMS, eventually, launch, open, own, serve, until, untilText } from "./harness.mjs";
+import { PROGRAMS, eventually, launch, open, own, patient, serve, until, untilText } from "./harness.mjs";
 
 const browser = await launch();
 after(() => browser.close());
@@ -59,14 +59,16 @@ test("WebTransport comes first, at localhost too, and a WebSocket where the brow
 test("where UDP is blocked, from the start or in mid-game, the player goes on over a WebSocket", async (t) => {
   const path = await udpPath(t);
   const room = await serve(t, `${WIDE}browsers.webtransport_address = "127.0.0.1:${path.port}"`);
-  const page = await open(t, browser, `${room.url}?play=1`);
+  const page = await open(t, browser, `${room.url}?play=1`, { script: () => {} });
   await own(page);
   assert.equal(await page.evaluate(() => krait.transport), "websocket");
 
   path.to = Number(room.web.split(":")[1]);
+  await page.addInitScript(`globalThis.realSetTimeout = setTimeout; (${patient})()`);
   await page.reload();
   const snake = await own(page);
   assert.equal(await page.evaluate(() => krait.transport), "webtransport");
+  await page.evaluate(() => (globalThis.setTimeout = realSetTimeout));
   path.to = null;
   await until(page, () => krait.transport === "websocket");
   assert.equal((await playsOn(page)).id, snake.id);
@@ -74,7 +76,7 @@ test("where UDP is blocked, from the start or in mid-game, the player goes on ov
 
 test("a network that comes back keeps the snake, and one that does not ends in a message", async (t) => {
   const path = await tcpPath(t, await serve(t, `${WIDE}network.timeout_ms = 2000\nnetwork.resume_ms = 60000`));
-  const page = await open(t, browser, `${path.url}?play=1&transport=websocket`);
+  const page = await open(t, browser, `${path.url}?play=1&transport=websocket`, { script: () => {} });
   const snake = await own(page);
   path.isCut = true;
   await untilText(page, "notice", /connection is lost/);
@@ -113,6 +115,18 @@ test("a tab that draws nothing keeps its seat, and one that was frozen takes it 
   assert.equal((await playsOn(page)).id, snake.id);
 });
 
+test("a player whose death was lost among a hidden tab's events can still play again", async (t) => {
+  const page = await open(t, browser, `${(await serve(t, "world = 2000")).url}?play=1`);
+  const snake = await own(page);
+  await page.evaluate(() => {
+    const events = krait.events.bind(krait);
+    krait.events = () => events().filter((event) => event.type !== "died");
+  });
+  await untilText(page, "cause", /has died/);
+  await page.click("#again");
+  await own(page, ({ id }) => id !== snake.id);
+});
+
 test("a full room, a kick and a name that is too long are explained", async (t) => {
   const room = await serve(t, `${WIDE}max_players = 1`);
   const first = await open(t, browser, `${room.url}?play=1`);
@@ -141,7 +155,7 @@ test("a bad token is explained, and a good one gives the name", async (t) => {
   await untilText(page, "names", /Signed/);
 });
 
-test("a browser without WebGL is told so, and one that loses it for a moment draws again", async (t) => {
+test("a browser without WebGL is told so, as is one that loses it for more than a moment", async (t) => {
   const url = `${(await serve(t, WIDE)).url}?play=1`;
   const without = await open(t, browser, url, { script: () => (HTMLCanvasElement.prototype.getContext = () => null) });
   await untilText(without, "problem", /needs WebGL/);
@@ -160,4 +174,6 @@ test("a browser without WebGL is told so, and one that loses it for a moment dra
     return Math.max(...pixel.slice(0, 3));
   });
   assert.ok(brightness > 60, `the middle is ${brightness} bright, so no head is there`);
+  await page.evaluate(() => document.getElementById("arena").getContext("webgl2").getExtension("WEBGL_lose_context").loseContext());
+  await untilText(page, "problem", /stopped drawing/);
 });

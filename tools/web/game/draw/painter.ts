@@ -77,9 +77,10 @@ export class Painter {
   /** Starts a frame. Tells whether one can be drawn. */
   begin(): boolean {
     const canvas = this.#canvas;
-    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
-    if (this.#gl.isContextLost() || this.width * this.height === 0) return false;
+    [this.width, this.height] = [canvas.clientWidth || 1, canvas.clientHeight || 1];
+    if (this.#gl.isContextLost()) return false;
     this.#programs ??= this.#setUp();
+    if (!Object.values(this.#programs).every((program) => program.isUsable)) return false;
     this.ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
     const [width, height] = [Math.round(this.width * this.ratio), Math.round(this.height * this.ratio)];
     if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];

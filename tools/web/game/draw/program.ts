@@ -4,6 +4,7 @@
 export type Uniforms = Record<string, number | number[]>;
 
 export class Program {
+  readonly isUsable: boolean;
   readonly #gl: WebGL2RenderingContext;
   readonly #program: WebGLProgram;
   readonly #locations = new Map<string, WebGLUniformLocation | null>();
@@ -19,7 +20,8 @@ export class Program {
     }
     attributes.forEach((name, location) => gl.bindAttribLocation(this.#program, location, name));
     gl.linkProgram(this.#program);
-    if (!gl.getProgramParameter(this.#program, gl.LINK_STATUS)) throw new Error(gl.getProgramInfoLog(this.#program) ?? "");
+    this.isUsable = gl.getProgramParameter(this.#program, gl.LINK_STATUS) === true;
+    if (!this.isUsable) console.error(gl.getProgramInfoLog(this.#program));
   }
 
   use(uniforms: Uniforms): void {
