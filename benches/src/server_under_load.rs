@@ -35,6 +35,8 @@ pub struct RoomTrial {
     pub seconds: u64,
     /// Whether the server and the swarm have a core each.
     pub pinned: bool,
+    /// Whether the swarm gives way to the server. Otherwise it keeps one of two cores, and a second thread gains nothing.
+    pub swarm_yields: bool,
     /// Routes that are fetched in turn, evenly spaced over each second.
     pub polled: &'static [&'static str],
     pub recorded: bool,
@@ -74,8 +76,9 @@ impl RoomTrial {
         sleep(Duration::from_secs(1));
         let empty_kb = server.peak_kb().context("the server has gone")?;
         let wait_s = self.age_s + SETTLE_S;
+        let priority = if self.swarm_yields { "chrt --idle 0" } else { "" };
         let line = format!(
-            "{old_swarm}krait-swarm {target} --json --clients {clients} --seconds {} {swarm_flags}",
+            "{priority} {old_swarm}krait-swarm {target} --json --clients {clients} --seconds {} {swarm_flags}",
             wait_s + seconds + 1
         );
         let dialled = Instant::now();

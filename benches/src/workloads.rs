@@ -140,7 +140,7 @@ pub fn all() -> Vec<Trial> {
     add(Network, "floor-3000", Command("udp_floor 3000".into()));
     add(Network, "serve-3000", Room(three_thousand(1)));
     add(Network, "old-serve-3000", Room(three_thousand(1).on_first_release()));
-    add(Network, "parallel-3000", Room(three_thousand(2)));
+    add(Network, "parallel-3000", Room(RoomTrial { swarm_yields: true, ..three_thousand(2) }));
     add(Network, "serve-4000", Room(players_only(4000)));
     add(Network, "mixed", Room(room("--bots 30000 --world 115000", 1000)));
     add(Network, "crowd", Room(RoomTrial { swarm: "--pattern crowd --verify", age_s: 40, ..room("", 1000) }));
