@@ -100,17 +100,14 @@ impl ChatLog {
         Ok(())
     }
 
-    pub fn post(&mut self, line: ChatLine, team: Option<Team>, codec: &mut Codec) {
+    /// Gives how many lines there have now been.
+    pub fn post(&mut self, line: ChatLine, team: Option<Team>, codec: &mut Codec) -> u64 {
         if self.lines.len() == KEPT_LINES {
             self.lines.pop_front();
         }
         self.lines.push_back((team, ToClient::ChatLine(line).encode(codec).to_vec()));
         self.count += 1;
-    }
-
-    /// A new connection gets no lines from before it.
-    pub fn skip_to_now(&self, connection: &mut ClientConnection) {
-        connection.state.chat_lines = self.count;
+        self.count
     }
 
     /// Queues the next lines that a client lacks.

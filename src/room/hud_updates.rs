@@ -93,9 +93,6 @@ impl HudUpdates {
         let (seat, slot, turns) = (connection.seat, connection.state.slot, connection.state.turns);
         let is_due = |period: u32| turns == 0 || (turns + seat as u32 / 3).is_multiple_of(period);
         let (sight, version) = (connection.state.viewer.camera.sight(), connection.state.viewer.version());
-        if turns == 0 {
-            self.chat.skip_to_now(connection);
-        }
         if version != Version::One && connection.queued_bytes() <= MAX_BACKLOG_FOR_GAME_BYTES {
             self.game.deliver(connection, is_due(self.leaderboard_turns));
             self.chat.deliver(connection, seats);

@@ -168,7 +168,7 @@ impl Room {
             } else if let Err(why) = hud.chat.spend(player.address, now) {
                 players.tell(number, &chat::notice(why), network);
             } else {
-                hud.chat.post(line, team, &mut players.codec);
+                players.chat_lines = hud.chat.post(line, team, &mut players.codec);
                 players.events.push(Event::Chat { player, team_only, text });
             }
         }

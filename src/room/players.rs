@@ -54,6 +54,8 @@ pub(super) struct Players {
     pub respawns: RespawnQueue,
     /// Lines of chat that are within their speakers' rates, until the tick passes them on.
     pub said: Vec<(Arc<Player>, Say)>,
+    /// How many have been passed on. A new connection gets those after that.
+    pub chat_lines: u64,
     /// From one of a client's lines to the next. `None` in a room without chat.
     pub chat_interval: Option<Duration>,
     resume_window: Duration,
@@ -72,6 +74,7 @@ impl Players {
             seats: Seats::new(settings, first_slot),
             respawns: RespawnQueue::default(),
             said: Vec::new(),
+            chat_lines: 0,
             chat_interval: settings.chat.then(|| chat::line_interval(settings)),
             resume_window: Duration::from_millis(settings.network.resume_ms.into()),
             absences: VecDeque::new(),
@@ -163,7 +166,13 @@ impl Players {
 
     fn client(&self, number: usize, request: &Request, camera: Camera) -> Client {
         let viewer = Viewer::new(request.version, request.join.verify, camera);
-        Client { slot: self.seats.slot_of(number), turns: 0, game_revision: 0, chat_lines: 0, viewer }
+        Client {
+            slot: self.seats.slot_of(number),
+            turns: 0,
+            game_revision: 0,
+            chat_lines: self.chat_lines,
+            viewer,
+        }
     }
 
     fn seat_to_resume(&self, key: ResumeKey) -> Option<usize> {
