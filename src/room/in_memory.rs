@@ -64,7 +64,7 @@ impl InMemoryRoom {
 
     /// The room's game.
     pub fn game(&self) -> Option<&dyn Game> {
-        self.room.host.as_ref().map(|host| &*host.game)
+        self.room.host.as_ref().map(|host| &**host.game)
     }
 
     /// Takes the datagrams that the room has made since the last call, shard by shard in no fixed order.

@@ -1,5 +1,7 @@
 //! Calls a game at the right moments of a tick.
 
+use std::panic::AssertUnwindSafe;
+
 use krait_proto::text::Phrase;
 use krait_proto::transport::Reason;
 
@@ -10,7 +12,8 @@ use crate::room::Player;
 use crate::settings::Settings;
 
 pub(in crate::room) struct Host {
-    pub game: Box<dyn Game>,
+    /// `Room` has been released as `UnwindSafe`, and no game should have to be.
+    pub game: AssertUnwindSafe<Box<dyn Game>>,
     data: GameData,
 }
 
@@ -20,7 +23,7 @@ impl Host {
         let arena = &mut Arena::new(parts, &mut data);
         arena.set_friendly_collisions(settings.game.friendly_collisions);
         game.start(arena);
-        Self { game, data }
+        Self { game: AssertUnwindSafe(game), data }
     }
 
     pub fn admit(&mut self, player: &Player, parts: RoomParts) -> Result<(), Reason> {
@@ -40,7 +43,7 @@ impl Host {
         lap: &mut impl FnMut(Phase),
         command: impl FnOnce(&mut dyn Game, &mut Arena),
     ) {
-        let (game, arena) = (&mut *self.game, &mut Arena::new(parts, &mut self.data));
+        let (game, arena) = (&mut **self.game, &mut Arena::new(parts, &mut self.data));
         tell_events(game, arena);
         command(game, arena);
         game.tick(arena);
