@@ -24,6 +24,21 @@ fn teammates_pass_through_each_other_unless_the_game_says_otherwise() {
 }
 
 #[test]
+fn a_head_on_a_teammate_dies_in_the_tick_after_friendly_collisions_begin() {
+    for ticks in 92..102 {
+        let mut room = bare_room();
+        put_bot(&mut room, at(5000, 4000), Heading::RIGHT, Spawn::new().score(2000).team(Team(1)));
+        let (_, id) = put_bot(&mut room, at(4500, 4300), Heading::UP, Spawn::new().team(Team(1)));
+        (0..ticks).for_each(|_| room.command(|_, _| {}));
+        let head = room.command(|_, arena| {
+            arena.set_friendly_collisions(true);
+            arena.snake(id).unwrap().head()
+        });
+        assert!(!is_alive(&mut room, id), "it lives at {head:?}");
+    }
+}
+
+#[test]
 fn a_shield_holds_for_as_long_as_it_was_given() {
     let shielded =
         |time| survives_a_crossing([0, 1], |arena, id| arena.set_effect(id, Effect::Shield, time).unwrap());

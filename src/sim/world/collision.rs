@@ -137,16 +137,22 @@ impl CollisionQuery<'_> {
             as i16
     }
 
-    /// Tests the parts that the proxies in range stand for, and gives the pixels to the nearest.
+    /// Tests the parts that the proxies in range stand for, and gives the pixels to the nearest that is no teammate's.
     /// Of several killers the nearest counts, then the lowest slot.
     fn test_exactly(&self, head: &Head, range_px: i32, contacts: &mut Vec<FatalContact>) -> i32 {
         let (position, mut nearest) = (head.motion.position, i64::MAX);
         let mut worst: Option<(i64, u32, Cause)> = None;
+        let friends = self.modifiers.friends_of(head.slot);
         self.bodies.others_within(head.pixel(), head.slot, range_px, |proxy| {
+            // Teammates lie across each other all the time, and their nodes are costly to load.
+            if friends.include(proxy.slot()) {
+                return;
+            }
             let (other, gap) = self.snakes.measure(proxy, position);
             let contact = i64::from(self.constants.rules.contact_px(head.radius, other.radius) * FINE).pow(2);
             nearest = nearest.min(gap);
-            if gap >= contact || other.life != Life::Solid || self.is_spared(head, other) {
+            if gap >= contact || other.life != Life::Solid || self.modifiers.is_shielded(head.slot, self.tick)
+            {
                 return;
             }
             let heads_touch = length_squared(other.motion.position - position) < contact;
@@ -163,11 +169,6 @@ impl CollisionQuery<'_> {
             at: self.contact_with(killer, head, cause),
         }));
         (nearest as f32).sqrt() as i32 / FINE - 1
-    }
-
-    fn is_spared(&self, head: &Head, other: &Head) -> bool {
-        self.modifiers.is_shielded(head.slot, self.tick)
-            || self.modifiers.friends_of(head.slot).include(other.slot)
     }
 
     #[cold]

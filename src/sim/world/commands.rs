@@ -31,6 +31,14 @@ impl World {
         &mut self.modifiers
     }
 
+    pub fn set_friendly_collisions(&mut self, collide: bool) {
+        // Clearances have left teammates out.
+        if collide && !self.modifiers.friendly_collisions {
+            self.snakes.clearances.fill(0);
+        }
+        self.modifiers.friendly_collisions = collide;
+    }
+
     pub fn set_attributes(&mut self, slot: u32, attributes: Attributes) {
         self.modifiers.set(slot, attributes, self.tick);
     }

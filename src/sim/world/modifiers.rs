@@ -8,7 +8,7 @@ use krait_proto::{Rules, Team};
 
 #[derive(Debug, Default)]
 pub struct Modifiers {
-    pub friendly_collisions: bool,
+    pub(super) friendly_collisions: bool,
     pub boundary: Option<Boundary>,
     /// By slot, each with the tick in which it was last set, or 0.
     attributes: Vec<(Attributes, u64)>,

@@ -72,7 +72,7 @@ impl Arena<'_> {
 
     /// Says whether teammates can kill each other. If not, they pass through each other.
     pub fn set_friendly_collisions(&mut self, collide: bool) {
-        self.room.simulation.world.modifiers_mut().friendly_collisions = collide;
+        self.room.simulation.world.set_friendly_collisions(collide);
         self.room.published.state.friendly_collisions = collide;
     }
 
