@@ -34,7 +34,7 @@ impl World {
     pub fn set_friendly_collisions(&mut self, collide: bool) {
         // Clearances have left teammates out.
         if collide && !self.modifiers.friendly_collisions {
-            self.snakes.clearances.fill(0);
+            self.snakes.forget_clearances();
         }
         self.modifiers.friendly_collisions = collide;
     }

@@ -232,6 +232,13 @@ impl Snakes {
         self.alive += 1;
     }
 
+    /// Has every living head tested for collisions in the next tick.
+    pub(super) fn forget_clearances(&mut self) {
+        let living =
+            self.heads.iter().zip(&mut self.clearances).filter(|(head, _)| head.life != Life::Vacant);
+        living.for_each(|(_, clearance)| *clearance = 0);
+    }
+
     pub(super) fn vacate(&mut self, slot: u32) {
         let index = self.index_of(slot);
         (self.heads[index].life, self.clearances[index]) = (Life::Vacant, NEVER_TESTED);

@@ -125,9 +125,7 @@ impl World {
             self.ghosts.add(head.id(), self.tick);
         } else {
             // Clearances allow for a new ghost, but not for something solid from nowhere.
-            let living =
-                snakes.heads.iter().zip(&mut snakes.clearances).filter(|(head, _)| head.life != Life::Vacant);
-            living.for_each(|(_, clearance)| *clearance = 0);
+            snakes.forget_clearances();
         }
         self.modifiers.clear(slot);
         self.report(News::Spawned(self.snakes.who(slot)));
