@@ -9,10 +9,11 @@ use krait_proto::prefetch::{prefetch, prefetch_all};
 use krait_proto::transport::{Congestion, ConnectionId, Link, LinkStats, QueueError, Reason, Window};
 
 use super::DatagramList;
+use super::send_window::SendWindow;
 
 /// A payload of this size has whole bodies in it, and the next will too unless it is acknowledged.
 const LARGE_PAYLOAD_BYTES: usize = 700;
-/// After large payloads that are this much overdue, one goes only this often.
+/// After large payloads that are this much overdue, one goes only this often. So does a keep-alive while the window is full.
 const OVERDUE: Duration = Duration::from_millis(60);
 const OVERDUE_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -58,8 +59,19 @@ pub(crate) struct Connection<S> {
     /// The oldest large payload since the last that was acknowledged or small: its datagram's number and when it went.
     large_since: Option<(u64, Duration)>,
     sealed_at: Duration,
+    window: SendWindow,
     congestion: Congestion,
     pub(super) link: Link,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Budget {
+    /// Of at most this many bytes.
+    Payload(usize),
+    /// The window is full. If that is because of loss, an ack of this empties it.
+    KeepAlive,
+    /// The path or the client needs a rest.
+    Nothing,
 }
 
 /// The datagram that a payload is being written into.
@@ -88,6 +100,7 @@ impl<S> Connection<S> {
             state,
             large_since: None,
             sealed_at: Duration::ZERO,
+            window: SendWindow::default(),
             congestion: Congestion::default(),
             link,
         }
@@ -129,6 +142,11 @@ impl<S> Connection<S> {
         self.link.queued_bytes()
     }
 
+    /// Whether `bytes` more, beside what is in flight, would take the path over half a second.
+    pub fn would_clog(&self, bytes: usize) -> bool {
+        self.congestion.limit().is_some_and(|rate| 2 * (self.link.bytes_in_flight() + bytes) > rate as usize)
+    }
+
     /// The client's next message, leaving out those of kinds from later releases.
     pub fn next_message(&mut self, codec: &mut Codec) -> Result<Option<ToServer>, Malformed> {
         while let Some(bytes) = self.link.next_message() {
@@ -139,18 +157,30 @@ impl<S> Connection<S> {
         Ok(None)
     }
 
-    /// The payload bytes that may be sent at this turn, or `None` if the path or the client needs a rest.
+    /// What may be sent at this turn.
     ///
     /// Snapshots grow while they go unacknowledged, and large ones take a client longer, so one that has fallen behind
     /// would never catch up. The round trip shows that too late for the congestion control.
     #[inline]
-    pub fn budget(&mut self, now: Duration) -> Option<usize> {
-        let budget = self.congestion.budget(now, &self.link);
+    pub fn budget(&mut self, now: Duration) -> Budget {
+        let by_rate = self.congestion.budget(now, &self.link);
+        let by_window = self.window.budget(now, &self.link, &mut self.congestion);
         self.large_since.take_if(|(sequence, _)| Some(*sequence) <= self.link.newest_acked());
         let late_s = |(_, at): (u64, Duration)| now.saturating_sub(at + OVERDUE).as_secs_f32();
         let is_behind =
             self.large_since.is_some_and(|large| late_s(large) > 1.5 * self.congestion.base_rtt_s());
-        budget.filter(|_| !is_behind || now >= self.sealed_at + OVERDUE_INTERVAL)
+        let has_rested = now >= self.sealed_at + OVERDUE_INTERVAL;
+        match (by_rate, by_window) {
+            (Some(rate), Some(window)) if has_rested || !is_behind => Budget::Payload(rate.min(window)),
+            (_, None) if has_rested => Budget::KeepAlive,
+            _ => Budget::Nothing,
+        }
+    }
+
+    /// Seals a datagram with only acks into `out`, and gives its length.
+    pub fn seal_keep_alive(&mut self, now: Duration, out: &mut DatagramList) -> usize {
+        self.sealed_at = now;
+        out.write(self.link.route(), |bytes| self.link.seal_keep_alive(now, bytes))
     }
 
     /// Seals a datagram into `out`, and gives its length. `fill` writes the payload and gives that one's.
@@ -161,11 +191,12 @@ impl<S> Connection<S> {
         out: &mut DatagramList,
         fill: impl FnOnce(&mut S, Outgoing, &mut [u8]) -> usize,
     ) -> usize {
-        let Self { link, state, large_since, sealed_at, .. } = self;
+        let Self { link, state, large_since, sealed_at, window, .. } = self;
         *sealed_at = now;
-        let (newest_acked, acked, round_trip) = (link.newest_acked(), link.acked(), link.stats().rtt);
-        let outgoing = |sequence| Outgoing { sequence, newest_acked, acked, round_trip };
+        let (newest_acked, acked, stats) = (link.newest_acked(), link.acked(), link.stats());
+        let outgoing = |sequence| Outgoing { sequence, newest_acked, acked, round_trip: stats.rtt };
         let fill = |sequence, room: &mut [u8]| {
+            window.note_sent(now, sequence, stats.acked_bytes);
             let bytes = fill(state, outgoing(sequence), room);
             *large_since = large_since.or(Some((sequence, now))).filter(|_| bytes >= LARGE_PAYLOAD_BYTES);
             bytes
@@ -178,6 +209,7 @@ impl<S> Connection<S> {
     pub fn prefetch(&self) {
         prefetch(&self.stage);
         prefetch_all(&self.state);
+        prefetch_all(&self.window);
         prefetch_all(&self.congestion);
         self.link.prefetch(true);
     }

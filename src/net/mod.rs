@@ -7,9 +7,10 @@ mod connection;
 mod datagrams;
 mod inputs;
 mod network;
+mod send_window;
 mod shard;
 
-pub(crate) use connection::{Connection, LinkReport, NewConnection, Outgoing};
+pub(crate) use connection::{Budget, Connection, LinkReport, NewConnection, Outgoing};
 pub(crate) use datagrams::DatagramList;
 pub(crate) use network::{Arrivals, Network, Notice};
 pub(crate) use shard::{Received, Shard};

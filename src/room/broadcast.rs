@@ -10,7 +10,7 @@ use super::client::{Client, ClientConnection, Clients};
 use super::hud_updates::HudUpdates;
 use super::seats::Seats;
 use super::{Strain, Traffic};
-use crate::net::{DatagramList, Outgoing, Shard};
+use crate::net::{Budget, DatagramList, Outgoing, Shard};
 use crate::profile::{self, Phase};
 use crate::replication::{Envelope, PelletLog, Replicator};
 use crate::sim::Frame;
@@ -108,15 +108,19 @@ impl EncodeWorker {
             let connection = &mut connections[index];
             if let Some(reason) = connection.ended(shared.now) {
                 self.ended.push((connection.seat, reason));
-            } else if let Some(budget_bytes) = connection.budget(shared.now) {
-                let (datagram_bytes, payload_bytes) = match connection.is_playing() {
-                    true => self.send_snapshot(connection, (inputs_ahead(index), budget_bytes), shared, out),
-                    false => (connection.seal(shared.now, out, |_, _, _| 0), 0),
-                };
-                self.traffic.total += 8 * datagram_bytes as u64;
-                self.traffic.reliable +=
-                    8 * datagram_bytes.saturating_sub(payload_bytes + DOWNSTREAM_OVERHEAD_BYTES) as u64;
+                continue;
             }
+            let (datagram_bytes, payload_bytes) = match connection.budget(shared.now) {
+                Budget::Payload(bytes) if connection.is_playing() => {
+                    self.send_snapshot(connection, (inputs_ahead(index), bytes), shared, out)
+                }
+                Budget::Payload(_) => (connection.seal(shared.now, out, |_, _, _| 0), 0),
+                Budget::KeepAlive => (connection.seal_keep_alive(shared.now, out), 0),
+                Budget::Nothing => continue,
+            };
+            self.traffic.total += 8 * datagram_bytes as u64;
+            self.traffic.reliable +=
+                8 * datagram_bytes.saturating_sub(payload_bytes + DOWNSTREAM_OVERHEAD_BYTES) as u64;
         }
     }
 

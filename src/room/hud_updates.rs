@@ -24,6 +24,7 @@ const MAX_BACKLOG_BYTES: usize = 1024;
 const MAX_BACKLOG_FOR_GAME_BYTES: usize = super::control::MAX_QUEUED_BYTES + 1024;
 /// Others' deaths that are told with one snapshot. More would scroll by unread.
 const MAX_OBITUARIES: usize = 1;
+const NARROW_MINIMAP_SPACING: u32 = 5;
 
 pub(super) struct HudUpdates {
     pub game: Published,
@@ -100,6 +101,9 @@ impl HudUpdates {
         if connection.queued_bytes() > MAX_BACKLOG_BYTES {
             return;
         }
+        // A narrow link still gets one in a few, however full it is.
+        let minimap_turns = self.minimap_turns
+            * if connection.would_clog(self.minimap.len()) { NARROW_MINIMAP_SPACING } else { 1 };
         let mut send =
             |message: &[u8]| if connection.queue(message).is_ok() { 8 * message.len() as u64 } else { 0 };
 
@@ -107,7 +111,7 @@ impl HudUpdates {
             traffic.leaderboard +=
                 send(ToClient::Standings(self.standings(seat, seats, frame)).encode(codec));
         }
-        if is_due(self.minimap_turns) {
+        if is_due(minimap_turns) {
             traffic.minimap += send(&self.minimap);
         }
         // Its own deaths and kills it has been told already.

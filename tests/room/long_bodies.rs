@@ -6,7 +6,7 @@ use krait_proto::snapshot::Version;
 use krait_proto::transport::Reason;
 use krait_proto::{Heading, SnakeId, SteeringMode};
 
-use crate::common::{Sim, empty_room, ms, named};
+use crate::common::{Sim, empty_room, ms, named, room_of};
 
 /// A score that earns 5,000 segments.
 const LONGEST: u32 = 49_800;
@@ -77,6 +77,27 @@ fn on_a_link_of_1_kb_a_second_a_long_snake_shows_beside_the_player_at_once() {
     let long = sim.prop(0, [head.x + 2000, 8150], Heading::RIGHT, 3800);
     sim.run_until(ms(1500), "the near part", |sim| nearest_px(sim, long) < 250.0);
     sim.run_until(ms(8000), "the whole body", |sim| sim.peers[ada].view().snake(long).unwrap().missing == 0);
+}
+
+#[test]
+fn joining_long_snakes_over_a_narrow_link_does_not_fill_its_deep_queue() {
+    let mut settings = room_of(14, 9000);
+    settings.arena.spawn_score = 3800;
+    let sim = &mut Sim::new(settings, 3);
+    for (bytes_per_s, delay_ms) in [(1000, 0), (1000, 60), (2000, 0), (4000, 30)] {
+        let peer = sim.dial(named("Ada"), Conditions { delay: ms(delay_ms), ..Conditions::default() });
+        sim.peers[peer].down.conditions.bandwidth = Some(Bandwidth { bytes_per_s, queue_bytes: 8000 });
+        sim.peers[peer].roams = true;
+    }
+    for (seconds, limit) in [(6, ms(2200)), (30, ms(1500))] {
+        let mut longest = vec![ms(0); sim.peers.len()];
+        sim.run_with(ms(1000 * seconds), |sim| {
+            let queues = sim.peers.iter().map(|peer| peer.down.queue_delay(sim.now));
+            longest.iter_mut().zip(queues).for_each(|(longest, queue)| *longest = queue.max(*longest));
+        });
+        println!("{longest:?}");
+        assert!(longest.iter().all(|&queue| queue < limit), "{longest:?}");
+    }
 }
 
 #[test]

@@ -54,8 +54,8 @@ fn on_a_capped_link_snapshots_thin_out_without_a_growing_queue_and_then_recover(
     let cap = need / 2;
     sim.peers[0].down.conditions.bandwidth = Some(Bandwidth { bytes_per_s: cap, queue_bytes: 10 * cap });
     let (onset, capped) = (serve(sim, 10), serve(sim, 30));
-    // Unchecked, the queue would fill its 10 s and stay full. The first peak varies with what is in view.
-    assert!(onset.longest_queue < ms(4000) && capped.longest_queue < ms(1500));
+    // Unchecked, the queue would fill its 10 s and stay full.
+    assert!(onset.longest_queue < ms(2000) && capped.longest_queue < ms(1000));
     assert!((3..20).contains(&capped.snapshots_per_s) && capped.bytes_per_s > u64::from(cap) / 2);
 
     sim.peers[0].down.conditions.bandwidth = None;

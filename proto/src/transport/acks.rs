@@ -137,6 +137,8 @@ pub struct Sent {
     lost: u64,
     bytes: u64,
     acked_bytes: u64,
+    /// Of the datagrams after the newest acknowledged one.
+    pub bytes_in_flight: u32,
     rtt_us: u32,
     latest_rtt_us: u32,
     jitter_us: u32,
@@ -162,6 +164,7 @@ impl Sent {
             lost: 0,
             bytes: 0,
             acked_bytes: 0,
+            bytes_in_flight: 0,
             rtt_us: 0,
             latest_rtt_us: 0,
             jitter_us: 0,
@@ -199,6 +202,7 @@ impl Sent {
         self.records[self.next as usize & (self.records.len() - 1)] =
             Record { at_us: now_us as u32, bytes: bytes as u16, has_payload };
         self.bytes += bytes as u64;
+        self.bytes_in_flight = self.bytes_in_flight.saturating_add(bytes as u32);
         self.next += 1;
     }
 
@@ -228,6 +232,8 @@ impl Sent {
         }
 
         self.owed_since_us = now_us;
+        let landed: u32 = (before.newest + 1..=newest).map(|sent| u32::from(self.record(sent).bytes)).sum();
+        self.bytes_in_flight = self.bytes_in_flight.saturating_sub(landed);
         let record = self.record(newest);
         if record.has_payload {
             self.newest_acked_payload = newest;

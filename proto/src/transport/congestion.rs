@@ -163,6 +163,19 @@ impl Congestion {
             .then(|| most.min(self.credit_bytes as usize - DOWNSTREAM_OVERHEAD_BYTES))
     }
 
+    /// The bytes a second that were getting through when a queue was found, until that has drained.
+    #[inline]
+    pub fn capacity(&self) -> Option<f32> {
+        if let Phase::Draining { capacity, .. } = self.phase { Some(capacity) } else { None }
+    }
+
+    /// Tells it of a queue that the caller has found, through which `capacity` bytes a second were getting.
+    pub fn found_queue(&mut self, now: Duration, capacity: f32) {
+        if self.capacity().is_none() {
+            self.drain(now, capacity);
+        }
+    }
+
     fn observe(&mut self, now: Duration, stats: &LinkStats, acked_sequence: u64) {
         let rtt_s = stats.latest_rtt.as_secs_f32();
         let is_first = self.base_rtt_s.is_infinite();

@@ -177,6 +177,12 @@ impl Link {
         self.sent.acked
     }
 
+    /// The bytes sealed after the newest datagram that the peer is known to have opened.
+    #[inline]
+    pub fn bytes_in_flight(&self) -> usize {
+        self.sent.bytes_in_flight as usize
+    }
+
     /// Round trip, loss and byte counts.
     #[inline]
     pub fn stats(&self) -> LinkStats {
@@ -247,6 +253,12 @@ impl Link {
         }
         let plain_len = writer.payload(|room| fill(sequence, room));
         self.encrypt(now_us, out, plain_len, true)
+    }
+
+    /// Writes a datagram with only acks, and returns its length. It never becomes [`Self::newest_acked`].
+    pub fn seal_keep_alive(&mut self, now: Duration, out: &mut [u8; MAX_DATAGRAM_BYTES]) -> usize {
+        let plain_len = self.writer(micros(now), out).payload(|_| 0);
+        self.encrypt(micros(now), out, plain_len, false)
     }
 
     /// Writes a goodbye and returns its length. Nothing acknowledges it, so send it two or three times.
