@@ -15,7 +15,20 @@ const LOOKS: [(&str, u32, u8); Team::COUNT as usize] = [
 const PALETTES: u8 = 16;
 
 /// A team's number, from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bitcode::Encode, bitcode::Decode)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    bitcode::Encode,
+    bitcode::Decode,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Team(pub u8);
 
 impl Team {

@@ -243,6 +243,11 @@ impl Ledger {
         }
     }
 
+    /// Checks tokens against another key from now on. Those that were spent stay so.
+    pub fn set_key(&mut self, key: VerifyingKey) {
+        self.key = key;
+    }
+
     /// Checks a token without spending it, so that a player who finds the room full can use it later.
     pub fn check(&self, text: impl AsRef<[u8]>, now_unix_s: u64) -> Result<Token, TokenError> {
         let token = self.key.verify(text)?;

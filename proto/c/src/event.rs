@@ -29,7 +29,7 @@ pub enum KraitEventKind {
     Witnessed = 5,
     /// A game's own message from the server: `message` and `message_length`.
     Message = 6,
-    /// The connection timed out, and the client is dialling again to take its seat back.
+    /// The client is dialling again to take its seat back: `reason` is TIMED_OUT or RESTARTING.
     Reconnecting = 7,
     /// The client has its old seat back.
     Resumed = 8,
@@ -162,8 +162,12 @@ pub unsafe extern "C" fn krait_next_event(
     event: *mut KraitEvent,
 ) -> KraitResult {
     with_client(client, |client| {
-        let mut waiting = std::iter::from_fn(|| client.inner.next_event());
-        let next = || Ok(waiting.find_map(KraitEvent::of).unwrap_or(KraitEvent::plain(KraitEventKind::None)));
+        let next = || {
+            let event = std::iter::from_fn(|| client.inner.next_event()).find_map(KraitEvent::of);
+            let event = event.unwrap_or(KraitEvent::plain(KraitEventKind::None));
+            let why = client.inner.reconnect_reason().filter(|_| event.kind == KraitEventKind::Reconnecting);
+            Ok(KraitEvent { reason: why.map_or(event.reason, Into::into), ..event })
+        };
         // SAFETY: the header's contract.
         unsafe { write_grown_struct(event, &[offset_of!(KraitEvent, tick)], "event", next) }
     })

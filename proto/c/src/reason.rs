@@ -59,6 +59,10 @@ pub enum KraitReason {
     BadServer = 24,
     /// The room's game does not admit the player. The event's `text` says why.
     Refused = 25,
+    /// The server is restarting, and has kept the seat. Only RECONNECTING has this reason.
+    Restarting = 26,
+    /// The room was full, and the player had long been dead or idle.
+    Idle = 27,
 }
 
 impl From<&Disconnect> for KraitReason {
@@ -76,7 +80,7 @@ impl From<&Disconnect> for KraitReason {
 
 impl From<Reason> for KraitReason {
     fn from(reason: Reason) -> Self {
-        match reason {
+        match reason.without_words() {
             Reason::Shutdown => Self::Shutdown,
             Reason::Left => Self::Left,
             Reason::TimedOut => Self::TimedOut,
@@ -98,6 +102,8 @@ impl From<Reason> for KraitReason {
             Reason::TooManyFromAddress => Self::TooManyFromAddress,
             Reason::WrongVersion { .. } => Self::WrongVersion,
             Reason::Refused(_) => Self::Refused,
+            Reason::Restarting => Self::Restarting,
+            Reason::Idle => Self::Idle,
             _ => Self::Other,
         }
     }

@@ -28,7 +28,7 @@ pub enum Event {
     Witnessed(Death),
     /// A game's own message from the server.
     Custom(Vec<u8>),
-    /// The connection timed out, and the client is dialling again to take its seat back.
+    /// The connection was lost or the server is restarting, and the client is dialling again to take its seat back.
     Reconnecting,
     /// The client has its old seat back.
     Resumed,
@@ -149,7 +149,7 @@ pub enum Status {
     Connecting,
     /// It has a seat.
     Joined,
-    /// It timed out, and is dialling again.
+    /// It has lost its connection, and is dialling again.
     Reconnecting,
     /// It is over. Make a new client to try again.
     Closed,

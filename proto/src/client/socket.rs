@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket}
 use std::time::Instant;
 
 use super::{
-    Audience, Event, MAX_DATAGRAM_BYTES, Options, Scene, SendError, ServerPublicKey, Session, Stats, Status,
+    Audience, Event, MAX_DATAGRAM_BYTES, Options, Reason, Scene, SendError, ServerPublicKey, Session, Stats,
+    Status,
 };
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
@@ -116,6 +117,11 @@ impl Client {
     /// See [`Session::status`].
     pub fn status(&self) -> Status {
         self.session.status()
+    }
+
+    /// See [`Session::reconnect_reason`].
+    pub fn reconnect_reason(&self) -> Option<Reason> {
+        self.session.reconnect_reason()
     }
 
     /// See [`Session::rules`].

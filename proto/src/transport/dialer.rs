@@ -64,6 +64,11 @@ impl Dialer {
         }
     }
 
+    /// Lets the handshake go on until `time`, if the timeout would end it sooner.
+    pub fn trying_until(self, time: Duration) -> Self {
+        Self { give_up_at: self.give_up_at.max(time), ..self }
+    }
+
     /// Replaces the random ephemeral key, for golden bytes in tests. It voids all secrecy.
     #[cfg(test)]
     pub(super) fn with_fixed_secret(self, secret: [u8; 32]) -> Self {

@@ -71,7 +71,7 @@ struct Usage {
 
 /// The queue for key exchanges, which takes sources in turn, and the count of links from each source.
 pub struct Admission {
-    max_links_per_source: usize,
+    pub max_links_per_source: usize,
     usage: AHashMap<Source, Usage>,
     progress: AHashMap<(Endpoint, Ephemeral), Progress>,
     /// The sources that have requests waiting, in the order of their turns.

@@ -86,6 +86,8 @@ struct Lingering {
     route: Route,
     goodbye: Vec<u8>,
     repeat_at: Duration,
+    /// Bytes received since it was last repeated. No more may be sent, in case their source is forged.
+    credit_bytes: usize,
 }
 
 enum Connection {
@@ -145,6 +147,12 @@ impl Listener {
             exchanges_out: 0,
             config,
         }
+    }
+
+    /// Changes the limits. Open links keep their timeout, and none is closed for being over a limit.
+    pub fn set_config(&mut self, config: ListenerConfig) {
+        self.admission.max_links_per_source = config.max_links_per_address;
+        self.config = config;
     }
 
     /// Replaces the cookie secret and every ephemeral key, for golden bytes in tests. It voids all secrecy.
@@ -226,7 +234,8 @@ impl Listener {
             let mut out = [0; MAX_DATAGRAM_BYTES];
             let len = link.seal_goodbye(now, &mut out, reason);
             send(route, &out[..len]);
-            let lingering = Lingering { route, goodbye: out[..len].to_vec(), repeat_at: now };
+            let lingering =
+                Lingering { route, goodbye: out[..len].to_vec(), repeat_at: now, credit_bytes: 0 };
             *connection = Connection::Closed(Box::new(lingering));
             self.lingering.push_back((now + LINGER, id));
         }
@@ -324,8 +333,9 @@ impl Listener {
                 self.accept(now, request, answered_at, link, send).map(Incoming::Accepted)
             }
             Connection::Closed(closed) => {
-                if from == closed.route && now >= closed.repeat_at && datagram.len() >= closed.goodbye.len() {
-                    closed.repeat_at = now + GOODBYE_INTERVAL;
+                closed.credit_bytes += if from == closed.route { datagram.len() } else { 0 };
+                if now >= closed.repeat_at && closed.credit_bytes >= closed.goodbye.len() {
+                    (closed.repeat_at, closed.credit_bytes) = (now + GOODBYE_INTERVAL, 0);
                     send(from, &closed.goodbye);
                 }
                 Err(Rejected::Closed)

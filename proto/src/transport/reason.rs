@@ -57,13 +57,21 @@ pub enum Reason {
     Unknown(u8),
     /// The room's game does not admit the player, and says why.
     Refused(Phrase),
+    /// The server has saved the room, and is about to take it up again. A client dials again by itself.
+    Restarting,
+    /// The room was full, and the player had long been dead or idle.
+    Idle,
+    /// [`Self::Kicked`], with the operator's words.
+    KickedFor(Phrase),
+    /// [`Self::Banned`], with the operator's words or how long it lasts.
+    BannedFor(Phrase),
 }
 
 const WRONG_VERSION_CODE: u8 = 0;
 const REFUSED_CODE: u8 = 20;
 
 /// Wire codes, names and phrases of the reasons that carry no detail. Codes never change.
-const PLAIN: [(u8, Reason, &str, &str); 19] = [
+const PLAIN: [(u8, Reason, &str, &str); 21] = [
     (1, Reason::Shutdown, "shutdown", "the server is shutting down"),
     (2, Reason::Left, "left", "the player left"),
     (3, Reason::TimedOut, "timed_out", "the connection timed out"),
@@ -83,11 +91,22 @@ const PLAIN: [(u8, Reason, &str, &str); 19] = [
     (17, Reason::RoleNotAllowed, "role_not_allowed", "the join token does not allow that role"),
     (18, Reason::Draining, "draining", "the server is about to stop and takes no new players"),
     (19, Reason::TooManyFromAddress, "too_many_from_address", "too many connections from this address"),
+    (21, Reason::Restarting, "restarting", "the server is restarting"),
+    (22, Reason::Idle, "idle", "idle for too long in a full room"),
 ];
 
 impl Reason {
     fn row(self) -> Option<(u8, Reason, &'static str, &'static str)> {
-        PLAIN.into_iter().find(|row| row.1 == self)
+        PLAIN.into_iter().find(|row| row.1 == self.without_words())
+    }
+
+    /// [`Self::Kicked`] or [`Self::Banned`] for either with words, and any other reason as it is.
+    pub fn without_words(self) -> Self {
+        match self {
+            Self::KickedFor(_) => Self::Kicked,
+            Self::BannedFor(_) => Self::Banned,
+            _ => self,
+        }
     }
 
     /// The number that stands for this reason on the wire.
@@ -112,18 +131,23 @@ impl Reason {
     pub(super) fn detail(self) -> Vec<u8> {
         match self {
             Self::WrongVersion { client, server } => [client, server].map(u16::to_be_bytes).concat(),
-            Self::Refused(phrase) => phrase.as_str().into(),
+            Self::Refused(phrase) | Self::KickedFor(phrase) | Self::BannedFor(phrase) => {
+                phrase.as_str().into()
+            }
             _ => Vec::new(),
         }
     }
 
     pub(super) fn decode(code: u8, detail: &[u8]) -> Self {
-        match (code, detail) {
-            (WRONG_VERSION_CODE, &[a, b, c, d, ..]) => {
+        let phrase = || Phrase::new(&String::from_utf8_lossy(detail));
+        match (code, PLAIN.iter().find(|row| row.0 == code).map(|row| row.1), detail) {
+            (WRONG_VERSION_CODE, _, &[a, b, c, d, ..]) => {
                 Self::WrongVersion { client: u16::from_be_bytes([a, b]), server: u16::from_be_bytes([c, d]) }
             }
-            (REFUSED_CODE, _) => Self::Refused(Phrase::new(&String::from_utf8_lossy(detail))),
-            _ => PLAIN.iter().find(|row| row.0 == code).map_or(Self::Unknown(code), |row| row.1),
+            (REFUSED_CODE, ..) => Self::Refused(phrase()),
+            (_, Some(Self::Kicked), [_, ..]) => Self::KickedFor(phrase()),
+            (_, Some(Self::Banned), [_, ..]) => Self::BannedFor(phrase()),
+            (_, plain, _) => plain.unwrap_or(Self::Unknown(code)),
         }
     }
 }
@@ -131,6 +155,9 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self, self.row()) {
+            (Self::KickedFor(why) | Self::BannedFor(why), Some((.., phrase))) => {
+                write!(f, "{phrase}: {}", why.as_str())
+            }
             (_, Some((.., phrase))) => f.write_str(phrase),
             (Self::Refused(phrase), _) => f.write_str(phrase.as_str()),
             (Self::WrongVersion { client, server }, _) => {

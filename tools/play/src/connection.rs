@@ -119,7 +119,12 @@ impl Connection {
         let (title, detail) = match (&self.state, &self.failure) {
             (State::Open(client), _) if client.status() == Status::Joined => return None,
             (State::Open(client), _) if client.status() == Status::Reconnecting => {
-                ("Connection lost".into(), format!("Asking {address} for your seat back"))
+                match client.reconnect_reason() {
+                    Some(Reason::Restarting) => {
+                        ("The server is restarting".into(), "Hold on: your snake is kept".into())
+                    }
+                    _ => ("Connection lost".into(), format!("Asking {address} for your seat back")),
+                }
             }
             (_, Some(why)) => (format!("Not connected to {address}"), sentence(why)),
             _ if now < self.since + NO_ANSWER_AFTER => (format!("Joining {address}"), String::new()),

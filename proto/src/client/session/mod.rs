@@ -1,8 +1,12 @@
 //! The client without a socket or a clock: dialling, joining, messages, and dialling again.
 
+mod ext;
+
 use std::cell::RefCell;
 use std::fmt;
 use std::time::Duration;
+
+pub use ext::SessionExt;
 
 use super::event::Events;
 use super::game_state::make_state_safe;
@@ -10,17 +14,18 @@ use super::joined_room::JoinedRoom;
 use super::send_timer::{SEND_GAP, SendTimer};
 use super::{Audience, Disconnect, Event, Minimap, Options, Scene, SendError, Stats, Status};
 use crate::bits::BitWriter;
-use crate::boundary::Boundary;
-use crate::geometry::Area;
-use crate::message::{Codec, MAX_CUSTOM_BYTES, Say, ToClient, ToServer, Welcome};
-use crate::prefetch::prefetch_all;
-use crate::snapshot::{Pellet, Version, View};
+use crate::message::{Codec, MAX_CUSTOM_BYTES, Obituary, Say, ToClient, ToServer, Welcome};
+use crate::snapshot::{Version, View};
 use crate::text::{MAX_BANNER_CHARS, MAX_CHAT_CHARS, is_plain, make_plain};
-use crate::transport::{Dialer, Ended, Link, LinkStats, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey};
+use crate::transport::{Dialer, Ended, Link, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey, is_sealed};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
 /// Nothing acknowledges a goodbye, so it is sent this many times.
 const GOODBYES: u8 = 3;
+/// After this much silence, beyond two round trips and two snapshots, the server may have forgotten the link.
+const DOUBT_AFTER: Duration = Duration::from_secs(1);
+/// The least that a client waits for a server that has said that it is restarting.
+const RESTART_PATIENCE: Duration = Duration::from_secs(30);
 
 thread_local! {
     // Shared, so that thousands of sessions on a thread find these buffers in the cache.
@@ -42,6 +47,7 @@ pub struct Session {
     wants_follow: bool,
     timer: SendTimer,
     events: Events,
+    /// Beside a link, it is there because the link has fallen silent. Whichever hears from the server first stays.
     dialer: Option<Box<Dialer>>,
     /// The counts so far, but for the bytes of the present link.
     totals: Stats,
@@ -53,7 +59,12 @@ pub struct Session {
     offered: Version,
     version: Version,
     following: Option<SnakeId>,
+    /// The player's last snake that died, and whether they have since asked for another.
+    last_death: Option<(SnakeId, bool)>,
+    reconnect_reason: Option<Reason>,
+    /// The last key that a server proved, and the one that gave the client its seat.
     server_key: Option<ServerPublicKey>,
+    seated_by: Option<ServerPublicKey>,
     options: Options,
     scene: Scene,
 }
@@ -76,6 +87,9 @@ impl Session {
             offered: Version::NEWEST,
             version: Version::One,
             following: None,
+            last_death: None,
+            reconnect_reason: None,
+            seated_by: None,
             server_key: options.server_key,
             options,
             scene: Scene::default(),
@@ -86,7 +100,7 @@ impl Session {
     pub fn receive(&mut self, now: Duration, datagram: &mut [u8]) {
         let outcome = match self.status {
             Status::Closed => Ok(()),
-            _ if self.dialer.is_some() => self.shake_hands(now, datagram),
+            _ if self.dialer.is_some() && is_sealed(datagram) != Ok(true) => self.shake_hands(now, datagram),
             _ => self.open(now, datagram),
         };
         if let Err(why) = outcome {
@@ -96,9 +110,15 @@ impl Session {
 
     fn shake_hands(&mut self, now: Duration, datagram: &[u8]) -> Result<(), Disconnect> {
         let Some(dialer) = &mut self.dialer else { return Ok(()) };
-        let Some(mut link) = dialer.receive(now, datagram)? else { return Ok(()) };
+        // While there is a link, a failure waits for that to end. Refusals are not authenticated.
+        let answer =
+            dialer.receive(now, datagram).or_else(|error| self.link.as_ref().map(|_| None).ok_or(error));
+        let Some(mut link) = answer? else { return Ok(()) };
         self.server_key = dialer.server_key();
-        let join = ToServer::Join(self.options.join(self.room.as_ref().map(|room| room.resume)));
+        self.drop_link(Reason::TimedOut);
+        // The secret of a seat goes only to the server that gave it.
+        let seat = self.room.as_ref().filter(|_| self.server_key == self.seated_by);
+        let join = ToServer::Join(self.options.join(seat.map(|room| room.resume)));
         // Only a token can make the request too long, and no real one does.
         if !queue(&mut link, &join) {
             return Err(Disconnect::Ended(Reason::TokenForged));
@@ -113,6 +133,7 @@ impl Session {
 
     fn open(&mut self, now: Duration, datagram: &mut [u8]) -> Result<(), Disconnect> {
         let Some(Ok(opened)) = self.link.as_mut().map(|link| link.open(now, datagram)) else { return Ok(()) };
+        self.dialer = None;
         while let Some(bytes) = self.link.as_mut().and_then(Link::next_message) {
             let message =
                 CODEC.with_borrow_mut(|codec| ToClient::decode(bytes, codec)).map_err(bad_server)?;
@@ -152,7 +173,7 @@ impl Session {
             (ToClient::GameState(state), Some(room)) => make_state_safe(room.game.insert(Box::new(state))),
             (ToClient::SeatState(state), Some(room)) => room.seat = state,
             (ToClient::ChatLine(line), Some(_)) => self.events.push(Event::Chat(line.into())),
-            (ToClient::Obituary(obituary), Some(room)) => self.events.push(room.announce(obituary)),
+            (ToClient::Obituary(obituary), Some(_)) => self.report_death(obituary),
             (ToClient::PlayerName(who), Some(room)) => room.names.learn(who.player, &who.name),
             (ToClient::Standings(standings), Some(room)) => room.standings = standings,
             (ToClient::Minimap(minimap), Some(room)) => room.minimap = Minimap(minimap),
@@ -164,12 +185,29 @@ impl Session {
         Ok(())
     }
 
+    /// A room that gives a seat back tells of the player's death again, since the news or their answer may have been lost.
+    fn report_death(&mut self, obituary: Obituary) {
+        let Some(room) = &mut self.room else { return };
+        match (room.announce(obituary), self.last_death) {
+            (Event::Died(death), Some((snake, has_asked))) if death.victim.id == snake => {
+                self.wants_respawn |= has_asked
+            }
+            (event, _) => {
+                if let Event::Died(death) = &event {
+                    self.last_death = Some((death.victim.id, false));
+                }
+                self.events.push(event);
+            }
+        }
+    }
+
     fn enter_room(&mut self, now: Duration, welcome: Welcome) -> Result<(), Disconnect> {
         let rules = &welcome.rules;
         rules.check().map_err(|error| bad_server(format_args!("its rule {error}")))?;
-        self.timer
-            .set_interval(Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into());
-        let resumed = self.room.take().filter(|room| room.player == welcome.player);
+        self.timer.set_interval(snapshot_interval(rules));
+        let resumed = self.room.take().filter(|room| room.resume == welcome.resume);
+        self.last_death.take_if(|_| resumed.is_none());
+        self.seated_by = self.server_key;
         self.events.push(if resumed.is_some() { Event::Resumed } else { Event::Joined });
         self.wants_follow = self.following.is_some();
         self.room = Some(JoinedRoom::new(welcome, self.version, resumed.and_then(|room| room.snake())));
@@ -181,18 +219,48 @@ impl Session {
     fn check_link(&mut self, now: Duration) -> Result<(), Disconnect> {
         let joined = self.status == Status::Joined;
         match self.link.as_ref().and_then(|link| link.ended(now)) {
-            None if joined || now < self.join_by => Ok(()),
-            None => Err(Disconnect::Ended(Reason::TimedOut)),
-            Some(Ended::Silent | Ended::NeverAcknowledges | Ended::Goodbye(Reason::TimedOut)) if joined => {
-                self.totals = self.stats();
-                // The key is pinned now, so that the secret of the seat goes to no other server.
-                self.dialer = Some(Box::new(Dialer::new(now, self.server_key, self.options.timeout)));
-                (self.link, self.status) = (None, Status::Reconnecting);
-                self.events.push(Event::Reconnecting);
-                Ok(())
+            None if joined || self.link.is_none() || now < self.join_by => {}
+            None => return Err(Disconnect::Ended(Reason::TimedOut)),
+            Some(Ended::Goodbye(Reason::Restarting)) => {
+                self.drop_link(Reason::Restarting);
+                self.dialer =
+                    Some(Box::new(self.new_dialer(now).trying_until(now.saturating_add(RESTART_PATIENCE))));
             }
-            Some(Ended::ProtocolError) => Err(bad_server("a datagram with impossible contents")),
-            Some(ended) => Err(Disconnect::Ended(ended.reason())),
+            Some(Ended::Silent | Ended::NeverAcknowledges | Ended::Goodbye(Reason::TimedOut)) if joined => {
+                self.drop_link(Reason::TimedOut);
+                self.dialer = Some(Box::new(self.new_dialer(now)));
+            }
+            // The room asked for a token because the seat was gone.
+            Some(Ended::Goodbye(Reason::TokenReused | Reason::TokenExpired)) if self.room.is_some() => {
+                return Err(Disconnect::Ended(Reason::TimedOut));
+            }
+            Some(Ended::ProtocolError) => return Err(bad_server("a datagram with impossible contents")),
+            Some(ended) => return Err(Disconnect::Ended(ended.reason())),
+        }
+        Ok(())
+    }
+
+    fn new_dialer(&self, now: Duration) -> Dialer {
+        Dialer::new(now, self.options.server_key, self.options.timeout)
+    }
+
+    /// Whether to dial beside the link. A first request to join may have spent its token, and is not repeated.
+    fn doubts_link(&self, now: Duration) -> bool {
+        let Some(silence) =
+            self.link.as_ref().map(|link| link.silence(now)).filter(|&time| time > DOUBT_AFTER)
+        else {
+            return false;
+        };
+        let interval = self.rules().map_or(Duration::ZERO, snapshot_interval);
+        silence > DOUBT_AFTER + 2 * (self.link_stats().rtt + interval)
+            && (self.room.is_some() || self.options.token.is_none())
+    }
+
+    fn drop_link(&mut self, why: Reason) {
+        (self.totals, self.link) = (self.stats(), None);
+        if self.status == Status::Joined {
+            (self.status, self.reconnect_reason) = (Status::Reconnecting, Some(why));
+            self.events.push(Event::Reconnecting);
         }
     }
 
@@ -226,11 +294,16 @@ impl Session {
             self.goodbyes_left -= 1;
             return Ok(self.link.as_mut().map(|link| link.seal_goodbye(now, out, Reason::Left)));
         }
-        if self.dialer.is_none() {
-            self.check_link(now)?;
+        self.check_link(now)?;
+        if self.dialer.is_none() && self.doubts_link(now) {
+            self.dialer = Some(Box::new(self.new_dialer(now)));
         }
         if let Some(dialer) = &mut self.dialer {
-            return Ok(dialer.poll(now, out)?);
+            match dialer.poll(now, out) {
+                Ok(Some(length)) => return Ok(Some(length)),
+                Err(error) if self.link.is_none() => return Err(error.into()),
+                _ => {}
+            }
         }
         let Some(link) = &mut self.link else { return Ok(None) };
         self.timer.sent(now);
@@ -258,7 +331,8 @@ impl Session {
     /// When [`transmit`](Self::transmit) next has something to do, or `None` once it never will.
     #[inline]
     pub fn next_transmit_at(&self) -> Option<Duration> {
-        match (&self.dialer, self.status) {
+        // A dialer beside a link is polled in the link's turns.
+        match (self.dialer.as_ref().filter(|_| self.link.is_none()), self.status) {
             (Some(dialer), _) => Some(dialer.next_poll_at()),
             (None, Status::Closed) => (self.goodbyes_left > 0).then_some(Duration::ZERO),
             (None, Status::Joined) => Some(self.timer.due_at(self.room.as_ref().and_then(JoinedRoom::news))),
@@ -277,6 +351,7 @@ impl Session {
     /// Asks for a new snake after a death. If it is too early, the server waits until the rules allow it.
     pub fn respawn(&mut self) {
         self.wants_respawn = self.role() == Some(Role::Player);
+        self.last_death.iter_mut().for_each(|(_, has_asked)| *has_asked = true);
     }
 
     /// Makes the view of a spectator, or of a player who is held, follow a snake or, with `None`, the leader.
@@ -339,6 +414,11 @@ impl Session {
         self.status
     }
 
+    /// Why the client last began to reconnect: [`Reason::Restarting`] if the server said so, or else [`Reason::TimedOut`].
+    pub fn reconnect_reason(&self) -> Option<Reason> {
+        self.reconnect_reason
+    }
+
     /// The room's rules, once joined.
     pub fn rules(&self) -> Option<&Rules> {
         self.room.as_ref().map(|room| &room.rules)
@@ -385,104 +465,14 @@ impl Session {
     }
 }
 
-/// What krait's own tools and tests read from a [`Session`], kept apart from its public interface.
-pub trait SessionExt {
-    /// The first step in loading what the next snapshot needs, for a program with thousands of sessions.
-    fn prefetch_state(&self);
-
-    /// The second step, which follows the pointers that the first one loaded.
-    fn prefetch_views(&self);
-
-    /// Leaves the pellets out of this room's views where that saves work. It is not for a client that draws.
-    fn skip_pellet_lists(&mut self);
-
-    /// Visits the newest pellets in `area`, and some around it, at their resting places.
-    fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet));
-
-    /// Makes it a client of an earlier release, from its next handshake on.
-    #[cfg(feature = "test-hooks")]
-    fn offer_only(&mut self, version: Version);
-
-    /// The game's boundary, for a client that asks for no scenes.
-    fn boundary(&self) -> Option<Boundary>;
-
-    /// The present link's own figures.
-    fn link_stats(&self) -> LinkStats;
-
-    /// The first tick that new steering will apply to.
-    fn next_input_tick(&self) -> Option<u64>;
-
-    /// The moment in the server's time that the last scene shows.
-    #[cfg(feature = "test-hooks")]
-    fn drawn_tick(&self) -> Option<f64>;
-
-    /// The newest predicted tick, and the head after it in fine units.
-    #[cfg(feature = "test-hooks")]
-    fn predicted_head(&self) -> Option<(u64, crate::geometry::IVec2)>;
-}
-
-impl SessionExt for Session {
-    fn prefetch_state(&self) {
-        if let (Some(link), Some(room)) = (&self.link, &self.room) {
-            link.prefetch(false);
-            link.prefetch(true);
-            link.prefetch_records();
-            prefetch_all(room);
-            room.replica.prefetch_views();
-        }
-    }
-
-    #[cfg(feature = "test-hooks")]
-    fn offer_only(&mut self, version: Version) {
-        self.offered = version;
-    }
-
-    fn skip_pellet_lists(&mut self) {
-        self.room.iter_mut().for_each(|room| room.replica.lists_pellets = false);
-    }
-
-    #[inline]
-    fn pellets_in(&self, area: Area, visit: impl FnMut(Pellet)) {
-        if let Some(room) = &self.room {
-            room.replica.pellets_in(area, visit);
-        }
-    }
-
-    fn prefetch_views(&self) {
-        self.room.iter().for_each(|room| room.replica.prefetch_lists());
-    }
-
-    #[inline]
-    fn boundary(&self) -> Option<Boundary> {
-        self.room.as_ref()?.game.as_ref()?.boundary
-    }
-
-    #[inline]
-    fn link_stats(&self) -> LinkStats {
-        self.link.as_ref().map(Link::stats).unwrap_or_default()
-    }
-
-    #[inline]
-    fn next_input_tick(&self) -> Option<u64> {
-        self.room.as_ref().map(|room| room.inputs.next_tick())
-    }
-
-    #[cfg(feature = "test-hooks")]
-    fn drawn_tick(&self) -> Option<f64> {
-        self.room.as_ref().map(JoinedRoom::drawn_tick)
-    }
-
-    #[cfg(feature = "test-hooks")]
-    fn predicted_head(&self) -> Option<(u64, crate::geometry::IVec2)> {
-        let predictor = self.room.as_ref()?.predictor().filter(|predictor| predictor.seen.is_some())?;
-        Some((predictor.tick, predictor.motion.position))
-    }
-}
-
 impl fmt::Debug for Session {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Session").field("status", &self.status).finish_non_exhaustive()
     }
+}
+
+fn snapshot_interval(rules: &Rules) -> Duration {
+    Duration::from_secs(rules.ticks_per_snapshot.into()) / rules.tick_rate.into()
 }
 
 /// Tells whether the link took the message.
