@@ -20,6 +20,7 @@ mod replication;
 mod room;
 mod server;
 mod settings;
+mod storage;
 mod telemetry;
 #[cfg(feature = "web")]
 mod web;
@@ -34,11 +35,13 @@ pub mod sim;
 pub mod internals {
     #[cfg(feature = "agones")]
     pub use crate::agones::{Agones, sidecar_port};
+    pub use crate::app::{Reloader, SettingsSource};
     pub use crate::profile::{Phase, Stopwatch};
-    pub use crate::room::{Credentials, InMemoryRoom};
+    pub use crate::room::{Ban, Credentials, InMemoryRoom, Subject};
     pub use crate::server::threads;
     pub use crate::server::tick_clock::TickClock;
     pub use crate::settings::text_file;
+    pub use crate::storage::{OutputFile, state_file};
     pub use crate::telemetry::{Durations, Timings};
 }
 

@@ -1,4 +1,4 @@
-//! A room as an Agones GameServer. The tick stores three numbers; two threads talk to the sidecar.
+//! A room as an Agones GameServer. The tick stores a few numbers; two threads talk to the sidecar.
 
 mod reporter;
 mod sidecar;
@@ -14,10 +14,12 @@ use std::time::{Duration, Instant};
 use crate::room::Room;
 use crate::settings::SettingsError;
 use reporter::Reporter;
-use sidecar::{Sidecar, Status};
+use sidecar::{GameServer, Sidecar, Status};
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
 const DEFAULT_PORT: u16 = 9358;
+/// The label that `fleet.yaml` has Agones put on an allocated room that the Fleet no longer wants.
+const REPLACED_LABEL: &str = "krait-replaced";
 /// Between health pings, and between tries. It is under the shortest health period that a Fleet can have.
 const SYNC_INTERVAL: Duration = Duration::from_millis(500);
 /// How long an exit waits for a sidecar that does not answer.
@@ -33,9 +35,16 @@ pub fn sidecar_port() -> Result<u16, SettingsError> {
     })
 }
 
-/// What the tick thread publishes for the reporter.
+/// What the threads tell each other.
 #[derive(Default)]
 struct RoomStatus {
+    /// Keys and values, which never change.
+    annotations: Vec<(&'static str, String)>,
+    /// These two are what the watch has seen.
+    has_stored_annotations: AtomicBool,
+    is_replaced: AtomicBool,
+    /// The rest are from the tick.
+    seats: AtomicU64,
     tick: AtomicU64,
     players: AtomicU64,
     draining: AtomicBool,
@@ -48,18 +57,20 @@ pub struct Agones {
     /// Dropping it ends the reporter's thread.
     keep_going: SyncSender<()>,
     reporter: JoinHandle<()>,
+    has_deadline: bool,
 }
 
 impl Agones {
-    /// For a room that listens already, and has `seats` for players. The sidecar need not be up yet.
-    pub fn start(port: u16, room: &Room, seats: u32) -> io::Result<Self> {
+    /// For a room that listens already. The sidecar need not be up yet.
+    pub fn start(port: u16, room: &Room) -> io::Result<Self> {
         let (sidecar, tick) = (Sidecar::new(port), room.frame().tick());
-        let shared = Arc::new(RoomStatus { tick: tick.into(), ..RoomStatus::default() });
         let annotations = vec![
             ("krait-public-key", room.public_key().to_string()),
             ("krait-boot-id", room.boot_id().to_string()),
         ];
-        let mut reporter = Reporter::new(sidecar.clone(), annotations, seats.into(), tick);
+        let seats = u64::from(room.settings().max_players).into();
+        let shared = Arc::new(RoomStatus { annotations, seats, tick: tick.into(), ..RoomStatus::default() });
+        let mut reporter = Reporter::new(sidecar.clone(), tick);
         let (keep_going, stopped) = mpsc::sync_channel(0);
 
         let (watcher, watched) = (sidecar.clone(), Arc::downgrade(&shared));
@@ -71,11 +82,18 @@ impl Agones {
                 reporter.sync(&reported);
             }
         })?;
-        Ok(Self { shared, sidecar, keep_going, reporter })
+        Ok(Self { shared, sidecar, keep_going, reporter, has_deadline: false })
     }
 
-    /// Call it after every tick. It only stores three numbers.
-    pub fn after_tick(&self, room: &Room) {
+    /// Call it after every tick. It drains the room once that `is_terminated`, or the Fleet has replaced it.
+    pub fn after_tick(&mut self, room: &mut Room, is_terminated: bool) {
+        if !self.has_deadline && (is_terminated || self.shared.is_replaced.load(Relaxed)) {
+            let seconds = room.settings().drain_seconds;
+            tracing::info!("draining: {} players have {seconds} s to finish", room.player_count());
+            room.drain_within(Duration::from_secs(seconds.into()));
+            self.has_deadline = true;
+        }
+        self.shared.seats.store(room.settings().max_players.into(), Relaxed);
         self.shared.tick.store(room.frame().tick(), Relaxed);
         self.shared.players.store(room.player_count() as u64, Relaxed);
         self.shared.draining.store(room.is_draining(), Relaxed);
@@ -95,12 +113,23 @@ impl Agones {
     }
 }
 
-/// Logs each change of the GameServer's status, which comes some time after the request that causes it.
+/// Follows the GameServer as Agones has stored it, which is some time after the request that changes it.
 /// It ends once `shared` is gone.
 fn watch(sidecar: &Sidecar, shared: &Weak<RoomStatus>) {
     let mut last = Status::default();
     while shared.strong_count() > 0 {
-        let outcome = sidecar.watch(|status| {
+        let outcome = sidecar.watch(|GameServer { status, object_meta }| {
+            if let Some(shared) = shared.upgrade() {
+                let is_stored = shared
+                    .annotations
+                    .iter()
+                    .all(|(key, value)| object_meta.own_annotation(key) == Some(value));
+                shared.has_stored_annotations.store(is_stored, Relaxed);
+                shared.is_replaced.store(
+                    object_meta.labels.get(REPLACED_LABEL).is_some_and(|value| value == "true"),
+                    Relaxed,
+                );
+            }
             if status != last {
                 let port = status.ports.first().map_or(0, |port| port.port);
                 let (state, address) = (status.state.escape_debug(), status.address.escape_debug());

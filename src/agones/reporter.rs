@@ -8,8 +8,9 @@ use super::sidecar::{Sidecar, SidecarError};
 
 pub(super) struct Reporter {
     sidecar: Sidecar,
-    /// Keys and values still to be sent.
-    annotations: Vec<(&'static str, String)>,
+    /// The counter's capacity in the Fleet, before this room changed it.
+    declared_capacity: Option<u64>,
+    /// The room's seats when the capacity was last made to follow them.
     seats: u64,
     has_tried_ready: bool,
     /// The rest is what the sidecar has accepted.
@@ -25,11 +26,11 @@ pub(super) struct Reporter {
 type Step = fn(&mut Reporter, &RoomStatus) -> Result<(), SidecarError>;
 
 impl Reporter {
-    pub fn new(sidecar: Sidecar, annotations: Vec<(&'static str, String)>, seats: u64, tick: u64) -> Self {
+    pub fn new(sidecar: Sidecar, tick: u64) -> Self {
         Self {
             sidecar,
-            annotations,
-            seats,
+            declared_capacity: None,
+            seats: u64::MAX,
             has_tried_ready: false,
             is_ready: false,
             healthy_tick: tick,
@@ -85,14 +86,18 @@ impl Reporter {
         Ok(())
     }
 
-    /// The capacity is lowered to the room's seats, never raised. A count above it would be refused, so a fuller
+    /// The capacity follows the room's seats, but is never raised above the Fleet's. A count above it would be refused, so a fuller
     /// room shows as full.
     fn counter(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         // Taken, so that it is asked for again after a refusal: an allocation may have changed it.
         let mut capacity = self.capacity.take().map_or_else(|| self.sidecar.player_capacity(), Ok)?;
-        if capacity > self.seats {
-            capacity = self.seats;
-            self.sidecar.set_players("capacity", capacity)?;
+        let seats = room.seats.load(Relaxed);
+        if seats != self.seats || capacity > seats {
+            let wanted = seats.min(*self.declared_capacity.get_or_insert(capacity));
+            if wanted != capacity {
+                self.sidecar.set_players("capacity", wanted)?;
+            }
+            (capacity, self.seats) = (wanted, seats);
         }
         let players = room.players.load(Relaxed).min(capacity);
         if self.players != Some(players) {
@@ -102,14 +107,16 @@ impl Reporter {
         Ok(())
     }
 
-    /// The annotations go first: whoever allocates the room needs them to issue tokens.
+    /// The annotations must be stored first: whoever allocates the room needs them to issue tokens. The sidecar only
+    /// queues them, and loses its queue if it restarts, so they are sent until the watch shows them.
     fn ready(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
-        while let Some((key, value)) = self.annotations.last() {
-            self.sidecar.set_metadata("annotation", key, value)?;
-            self.annotations.pop();
-        }
         if self.is_ready || room.draining.load(Relaxed) {
             return Ok(());
+        } else if !room.has_stored_annotations.load(Relaxed) {
+            return room
+                .annotations
+                .iter()
+                .try_for_each(|(key, value)| self.sidecar.set_metadata("annotation", key, value));
         }
         // A Ready whose answer was lost may have worked. A second would take the room from its players.
         if !std::mem::replace(&mut self.has_tried_ready, true) || self.sidecar.status()?.state != "Allocated"

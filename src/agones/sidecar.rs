@@ -1,5 +1,6 @@
 //! The sidecar's REST interface.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 use std::time::Duration;
 
@@ -26,8 +27,24 @@ pub(super) enum SidecarError {
 }
 
 #[derive(Deserialize)]
-struct GameServer {
-    status: Status,
+pub(super) struct GameServer {
+    pub status: Status,
+    #[serde(default)]
+    pub object_meta: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Metadata {
+    pub labels: HashMap<String, String>,
+    annotations: HashMap<String, String>,
+}
+
+impl Metadata {
+    /// One from [`Sidecar::set_metadata`].
+    pub fn own_annotation(&self, key: &str) -> Option<&String> {
+        self.annotations.get(&format!("agones.dev/sdk-{key}"))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -81,8 +98,8 @@ impl Sidecar {
         Ok(self.get::<GameServer>("gameserver")?.status)
     }
 
-    /// Hands `each` the current status and then every change, until the sidecar hangs up.
-    pub fn watch(&self, mut each: impl FnMut(Status)) -> Result<(), SidecarError> {
+    /// Hands `each` the GameServer as it is and then every change, until the sidecar hangs up.
+    pub fn watch(&self, mut each: impl FnMut(GameServer)) -> Result<(), SidecarError> {
         #[derive(Deserialize)]
         struct Line {
             result: GameServer,
@@ -98,7 +115,7 @@ impl Sidecar {
             > 0
         {
             if !line.trim_ascii().is_empty() {
-                each(parse::<Line>(&line)?.result.status);
+                each(parse::<Line>(&line)?.result);
             }
             line.clear();
         }

@@ -1,7 +1,7 @@
 //! `krait keygen` and `krait token`.
 
 use std::fmt::Display;
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -62,20 +62,30 @@ pub fn keygen(flags: &KeygenFlags) -> anyhow::Result<()> {
 }
 
 fn save(path: &Path, secret: &dyn Display, public: &dyn Display) -> anyhow::Result<()> {
-    let mut options = OpenOptions::new();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let public_path = path.with_added_extension("pub");
     // Checked first, so that no new secret is left beside an older key's public half.
     if let Some(taken) = [path, &public_path].into_iter().find(|path| path.exists()) {
         anyhow::bail!("{} already exists, and a key is never overwritten", taken.display());
     }
-    for (path, key) in [(path, secret), (&public_path, public)] {
-        let written = options.open(path).and_then(|mut file| writeln!(file, "{key}"));
+    for (path, key, is_secret) in [(path, secret, true), (&public_path, public, false)] {
+        let written = create(path, is_secret).and_then(|mut file| writeln!(file, "{key}"));
         written.with_context(|| format!("cannot create {}", path.display()))?;
     }
     Ok(writeln!(std::io::stdout(), "{public}")?)
+}
+
+/// Only its owner can read a secret. Anyone can read the public half whatever the umask, since a service's user must.
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn create(path: &Path, is_secret: bool) -> std::io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create_new(true).open(path)?;
+    #[cfg(unix)]
+    if !is_secret {
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    }
+    Ok(file)
 }
 
 pub fn token(flags: &TokenFlags) -> anyhow::Result<()> {

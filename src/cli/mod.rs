@@ -2,8 +2,11 @@
 
 mod after_tick;
 mod keys;
+mod log;
 mod replay;
 mod serve;
+mod serve_flags;
+mod signals;
 mod simulate;
 
 use std::io::Write;
@@ -28,12 +31,12 @@ pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    serve: serve::Flags,
+    serve: serve_flags::Flags,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Serve(Box<serve::Flags>),
+    Serve(Box<serve_flags::Flags>),
     Simulate(simulate::Flags),
     /// Print every setting, commented, as a valid file
     #[command(after_help = "Example:\n  krait config > room.toml && krait serve --config room.toml")]

@@ -294,6 +294,7 @@ mod tests {
                     &TickRecord {
                         at,
                         stopwatch,
+                        cpu_wait: None,
                         dropped_ticks: 0,
                         faults: Default::default(),
                         web: Default::default(),

@@ -4,6 +4,7 @@
 
 mod admin_routes;
 mod map_view;
+mod player_search;
 mod public_routes;
 mod room_requests;
 
@@ -19,12 +20,13 @@ use tokio::sync::oneshot;
 
 use crate::room::Room;
 use crate::telemetry::RunStats;
-use admin_routes::AdminSecret;
+pub(crate) use admin_routes::AdminSecrets;
+use admin_routes::Reload;
 use room_requests::RequestHandler;
 
 const LIMITS: Limits = Limits {
     connections: 256,
-    when_full: WhenFull::Close,
+    when_full: WhenFull::Evict,
     lifetime: Lifetime::OneRequest(Duration::from_secs(10)),
     header_bytes: Some(32 << 10),
     // Time enough to answer the drain request that caused the exit.
@@ -43,7 +45,8 @@ impl HttpThread {
         address: SocketAddr,
         stats: Arc<RunStats>,
         world_px: u32,
-        secret: Option<AdminSecret>,
+        secrets: AdminSecrets,
+        reload: Reload,
     ) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = std::net::TcpListener::bind(address).map_err(|error| {
@@ -57,7 +60,7 @@ impl HttpThread {
             TcpListener::from_std(listener)?
         };
         let ((requests, handler), (stop, stopped)) = (room_requests::queue(), oneshot::channel());
-        let admin = secret.map(|secret| admin_routes::router(secret, requests.clone())).unwrap_or_default();
+        let admin = admin_routes::router(secrets, reload, requests.clone());
         let routes = public_routes::router(stats, requests, world_px).merge(admin);
         let work = move || runtime.block_on(krait_http_accept::serve(listener, routes, LIMITS, stopped));
         let thread = std::thread::Builder::new().name("http".into()).spawn(work)?;

@@ -3,32 +3,37 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Path, State};
+use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use prometheus_client::encoding::prometheus_text;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use super::map_view::MapView;
+use super::player_search;
 use super::room_requests::{Refusal, RoomRequests};
 use crate::telemetry::RunStats;
 
 /// `/healthz` fails when no tick has ended for this long.
 const STALL: Duration = Duration::from_secs(2);
-/// However many dashboards are open, map views begin at least this far apart.
+/// However many dashboards are open, map views begin at least this far apart, and so do searches.
 const MAP_SPACING: Duration = Duration::from_millis(200);
+const SEARCH_SPACING: Duration = Duration::from_millis(100);
+const MAX_QUERY_BYTES: usize = 1024;
 
 /// The dashboard: each file's path, type and text.
-const DASHBOARD: [(&str, &str, &str); 6] = [
+const DASHBOARD: [(&str, &str, &str); 8] = [
     ("/", "text/html; charset=utf-8", include_str!("dashboard/index.html")),
     ("/style.css", "text/css", include_str!("dashboard/style.css")),
     ("/main.js", "text/javascript", include_str!("dashboard/main.js")),
     ("/charts.js", "text/javascript", include_str!("dashboard/charts.js")),
     ("/map.js", "text/javascript", include_str!("dashboard/map.js")),
+    ("/players.js", "text/javascript", include_str!("dashboard/players.js")),
+    ("/tables.js", "text/javascript", include_str!("dashboard/tables.js")),
     ("/text.js", "text/javascript", include_str!("dashboard/text.js")),
 ];
 
@@ -42,8 +47,9 @@ struct Sources {
     run_stats: Arc<RunStats>,
     requests: RoomRequests,
     world_px: u32,
-    /// When the next map view may begin. It is held while one is under way.
+    /// When the next map view and the next search may begin. Each is held while one is under way.
     next_map: Mutex<Instant>,
+    next_search: Mutex<Instant>,
 }
 
 type Shared = State<Arc<Sources>>;
@@ -60,8 +66,15 @@ pub(super) fn router(run_stats: Arc<RunStats>, requests: RoomRequests, world_px:
         .route("/stats.json", get(stats))
         .route("/dashboard/live/{after_s}", get(live))
         .route("/dashboard/map/{x}/{y}/{side}", get(map))
+        .route("/dashboard/players", post(players).layer(DefaultBodyLimit::max(MAX_QUERY_BYTES)))
         .layer(axum::middleware::map_response(async |response: Response| (HEADERS, response)))
-        .with_state(Arc::new(Sources { run_stats, requests, world_px, next_map: Mutex::new(Instant::now()) }))
+        .with_state(Arc::new(Sources {
+            run_stats,
+            requests,
+            world_px,
+            next_map: Mutex::new(Instant::now()),
+            next_search: Mutex::new(Instant::now()),
+        }))
 }
 
 async fn health(sources: Shared) -> (StatusCode, String) {
@@ -93,4 +106,11 @@ async fn map(
     sleep_until(*next).await;
     *next = Instant::now() + MAP_SPACING;
     sources.requests.map_view(MapView::new(x, y, side, sources.world_px)).await.map(Json)
+}
+
+async fn players(sources: Shared, query: String) -> Result<Json<serde_json::Value>, Refusal> {
+    let mut next = sources.next_search.lock().await;
+    sleep_until(*next).await;
+    *next = Instant::now() + SEARCH_SPACING;
+    player_search::search(&query, &sources.requests, &sources.run_stats).await.map(Json)
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use krait_server::GameSettings;
 use krait_server::game::{Arena, Circle, CommandError, Effect, Game, GameEvent, Owner, SnakeId, Spawn};
+use serde::{Deserialize, Serialize};
 
 /// Longer than any countdown, even one that waits for a second player.
 const UNTIL_TAKEN_OFF: Duration = Duration::from_secs(86_400);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum Phase {
     /// Anyone may spawn, and no snake can kill another.
     Countdown,
@@ -106,5 +107,15 @@ impl Game for Royale {
         if self.phase == Phase::Countdown {
             arena.spawn(owner, Spawn::new()).expect("they are waiting for a snake");
         }
+    }
+
+    fn save(&self, _: &Arena) -> Result<Vec<u8>, String> {
+        serde_json::to_vec(&self.phase).map_err(|error| error.to_string())
+    }
+
+    fn restore(&mut self, _: &mut Arena, saved: &[u8]) -> Result<(), String> {
+        self.phase =
+            serde_json::from_slice(saved).map_err(|error| format!("it is no game of royale: {error}"))?;
+        Ok(())
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use krait_server::GameSettings;
-use krait_server::game::{Arena, CommandError, Game, GameEvent, Owner, Spawn, Team};
+use krait_server::game::{Arena, Cause, CommandError, Game, GameEvent, Owner, Spawn, Team};
+use serde::{Deserialize, Serialize};
 
 /// Adding up the scores looks at every snake, and clients get them only once a second.
 const TICKS_PER_COUNT: u64 = 30;
@@ -17,6 +18,15 @@ pub struct Teams {
     members: HashMap<Owner, Team>,
     /// Each team's players and bots. They are balanced apart, so that no team gets all the people.
     sizes: Vec<[u32; 2]>,
+}
+
+/// What it keeps over a restart.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    round: u32,
+    is_over: bool,
+    teams: usize,
+    members: Vec<(Owner, Team)>,
 }
 
 /// Which of a team's two sizes someone counts toward.
@@ -42,9 +52,13 @@ impl Teams {
         let teams = (0..self.sizes.len() as u8).map(Team);
         let key = |team: &Team| (self.sizes[usize::from(team.0)][column(owner)], Some(*team) != own);
         let team = teams.min_by_key(key).expect("there are teams");
+        self.enter(owner, team);
+        team
+    }
+
+    fn enter(&mut self, owner: Owner, team: Team) {
         self.sizes[usize::from(team.0)][column(owner)] += 1;
         self.members.insert(owner, team);
-        team
     }
 
     fn leave(&mut self, owner: Owner) -> Option<Team> {
@@ -56,7 +70,7 @@ impl Teams {
     fn scores(&self, arena: &Arena) -> Vec<u32> {
         let mut scores = vec![0u32; self.sizes.len()];
         for snake in arena.snakes() {
-            if let Some(score) = snake.team().map(|team| &mut scores[usize::from(team.0)]) {
+            if let Some(score) = snake.team().and_then(|team| scores.get_mut(usize::from(team.0))) {
                 *score = score.saturating_add(snake.score());
             }
         }
@@ -64,7 +78,7 @@ impl Teams {
     }
 
     fn start_round(&mut self, arena: &mut Arena) -> Result<(), CommandError> {
-        (self.round, self.is_over) = (self.round + 1, false);
+        (self.round, self.is_over) = (self.round.saturating_add(1), false);
         arena.reset();
         arena.set_phase(&format!("Round {}", self.round))?;
         arena.set_banner("")?;
@@ -97,8 +111,11 @@ impl Game for Teams {
     }
 
     fn hear(&mut self, _: &mut Arena, event: GameEvent) {
-        if let GameEvent::Left { player, .. } = event {
-            self.leave(Owner::Player(player.id));
+        match event {
+            GameEvent::Left { player, .. } => _ = self.leave(Owner::Player(player.id)),
+            // A bot that a change of the settings has taken away.
+            GameEvent::Died { snake, cause: Cause::Left, .. } => _ = self.leave(snake.owner),
+            _ => {}
         }
     }
 
@@ -116,5 +133,28 @@ impl Game for Teams {
 
     fn spawn(&mut self, arena: &mut Arena, owner: Owner) {
         arena.spawn(owner, Spawn::new().team(self.deal(owner))).expect("they are waiting for a snake");
+    }
+
+    fn save(&self, _: &Arena) -> Result<Vec<u8>, String> {
+        let members = self.members.iter().map(|(&owner, &team)| (owner, team)).collect();
+        let saved = Saved { round: self.round, is_over: self.is_over, teams: self.sizes.len(), members };
+        serde_json::to_vec(&saved).map_err(|error| error.to_string())
+    }
+
+    fn restore(&mut self, _: &mut Arena, saved: &[u8]) -> Result<(), String> {
+        let saved: Saved =
+            serde_json::from_slice(saved).map_err(|error| format!("it is no game of teams: {error}"))?;
+        if saved.teams != self.sizes.len()
+            || saved.members.iter().any(|(_, team)| usize::from(team.0) >= saved.teams)
+        {
+            return Err(format!(
+                "it was saved with `game.teams` = {}, and that is now {}",
+                saved.teams,
+                self.sizes.len()
+            ));
+        }
+        (self.round, self.is_over) = (saved.round, saved.is_over);
+        saved.members.into_iter().for_each(|(owner, team)| self.enter(owner, team));
+        Ok(())
     }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use krait_proto::bits::Malformed;
 use krait_proto::message::{Codec, ToClient, ToServer};
 use krait_proto::prefetch::{prefetch, prefetch_all};
-use krait_proto::transport::{Congestion, ConnectionId, Link, LinkStats, QueueError, Reason, Window};
+use krait_proto::transport::{
+    Congestion, ConnectionId, Link, LinkStats, QueueError, Reason, Transport, Window,
+};
 
 use super::DatagramList;
 use super::send_window::SendWindow;
@@ -88,6 +90,7 @@ pub(crate) struct Outgoing {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LinkReport {
     pub stats: LinkStats,
+    pub transport: Transport,
     pub queued_message_bytes: usize,
     pub queued_inputs: usize,
 }

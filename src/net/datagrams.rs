@@ -15,7 +15,7 @@ const ALWAYS_KEPT_BYTES: usize = 128 << 10;
 pub struct DatagramList {
     bytes: Vec<u8>,
     entries: Vec<(Route, Range<usize>)>,
-    limit: usize,
+    pub(crate) limit: usize,
     /// Datagrams turned away since the last `clear`.
     pub(crate) overflowed: u64,
 }

@@ -53,24 +53,32 @@ pub(crate) struct Network<S> {
     now: Duration,
 }
 
+fn listener_config(settings: &Settings) -> ListenerConfig {
+    let mut config = ListenerConfig::default();
+    config.timeout = Duration::from_millis(settings.network.timeout_ms.into());
+    config.max_links_per_address = settings.network.connections_per_address.into();
+    config.key_exchanges_per_tick = settings.network.key_exchanges_per_tick.into();
+    config.trusted_addresses.clone_from(&settings.trusted_addresses);
+    config
+}
+
 impl<S: Send> Network<S> {
     pub fn new(settings: &Settings, key: ServerKey) -> Self {
-        let mut config = ListenerConfig::default();
-        config.timeout = Duration::from_millis(settings.network.timeout_ms.into());
-        config.max_links_per_address = settings.network.connections_per_address.into();
-        config.key_exchanges_per_tick = settings.network.key_exchanges_per_tick.into();
-        config.trusted_addresses.clone_from(&settings.trusted_addresses);
         // Two to a thread, so that a thread that falls behind can be relieved.
         let shards = if settings.thread_count() == 1 { 1 } else { 2 * settings.thread_count() };
         let ticks_per_snapshot = settings.rules.ticks_per_snapshot;
         Self {
-            listener: Listener::new(key, config),
+            listener: Listener::new(key, listener_config(settings)),
             shards: (0..shards).map(|_| Shard::new(shards, ticks_per_snapshot)).collect(),
             connections: 0,
             ticks_per_snapshot: ticks_per_snapshot.into(),
             replies: DatagramList::default(),
             now: Duration::ZERO,
         }
+    }
+
+    pub fn reconfigure(&mut self, settings: &Settings) {
+        self.listener.set_config(listener_config(settings));
     }
 
     /// The time that it was last told.

@@ -139,7 +139,12 @@ impl<S> Shard<S> {
     pub(super) fn report(&self, id: ConnectionId) -> Option<LinkReport> {
         let (connection, inputs) = self.find(id)?;
         let (stats, queued_message_bytes) = (connection.link.stats(), connection.queued_bytes());
-        Some(LinkReport { stats, queued_message_bytes, queued_inputs: inputs.len() })
+        Some(LinkReport {
+            stats,
+            transport: connection.link.route().transport,
+            queued_message_bytes,
+            queued_inputs: inputs.len(),
+        })
     }
 
     /// Opens what is in the inboxes. `played_tick` is the last tick that has been played.

@@ -4,7 +4,7 @@ use krait_proto::geometry::Area;
 
 use crate::sim::Frame;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Interest {
     /// Starts with the slots in sight, and has room for every slot and one more.
     found: Vec<u32>,
@@ -13,13 +13,11 @@ pub(super) struct Interest {
 }
 
 impl Interest {
-    pub fn new(frame: Frame) -> Self {
-        let slots = frame.slots() as usize;
-        Self { found: vec![0; slots + 1], seen: vec![false; slots] }
-    }
-
     /// The slots, in rising order, of every snake with a part in `area`. A snake just outside may come too.
     pub fn snakes_in(&mut self, frame: Frame, area: Area) -> &[u32] {
+        // The world gains slots when the room gains bots or seats.
+        self.found.resize(frame.slots() as usize + 1, 0);
+        self.seen.resize(frame.slots() as usize, false);
         let (found, seen, mut count) = (&mut self.found[..], &mut self.seen[..], 0);
         frame.slots_in(area, |slot| {
             // Written either way and kept only if new, since that is hard to predict.

@@ -138,7 +138,7 @@ impl Replicator {
         Self {
             format: Format::new(frame.rules(), Limits::CLIENT),
             baseline_life_ticks: frame.rules().ticks(BASELINE_LIFE_MS).into(),
-            interest: Interest::new(frame),
+            interest: Interest::default(),
             version_1: Default::default(),
             version_2: Default::default(),
         }

@@ -15,6 +15,7 @@ pub(crate) struct Census {
     pub tick: u64,
     pub players: usize,
     pub spectators: usize,
+    pub max_players: u32,
     /// The living, and the bots among them.
     pub snakes: usize,
     pub bots: usize,
@@ -46,8 +47,9 @@ impl Census {
             tick: frame.tick(),
             players: seats.players(),
             spectators: seats.spectators(),
+            max_players: room.settings.max_players,
             snakes: frame.alive(),
-            bots: frame.alive() - seats.used_slots().filter(|&slot| frame.is_alive(slot)).count(),
+            bots: frame.alive() - seats.used_slots().iter().filter(|&&slot| frame.is_alive(slot)).count(),
             pellets: frame.pellet_count(),
             deaths: frame.deaths().len(),
             strain: room.strain(),

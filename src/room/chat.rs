@@ -49,16 +49,17 @@ pub(super) fn line_interval(settings: &Settings) -> Duration {
     Duration::from_secs(60) / settings.network.chat_lines_per_minute.into()
 }
 
-/// What the room itself says to one client.
-pub(super) fn notice(text: &str) -> ToClient {
-    ToClient::ChatLine(ChatLine {
-        player: None,
-        name: String::new(),
-        team_only: false,
-        text: text.to_owned(),
-    })
+/// What the room itself says.
+pub(super) fn room_line(text: &str) -> ChatLine {
+    ChatLine { player: None, name: String::new(), team_only: false, text: text.to_owned() }
 }
 
+/// The same, to one client.
+pub(super) fn notice(text: &str) -> ToClient {
+    ToClient::ChatLine(room_line(text))
+}
+
+#[derive(Default)]
 pub(super) struct ChatLog {
     /// As messages, oldest first, each with the team that it is for.
     lines: VecDeque<(Option<Team>, Vec<u8>)>,
@@ -72,15 +73,9 @@ pub(super) struct ChatLog {
 }
 
 impl ChatLog {
-    pub fn new(settings: &Settings) -> Self {
-        Self {
-            lines: VecDeque::new(),
-            count: 0,
-            allowance: Allowance::default(),
-            by_address: AHashMap::new(),
-            address_interval: line_interval(settings) / CLIENTS_PER_ADDRESS,
-            trusted_addresses: settings.trusted_addresses.clone(),
-        }
+    pub fn configure(&mut self, settings: &Settings) {
+        self.address_interval = line_interval(settings) / CLIENTS_PER_ADDRESS;
+        self.trusted_addresses.clone_from(&settings.trusted_addresses);
     }
 
     /// Takes one line from the address's rate and from the room's, or else gives what to tell the speaker.
@@ -133,7 +128,8 @@ mod tests {
 
     #[test]
     fn one_address_cannot_take_the_rooms_rate() {
-        let mut log = ChatLog::new(&Settings::default());
+        let mut log = ChatLog::default();
+        log.configure(&Settings::default());
         let mut posted = |ip: [u8; 4], second| {
             (0..32).filter(|&port| log.spend((ip, port).into(), Duration::from_secs(second)).is_ok()).count()
         };

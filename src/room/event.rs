@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use krait_proto::transport::Reason;
-use krait_proto::{Cause, Name, PlayerId, Role};
+use krait_proto::{Cause, Name, PlayerId, Role, SnakeId};
 
 /// Someone who has joined.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,9 +36,16 @@ pub enum Event {
     /// `player`, who has `score`, killed `victim`.
     #[non_exhaustive]
     Killed { player: Arc<Player>, victim: Option<Arc<Player>>, score: u32 },
-    /// `player` died with `score`.
+    /// `player` died with `score`, and their head at the pixel `at`. `killer_snake` may be a bot's.
     #[non_exhaustive]
-    Died { player: Arc<Player>, killer: Option<Arc<Player>>, cause: Cause, score: u32 },
+    Died {
+        player: Arc<Player>,
+        killer: Option<Arc<Player>>,
+        cause: Cause,
+        score: u32,
+        at: [i32; 2],
+        killer_snake: Option<SnakeId>,
+    },
     /// `player` gave up their seat. `score` is their living snake's, or 0.
     #[non_exhaustive]
     Left { player: Arc<Player>, reason: Reason, score: u32 },

@@ -24,8 +24,11 @@ const MAX_BACKLOG_BYTES: usize = 1024;
 const MAX_BACKLOG_FOR_GAME_BYTES: usize = super::control::MAX_QUEUED_BYTES + 1024;
 /// Others' deaths that are told with one snapshot. More would scroll by unread.
 const MAX_OBITUARIES: usize = 1;
+/// A link that the minimap would clog gets one in this many.
 const NARROW_MINIMAP_SPACING: u32 = 5;
 
+/// It is of use once it has been [configured](Self::configure).
+#[derive(Default)]
 pub(super) struct HudUpdates {
     pub game: Published,
     pub chat: ChatLog,
@@ -43,20 +46,12 @@ pub(super) struct HudUpdates {
 }
 
 impl HudUpdates {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn configure(&mut self, settings: &Settings) {
         let turns = |ms: u32| settings.rules.ticks(ms).div_ceil(settings.rules.ticks_per_snapshot.into());
-        Self {
-            game: Published::default(),
-            chat: ChatLog::new(settings),
-            ranking: Ranking::default(),
-            minimap: Vec::new(),
-            deaths: VecDeque::new(),
-            ranking_due_tick: 0,
-            minimap_due_tick: 0,
-            leaderboard_turns: turns(settings.network.leaderboard_ms),
-            minimap_turns: turns(settings.network.minimap_ms),
-            codec: Codec::default(),
-        }
+        (self.leaderboard_turns, self.minimap_turns) =
+            (turns(settings.network.leaderboard_ms), turns(settings.network.minimap_ms));
+        (self.ranking_due_tick, self.minimap_due_tick) = (0, 0);
+        self.chat.configure(settings);
     }
 
     /// Does the work that all clients share, and none in an empty room.
@@ -101,7 +96,6 @@ impl HudUpdates {
         if connection.queued_bytes() > MAX_BACKLOG_BYTES {
             return;
         }
-        // A narrow link still gets one in a few, however full it is.
         let minimap_turns = self.minimap_turns
             * if connection.would_clog(self.minimap.len()) { NARROW_MINIMAP_SPACING } else { 1 };
         let mut send =

@@ -39,7 +39,7 @@ impl InMemoryRoom {
         Self::around(Room::new(settings, credentials, seed, 0, Some(game)))
     }
 
-    fn around(room: Room) -> Self {
+    pub(crate) fn around(room: Room) -> Self {
         Self { arrivals: [room.network.new_arrivals()], room }
     }
 
@@ -106,6 +106,21 @@ impl InMemoryRoom {
     /// Says goodbye to everyone, and refuses newcomers.
     pub fn close(&mut self) {
         self.room.close();
+    }
+
+    /// Tells everyone to dial again, as the server does once it has saved the room.
+    pub fn close_for_restart(&mut self) {
+        self.room.close_for_restart();
+    }
+
+    /// Whether the server would stop now.
+    pub fn is_over(&self) -> bool {
+        self.room.is_over()
+    }
+
+    /// Takes from `wanted` what needs no restart.
+    pub fn reconfigure(&mut self, wanted: &Settings) {
+        self.room.reconfigure(self.room.settings.with_live_changes(wanted));
     }
 
     /// What the room has counted so far.

@@ -13,9 +13,9 @@ pub(super) struct Life {
     pub kills: u32,
     /// Its last snake's, with the tick, until its client asks for a new one or it is given one.
     pub death: Option<(Death, u64)>,
-    wants_respawn: bool,
+    pub wants_respawn: bool,
     /// The first tick in which a new snake is allowed.
-    respawn_tick: u64,
+    pub respawn_tick: u64,
 }
 
 impl Life {

@@ -1,5 +1,6 @@
 //! The room: datagrams and the time go in, datagrams come out. It owns no socket and reads no clock.
 
+mod bans;
 mod broadcast;
 mod census;
 mod chat;
@@ -10,19 +11,25 @@ mod event;
 pub mod game;
 mod gate;
 mod hud_updates;
+mod idle;
 mod in_memory;
 mod lives;
 mod load_shedder;
 mod players;
 mod published;
+mod saved;
 mod seats;
 
 use std::time::Duration;
 
 use krait_proto::message::{ChatLine, GameState, Say};
+use krait_proto::snapshot::Version;
 use krait_proto::text::{MAX_CHAT_CHARS, make_plain};
+use krait_proto::token::VerifyingKey;
 use krait_proto::transport::Reason;
 
+pub(crate) use bans::MAX_BANS;
+pub use bans::{Ban, Subject};
 pub(crate) use census::Census;
 pub use control::ControlError;
 pub use counters::{Counters, Traffic};
@@ -30,6 +37,7 @@ pub use event::{Event, Player};
 pub use gate::Credentials;
 pub use in_memory::InMemoryRoom;
 pub use load_shedder::Strain;
+pub(crate) use saved::SavedRoom;
 
 use crate::net::{Arrivals, Network, Notice};
 use crate::profile::Phase;
@@ -45,6 +53,8 @@ use players::Players;
 
 /// One game and its clients.
 pub struct Room {
+    /// As they are now, after any changes.
+    settings: Settings,
     simulation: Simulation,
     players: Players,
     network: Network<Client>,
@@ -53,6 +63,9 @@ pub struct Room {
     shedder: LoadShedder,
     /// `None` without a game.
     host: Option<Host>,
+    /// When a draining room stops whoever is still in it.
+    drain_deadline: Option<Duration>,
+    is_suspended: bool,
 }
 
 impl Room {
@@ -65,21 +78,55 @@ impl Room {
         game: Option<Box<dyn Game>>,
     ) -> Self {
         let make = if game.is_some() { Simulation::for_game } else { Simulation::new };
-        let mut simulation = make(settings, seed, start_tick);
-        let mut players = Players::new(settings, &credentials, simulation.bots());
-        let (mut network, mut hud) = (Network::new(settings, credentials.key), HudUpdates::new(settings));
-        let broadcaster = Broadcaster::new(simulation.world.frame());
-        let parts = RoomParts::of(&mut simulation, &mut players, &mut network, &mut hud);
-        let host = game.map(|game| Host::start(game, settings, seed, parts));
-        Self {
-            simulation,
-            players,
-            network,
-            hud,
-            broadcaster,
+        let mut room = Self::around(make(settings, seed, start_tick), settings, credentials);
+        room.host = game.map(|game| Host::start(game, settings, room.parts()));
+        room
+    }
+
+    /// With nobody in it, and no game yet.
+    fn around(simulation: Simulation, settings: &Settings, credentials: Credentials) -> Self {
+        let mut room = Self {
+            settings: settings.clone(),
+            players: Players::new(&credentials),
+            network: Network::new(settings, credentials.key),
+            hud: HudUpdates::default(),
+            broadcaster: Broadcaster::new(simulation.world.frame()),
             shedder: LoadShedder::new(settings.rules.tick_rate),
-            host,
+            host: None,
+            drain_deadline: None,
+            is_suspended: false,
+            simulation,
+        };
+        room.players.configure(settings, &room.simulation, &mut room.network);
+        room.hud.configure(settings);
+        room
+    }
+
+    fn parts(&mut self) -> RoomParts<'_> {
+        RoomParts::of(&mut self.simulation, &mut self.players, &mut self.network, &mut self.hud)
+    }
+
+    /// Takes settings that have passed their check, and differ only in what [can change live](Settings::with_live_changes).
+    pub(crate) fn reconfigure(&mut self, settings: Settings) {
+        let Self { simulation, players, network, hud, host, .. } = self;
+        let changes = simulation.resize(&settings);
+        if let Some(host) = host {
+            host.follow_roster(&changes, RoomParts::of(simulation, players, network, hud));
         }
+        network.reconfigure(&settings);
+        players.configure(&settings, simulation, network);
+        hud.configure(&settings);
+        self.settings = settings;
+    }
+
+    /// With a key, newcomers need a token.
+    pub(crate) fn set_token_key(&mut self, key: Option<VerifyingKey>) {
+        self.players.gate.set_token_key(key);
+    }
+
+    /// As they are now, after any changes.
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// Takes in datagrams. Whatever they hold, it cannot fail: a bad one is counted and dropped.
@@ -118,12 +165,13 @@ impl Room {
         lap(Phase::Receive);
         self.simulation.world.prepare_for(self.network.connections());
         self.simulation.step(lap);
+        self.players.seats.idle.tick = self.simulation.world.tick();
         if self.host.is_none() {
             self.players.respawn(&mut self.simulation);
         }
         lap(Phase::Spawns);
         self.pass_on_chat(now);
-        let Self { simulation, players, network, hud, broadcaster, shedder, host } = self;
+        let Self { simulation, players, network, hud, broadcaster, shedder, host, .. } = self;
         let frame = simulation.world.frame();
         frame.deaths().iter().for_each(|death| players.announce_death(death, frame, network));
         if let Some(host) = host {
@@ -142,7 +190,9 @@ impl Room {
         let rules = simulation.world.rules().clone();
         network.start_tick(now, simulation.world.tick() + 1, &rules, |seat, input| {
             let Some(slot) = players.seats.slot_of(seat) else { return };
-            simulation.world.steer(slot, input.steering);
+            if simulation.world.steer(slot, input.steering) {
+                players.seats.idle.reset(seat);
+            }
             input.claim.into_iter().for_each(|pellet| simulation.world.claim(slot, pellet));
         });
     }
@@ -189,7 +239,7 @@ impl Room {
         &mut self.network
     }
 
-    /// Sets the wall clock, by which join tokens expire.
+    /// Sets the wall clock, by which join tokens and bans expire.
     pub(crate) fn set_unix_time(&mut self, unix_s: u64) {
         self.players.gate.unix_s = unix_s;
     }
@@ -214,6 +264,29 @@ impl Room {
         for seat in Vec::from_iter(self.players.seats.iter().map(|(number, _)| number)) {
             self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.simulation);
         }
+    }
+
+    /// Tells everyone to dial again, for the seat that they have in the room as it has been saved.
+    pub(crate) fn close_for_restart(&mut self) {
+        for seat in Vec::from_iter(self.players.seats.iter().map(|(number, _)| number)) {
+            // A client of the first release dials again only after a timeout.
+            let is_old = self.players.version_of(seat, &self.network) == Some(Version::One);
+            self.players.hang_up(
+                seat,
+                if is_old { Reason::TimedOut } else { Reason::Restarting },
+                &mut self.network,
+            );
+        }
+    }
+
+    /// Whether it has been suspended, or has drained.
+    pub(crate) fn is_over(&self) -> bool {
+        let time_is_up = self.drain_deadline.is_some_and(|deadline| self.network.now() >= deadline);
+        self.is_suspended || (self.is_draining() && (self.player_count() == 0 || time_is_up))
+    }
+
+    pub(crate) fn is_suspended(&self) -> bool {
+        self.is_suspended
     }
 
     pub(crate) fn counters(&self) -> Counters {

@@ -1,6 +1,7 @@
 //! What happens to those in the room: joining, resuming, their messages, their deaths, and leaving.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,12 +10,14 @@ use krait_proto::message::{
     Codec, Join, MAX_CUSTOM_BYTES, PlayerName, ResumeKey, SKINS, Say, SeatState, ToClient, ToServer, Welcome,
     Who,
 };
+use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::Version;
 use krait_proto::text::{MAX_CHAT_CHARS, make_plain};
 use krait_proto::transport::{ConnectionId, Reason, random_bytes};
 use krait_proto::{PlayerId, Role};
 use subtle::ConstantTimeEq;
 
+use super::bans::Subject;
 use super::chat::{self, Allowance};
 use super::client::{Client, Clients};
 use super::gate::{Candidate, Credentials, Gate};
@@ -31,6 +34,8 @@ use crate::sim::world::Death;
 
 /// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
 const MAX_BACKLOG_BYTES: usize = 4096;
+/// How long no snake can kill that of a player who is back from a restart.
+const GRACE_MS: u32 = 2000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Admissions {
@@ -54,31 +59,44 @@ pub(super) struct Players {
     pub respawns: RespawnQueue,
     /// Lines of chat that are within their speakers' rates, until the tick passes them on.
     pub said: Vec<(Arc<Player>, Say)>,
-    /// How many have been passed on. A new connection gets those after that.
+    /// How many lines and notices have been passed on. A new connection gets those after that.
     pub chat_lines: u64,
     /// From one of a client's lines to the next. `None` in a room without chat.
     pub chat_interval: Option<Duration>,
     resume_window: Duration,
-    /// When to look whether a seat is still away, soonest first.
-    absences: VecDeque<(Duration, usize)>,
+    /// After this many, an idle player gives way in a full room.
+    idle_ticks: Option<u64>,
+    /// When to look whether a seat is still away.
+    absences: BinaryHeap<Reverse<(Duration, usize)>>,
 }
 
 impl Players {
-    /// `first_slot` is the first in the world that is not a bot's.
-    pub fn new(settings: &Settings, credentials: &Credentials, first_slot: u32) -> Self {
+    /// It has no seats until [`Self::configure`].
+    pub fn new(credentials: &Credentials) -> Self {
         Self {
             gate: Gate::new(credentials),
             events: Vec::new(),
             admissions: Admissions::default(),
             codec: Codec::default(),
-            seats: Seats::new(settings, first_slot),
+            seats: Seats::default(),
             respawns: RespawnQueue::default(),
             said: Vec::new(),
             chat_lines: 0,
-            chat_interval: settings.chat.then(|| chat::line_interval(settings)),
-            resume_window: Duration::from_millis(settings.network.resume_ms.into()),
-            absences: VecDeque::new(),
+            chat_interval: None,
+            resume_window: Duration::ZERO,
+            idle_ticks: None,
+            absences: BinaryHeap::new(),
         }
+    }
+
+    pub fn configure(&mut self, settings: &Settings, simulation: &Simulation, clients: &mut Clients) {
+        self.seats.resize(settings, simulation.roster());
+        self.seats.idle.tick = simulation.world.tick();
+        self.chat_interval = settings.chat.then(|| chat::line_interval(settings));
+        self.resume_window = Duration::from_millis(settings.network.resume_ms.into());
+        self.idle_ticks =
+            Some(settings.rules.ticks(settings.network.idle_ms).into()).filter(|&ticks| ticks > 0);
+        self.apply_mutes(clients);
     }
 
     /// Seats a new connection or refuses it. Its first message must ask to join. `ask_game` has the last word on a
@@ -100,16 +118,30 @@ impl Players {
             self.dismiss(stale, Reason::Replaced, clients, simulation);
         }
         if let Some(number) = resumed {
-            return self.resume(number, new, &request, clients, simulation.world.frame());
+            return self.resume(number, new, &request, clients, simulation);
         }
         let admitted =
             self.gate.check(&request.join, new.address(), is_busy, &self.seats).and_then(|candidate| {
+                let idler = self.seat_to_free(candidate.player.role)?;
                 ask_game(&candidate.player, self, clients, simulation)?;
-                self.gate.let_in(&candidate).map(|()| candidate)
+                self.gate.let_in(&candidate)?;
+                idler.into_iter().for_each(|number| self.dismiss(number, Reason::Idle, clients, simulation));
+                Ok(candidate)
             });
         match admitted {
             Ok(candidate) => self.join(candidate, new, &request, clients, simulation.world.frame()),
             Err(reason) => self.refuse(new, reason, clients),
+        }
+    }
+
+    /// Who must give way for a newcomer, if anyone must.
+    fn seat_to_free(&self, role: Role) -> Result<Option<usize>, Reason> {
+        match (self.seats.shortage(role), self.idle_ticks) {
+            (0, _) => Ok(None),
+            (1, Some(ticks)) if role == Role::Player => {
+                self.seats.idle.longest(ticks).map(Some).ok_or(Reason::Full)
+            }
+            _ => Err(Reason::Full),
         }
     }
 
@@ -132,12 +164,13 @@ impl Players {
 
     fn join(
         &mut self,
-        Candidate { seat: number, player, .. }: Candidate,
+        Candidate { player, .. }: Candidate,
         new: NewConnection,
         request: &Request,
         clients: &mut Clients,
         frame: Frame,
     ) {
+        let number = self.seats.vacancy(player.role);
         // The seat's number, then 96 secret bits.
         let mut resume_key: ResumeKey = random_bytes();
         resume_key[..4].copy_from_slice(&(number as u32).to_le_bytes());
@@ -186,8 +219,16 @@ impl Players {
         new: NewConnection,
         request: &Request,
         clients: &mut Clients,
-        frame: Frame,
+        simulation: &mut Simulation,
     ) {
+        if let Some(slot) = self.seats.slot_of(number)
+            && let Some(Seat { presence: Presence::Away { awaited: true, .. }, .. }) = self.seats.get(number)
+        {
+            let last_tick = simulation.world.tick() + u64::from(simulation.world.rules().ticks(GRACE_MS));
+            simulation.world.modifiers_mut().set_grace(slot, last_tick);
+            simulation.set_autopilot(slot, false);
+        }
+        let frame = simulation.world.frame();
         // The old connection may still be open here, if the client gave up on it first.
         let camera = self.hang_up(number, Reason::Replaced, clients);
         let id = clients.seat(new, number, self.client(number, request, camera));
@@ -226,13 +267,15 @@ impl Players {
         let before = *state;
         change(state);
         if *state != before {
-            let message = ToClient::SeatState(*state);
+            let (message, is_held) = (ToClient::SeatState(*state), state.held);
+            self.seats.idle.set_running(number, !is_held);
             self.tell(number, &message, clients);
         }
     }
 
     fn may_chat(&self, player: &Player) -> bool {
-        self.chat_interval.is_some() && !self.gate.muted.contains(player.account, player.address)
+        self.chat_interval.is_some()
+            && !Subject::all_of(player).iter().any(|subject| self.gate.muted.contains(subject))
     }
 
     /// Call it when the list of mutes has changed.
@@ -284,6 +327,10 @@ impl Players {
         clients: &mut Clients,
         frame: Frame,
     ) -> Result<(), Malformed> {
+        // A client asks for names by itself.
+        if !matches!(message, ToServer::WhoIs(_)) {
+            self.seats.idle.reset(number);
+        }
         let Some(seat) = self.seats.get_mut(number) else { return Ok(()) };
         match message {
             ToServer::Join(_) => return Err(Malformed("a second request to join")),
@@ -329,12 +376,20 @@ impl Players {
         {
             seat.life.end(*death, frame);
             seat.watching = killer.map(|killer| killer.snake);
-            self.events.push(Event::Died { player, killer: killer_player.clone(), cause, score });
+            let (at, killer_snake) = (death.at.into(), killer.map(|killer| killer.snake));
+            self.events.push(Event::Died {
+                player,
+                killer: killer_player.clone(),
+                cause,
+                score,
+                at,
+                killer_snake,
+            });
         }
         if let Some((killer, player)) = killer.zip(killer_player)
             && let Some(seat) = self.tell_of(killer, Some(victim), (death, frame.tick()), clients)
         {
-            seat.life.kills += 1;
+            seat.life.kills = seat.life.kills.saturating_add(1);
             let score = frame.snake(killer.snake.slot).score;
             self.events.push(Event::Killed { player, victim: victim_player, score });
         }
@@ -358,7 +413,7 @@ impl Players {
     }
 
     /// Closes a seat's connection, if that is still open. Gives where it last looked.
-    fn hang_up(&mut self, number: usize, reason: Reason, clients: &mut Clients) -> Camera {
+    pub fn hang_up(&mut self, number: usize, reason: Reason, clients: &mut Clients) -> Camera {
         let camera = self.seats.get(number).and_then(|seat| match seat.presence {
             Presence::Connected(id) => clients.close(id, reason).map(|client| client.viewer.camera),
             Presence::Away { camera, .. } => Some(camera),
@@ -377,9 +432,10 @@ impl Players {
         self.hang_up(number, reason, clients);
         let Some(seat) = self.seats.release(number) else { return };
         self.respawns.cancel(number);
+        self.seats.slot_of(number).into_iter().for_each(|slot| simulation.set_autopilot(slot, false));
         let slot = self.seats.slot_of(number).filter(|&slot| simulation.world.frame().is_alive(slot));
         let score = slot.map_or(0, |slot| simulation.world.retire(slot).score);
-        self.events.push(Event::Left { player: seat.player, reason, score });
+        self.events.push(Event::Left { player: seat.player, reason: reason.without_words(), score });
     }
 
     /// Dismisses a client that has broken the protocol.
@@ -397,7 +453,10 @@ impl Players {
         simulation: &mut Simulation,
     ) {
         let now = clients.now();
-        while let Some((_, number)) = self.absences.pop_front_if(|(until, _)| *until <= now) {
+        while let Some(&Reverse((until, number))) = self.absences.peek()
+            && until <= now
+        {
+            self.absences.pop();
             let is_overdue =
                 |seat: &Seat| matches!(seat.presence, Presence::Away { until, .. } if until <= now);
             if self.seats.get(number).is_some_and(is_overdue) {
@@ -409,12 +468,17 @@ impl Players {
                 self.dismiss(number, reason, clients, simulation);
                 continue;
             }
-            let (until, camera) = (now + self.resume_window, self.hang_up(number, reason, clients));
-            self.seats
-                .get_mut(number)
-                .into_iter()
-                .for_each(|seat| seat.presence = Presence::Away { until, camera });
-            self.absences.push_back((until, number));
+            let camera = self.hang_up(number, reason, clients);
+            self.keep_seat(number, now + self.resume_window, camera, false);
         }
+    }
+
+    /// Keeps a seat that has no connection. See [`Presence::Away`].
+    pub fn keep_seat(&mut self, number: usize, until: Duration, camera: Camera, awaited: bool) {
+        self.seats
+            .get_mut(number)
+            .into_iter()
+            .for_each(|seat| seat.presence = Presence::Away { until, camera, awaited });
+        self.absences.push(Reverse((until, number)));
     }
 }

@@ -1,4 +1,5 @@
-//! Who is in the room. Players have the first seats, each tied to a slot in the world; spectators have the rest.
+//! Who is in the room. Players' seats are numbered from 0, each tied to a slot in the world; spectators' come after any
+//! that players could have.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,17 +13,21 @@ use krait_proto::{PlayerId, Role, SnakeId};
 
 use super::Player;
 use super::chat::Allowance;
+use super::idle::IdleClocks;
 use super::lives::Life;
 use crate::replication::Camera;
-use crate::settings::Settings;
+use crate::settings::{MAX_PLAYERS, MAX_SPECTATORS, Settings};
+use crate::sim::roster::Roster;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Presence {
     Connected(ConnectionId),
-    /// Its connection timed out. The seat is kept until then, with where it last looked.
+    /// Its connection has ended. The seat is kept until then, with where it last looked.
     Away {
         until: Duration,
         camera: Camera,
+        /// Whether it was the server's restart that ended the connection. Its snake is looked after meanwhile.
+        awaited: bool,
     },
 }
 
@@ -50,15 +55,14 @@ impl Seat {
 struct Row {
     seats: Vec<Option<Box<Seat>>>,
     freed: BinaryHeap<Reverse<usize>>,
-    /// The number of the first seat, and how many there are.
+    /// The number of the first seat, and how many may be taken. After a change of settings, more may be.
     first: usize,
     capacity: usize,
 }
 
 impl Row {
-    fn vacancy(&self) -> Option<usize> {
-        let place = self.freed.peek().map_or(self.seats.len(), |place| place.0);
-        (place < self.capacity).then_some(self.first + place)
+    fn vacancy(&self) -> usize {
+        self.first + self.freed.peek().map_or(self.seats.len(), |place| place.0)
     }
 
     fn taken(&self) -> usize {
@@ -74,40 +78,89 @@ pub(super) struct Seats {
     /// Players', then spectators'.
     rows: [Row; 2],
     by_player: AHashMap<PlayerId, usize>,
-    /// The slot in the world that goes with the first seat.
-    first_slot: u32,
+    /// The slot in the world of each player's seat, and the other way round.
+    slots: Vec<u32>,
+    by_slot: AHashMap<u32, usize>,
+    pub idle: IdleClocks,
+}
+
+impl Default for Seats {
+    fn default() -> Self {
+        let rows = [0, MAX_PLAYERS as usize].map(|first| Row { first, ..Row::default() });
+        Self {
+            rows,
+            by_player: AHashMap::new(),
+            slots: Vec::new(),
+            by_slot: AHashMap::new(),
+            idle: IdleClocks::default(),
+        }
+    }
 }
 
 impl Seats {
-    pub fn new(settings: &Settings, first_slot: u32) -> Self {
-        let (players, spectators) = (settings.max_players as usize, settings.max_spectators as usize);
-        let row = |first, capacity| Row { first, capacity, ..Row::default() };
-        Self { rows: [row(0, players), row(players, spectators)], by_player: AHashMap::new(), first_slot }
+    /// Nobody loses a seat by it.
+    pub fn resize(&mut self, settings: &Settings, roster: &Roster) {
+        self.slots = roster.seat_slots().expect("a roster numbers its seats in turn");
+        self.by_slot = self.slots.iter().copied().zip(0..).collect();
+        self.rows[0].capacity = self.slots.len().min(settings.max_players as usize);
+        self.rows[1].capacity = settings.max_spectators as usize;
     }
 
     /// `None` for a spectator's seat.
     #[inline]
     pub fn slot_of(&self, seat: usize) -> Option<u32> {
-        (seat < self.rows[0].capacity).then(|| self.first_slot + seat as u32)
+        self.slots.get(seat).copied()
     }
 
     /// `None` for a bot's slot.
     pub fn seat_of(&self, slot: u32) -> Option<usize> {
-        slot.checked_sub(self.first_slot).map(|seat| seat as usize)
+        self.by_slot.get(&slot).copied()
+    }
+
+    fn row(&self, role: Role) -> &Row {
+        &self.rows[usize::from(role != Role::Player)]
+    }
+
+    /// How many must leave before one more can have that role.
+    pub fn shortage(&self, role: Role) -> usize {
+        (self.row(role).taken() + 1).saturating_sub(self.row(role).capacity)
     }
 
     /// The seat that [`Self::take`] would fill.
-    pub fn vacancy(&self, role: Role) -> Option<usize> {
-        self.rows[usize::from(role != Role::Player)].vacancy()
+    pub fn vacancy(&self, role: Role) -> usize {
+        self.row(role).vacancy()
     }
 
-    /// There must be a [vacancy](Self::vacancy).
+    /// There must be no [shortage](Self::shortage).
     pub fn take(&mut self, seat: Seat) {
-        let row = &mut self.rows[usize::from(seat.player.role != Role::Player)];
-        let place = row.freed.pop().map_or(row.seats.len(), |place| place.0);
-        row.seats.resize_with(row.seats.len().max(place + 1), || None);
-        self.by_player.insert(seat.player.id, row.first + place);
-        row.seats[place] = Some(Box::new(seat));
+        let number = self.vacancy(seat.player.role);
+        self.rows[self.locate(number).0].freed.pop();
+        self.fill(number, seat);
+    }
+
+    /// Takes a seat as it was before a restart. They must come in rising order. Tells whether that seat is possible.
+    pub fn restore(&mut self, number: usize, seat: Seat) -> bool {
+        let (row, place) = self.locate(number);
+        let places = self.rows[row].seats.len()..[self.slots.len(), MAX_SPECTATORS as usize][row];
+        let is_possible = row == usize::from(seat.player.role != Role::Player)
+            && places.contains(&place)
+            && self.find(seat.player.id).is_none();
+        if is_possible {
+            self.rows[row].freed.extend((places.start..place).map(Reverse));
+            self.fill(number, seat);
+        }
+        is_possible
+    }
+
+    fn fill(&mut self, number: usize, seat: Seat) {
+        let (row, place) = self.locate(number);
+        if seat.player.role == Role::Player {
+            self.idle.start(number, 0);
+        }
+        self.by_player.insert(seat.player.id, number);
+        let seats = &mut self.rows[row].seats;
+        seats.resize_with(seats.len().max(place + 1), || None);
+        seats[place] = Some(Box::new(seat));
     }
 
     pub fn release(&mut self, number: usize) -> Option<Box<Seat>> {
@@ -115,6 +168,7 @@ impl Seats {
         let seat = self.rows[row].seats.get_mut(place)?.take()?;
         self.rows[row].freed.push(Reverse(place));
         self.by_player.remove(&seat.player.id);
+        self.idle.set_running(number, false);
         Some(seat)
     }
 
@@ -149,8 +203,8 @@ impl Seats {
     }
 
     /// The slots that go with the players' seats that have ever been taken.
-    pub fn used_slots(&self) -> std::ops::Range<u32> {
-        self.first_slot..self.first_slot + self.rows[0].seats.len() as u32
+    pub fn used_slots(&self) -> &[u32] {
+        &self.slots[..self.rows[0].seats.len()]
     }
 
     pub fn find(&self, player: PlayerId) -> Option<usize> {

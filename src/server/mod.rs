@@ -1,5 +1,6 @@
 //! A room on a real socket and a real clock.
 
+mod cpu_wait;
 mod key_exchanges;
 mod receiver;
 pub mod relay;
@@ -13,13 +14,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use krait_proto::transport::random_bytes;
-
 use crate::net::DatagramList;
 use crate::profile::{Phase, Stopwatch};
-use crate::room::game::Game;
-use crate::room::{Credentials, Room};
+use crate::room::Room;
 use crate::settings::Settings;
+use cpu_wait::CpuWait;
 use key_exchanges::KeyExchangeThread;
 use receiver::Receiver;
 use relay::{Relay, WebCounts};
@@ -47,6 +46,8 @@ pub struct TickRecord {
     /// When the tick began, from the start of the run.
     pub at: Duration,
     pub stopwatch: Stopwatch,
+    /// How long the loop's thread waited for a CPU since the tick before, and in this one. Only Linux tells.
+    pub cpu_wait: Option<[Duration; 2]>,
     /// In the whole run, as are the faults.
     pub dropped_ticks: u64,
     pub faults: SocketFaults,
@@ -64,20 +65,18 @@ pub struct TickLoop {
     /// When the run ends, from its start.
     end: Duration,
     dropped_ticks: u64,
-    pool: Option<rayon::ThreadPool>,
+    pool: Arc<rayon::ThreadPool>,
 }
 
 impl TickLoop {
-    /// Opens the UDP port and builds the world. `settings` must have passed their check.
-    pub fn bind(
+    /// Opens the UDP port, and then has `build` make the room. `settings` must have passed their check.
+    pub fn bind<E: From<io::Error> + Send>(
         settings: &Settings,
-        credentials: Credentials,
-        game: Option<Box<dyn Game>>,
-    ) -> io::Result<Self> {
+        build: impl FnOnce() -> Result<Room, E> + Send,
+    ) -> Result<Self, E> {
         let socket = Socket::bind(settings.bind, Backend::default()).map_err(io::Error::other)?;
         let pool = threads::pool_for(settings).map_err(io::Error::other)?;
-        let seed = settings.seed.unwrap_or_else(|| u64::from_le_bytes(random_bytes()));
-        let mut room = pool.install(|| Room::new(settings, credentials, seed, 0, game));
+        let mut room = pool.install(build)?;
         Ok(Self {
             receiver: Receiver::new(&socket, &mut room, settings)?,
             key_exchanges: KeyExchangeThread::start()?,
@@ -85,7 +84,7 @@ impl TickLoop {
             clock: TickClock::new(settings.rules.tick_rate, settings.network.catch_up_ticks),
             end: settings.seconds.map_or(Duration::MAX, Duration::from_secs_f64),
             dropped_ticks: 0,
-            pool: Some(pool),
+            pool: Arc::new(pool),
             socket,
             relay: None,
         })
@@ -99,18 +98,29 @@ impl TickLoop {
         &self.room
     }
 
+    /// Runs `work` among the room's own threads.
+    pub fn with_room<T: Send>(&mut self, work: impl FnOnce(&mut Room) -> T + Send) -> T {
+        self.pool.install(|| work(&mut self.room))
+    }
+
     /// Takes browsers too, through `relay`.
     pub fn attach(&mut self, relay: Arc<Relay>) {
         self.relay = Some(relay);
     }
 
-    /// Plays until the observer breaks, the time set is up, or a draining room is empty. Then it closes the
-    /// room and tells the clients goodbye. Call it once.
+    /// Plays until the observer breaks, the time set is up, or the room is over. Call it once, and then [`Self::close`].
     pub fn run(&mut self, observer: &mut impl TickObserver) -> io::Result<()> {
-        let pool = self.pool.take().expect("a loop runs once");
-        let outcome = pool.install(|| self.play(observer));
+        self.socket.warn_of_small_buffers();
+        self.pool.clone().install(|| self.play(observer))
+    }
 
-        self.room.close();
+    /// Tells the clients goodbye or, if the room `is_saved`, to dial again.
+    pub fn close(&mut self, is_saved: bool, observer: &mut impl TickObserver) {
+        if is_saved {
+            self.room.close_for_restart()
+        } else {
+            self.room.close()
+        }
         let _ = self.hand_out_events(observer);
         let goodbyes: Vec<_> =
             self.room.network().replies().iter().map(|(to, datagram)| (to, datagram.to_vec())).collect();
@@ -121,18 +131,17 @@ impl TickLoop {
             send(replies, &self.socket, self.relay.as_deref());
         }
         self.relay.iter().for_each(|relay| relay.flush());
-        outcome
     }
 
     fn play(&mut self, observer: &mut impl TickObserver) -> io::Result<()> {
-        let origin = Instant::now();
+        let (origin, mut cpu_wait) = (Instant::now(), CpuWait::open());
         while self.clock.next_due() < self.end {
             self.receiver.wait(&self.socket, &mut self.room, origin, self.clock.next_due())?;
+            self.clock.set_catch_up_ticks(self.room.settings().network.catch_up_ticks);
             let due = self.clock.take_due(origin.elapsed());
             self.dropped_ticks += due.dropped;
             for _ in 0..due.ticks {
-                let stop = self.tick(origin.elapsed(), observer)?.is_break();
-                if stop || (self.room.is_draining() && self.room.player_count() == 0) {
+                if self.tick(origin.elapsed(), &mut cpu_wait, observer)?.is_break() || self.room.is_over() {
                     return Ok(());
                 }
             }
@@ -140,7 +149,13 @@ impl TickLoop {
         Ok(())
     }
 
-    fn tick(&mut self, now: Duration, observer: &mut impl TickObserver) -> io::Result<ControlFlow<()>> {
+    fn tick(
+        &mut self,
+        now: Duration,
+        cpu_wait: &mut CpuWait,
+        observer: &mut impl TickObserver,
+    ) -> io::Result<ControlFlow<()>> {
+        let waited_before = cpu_wait.lap();
         let mut stopwatch = Stopwatch::start();
         self.room.set_unix_time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
         self.relay.iter().for_each(|relay| relay.take_inbound(self.receiver.arrivals()));
@@ -159,7 +174,8 @@ impl TickLoop {
         self.room.report_work(stopwatch.total());
         let (dropped_ticks, faults) = (self.dropped_ticks, self.socket.faults());
         let web = self.relay.as_ref().map(|relay| *relay.counts()).unwrap_or_default();
-        observer.record(&self.room, &TickRecord { at: now, stopwatch, dropped_ticks, faults, web });
+        let cpu_wait = waited_before.zip(cpu_wait.lap()).map(Into::into);
+        observer.record(&self.room, &TickRecord { at: now, stopwatch, cpu_wait, dropped_ticks, faults, web });
         Ok(flow)
     }
 

@@ -33,7 +33,6 @@ pub(super) struct Receiver {
     /// Datagrams in one tick above which the loop listens between ticks: a third of the kernel's buffer.
     listen_above: usize,
     listening: bool,
-    spare_per_tick: usize,
     /// Datagrams read since the last tick.
     taken: usize,
     /// The time that reading them between ticks took.
@@ -50,7 +49,6 @@ impl Receiver {
             arrivals: (0..readers).map(|_| room.network().new_arrivals()).collect(),
             listen_above: socket.receive_buffer_bytes()? / KERNEL_BYTES_PER_DATAGRAM / 3,
             listening: false,
-            spare_per_tick: settings.network.spare_datagrams_per_tick as usize,
             taken: 0,
             early_work: Duration::ZERO,
         })
@@ -102,7 +100,8 @@ impl Receiver {
 
     /// What is beyond the tick's budget stays with the kernel.
     fn read(&mut self, socket: &Socket, room: &mut Room, now: Duration) {
-        let budget = self.spare_per_tick + room.player_count() + room.spectator_count();
+        let spare = room.settings().network.spare_datagrams_per_tick as usize;
+        let budget = spare + room.player_count() + room.spectator_count();
         let readers = room.network().tasks().min(self.batches.len());
         let taken = AtomicUsize::new(self.taken);
         // The kernel gives each datagram to one of the threads, and does most of its work on it outside any lock.

@@ -47,13 +47,14 @@ pub struct WebCounts {
     pub refusals: [u64; WebRefusal::NAMES.len()],
     /// Datagrams that a full list, a fast sender or a slow WebSocket lost, in the whole run.
     pub dropped: u64,
+    /// Those that the kernel dropped on their way to WebTransport's socket.
+    pub kernel_drops: u32,
 }
 
 pub struct Relay {
     inbound: Mutex<DatagramList>,
     outbound: Mutex<DatagramList>,
     counts: Mutex<WebCounts>,
-    limit: usize,
     wake: Box<dyn Fn() + Send + Sync>,
 }
 
@@ -65,7 +66,7 @@ impl Relay {
     /// Each way holds `limit` datagrams. `wake` is called when there are some to send.
     pub fn new(limit: usize, wake: impl Fn() + Send + Sync + 'static) -> Self {
         let [inbound, outbound] = [(); 2].map(|()| Mutex::new(DatagramList::new(limit)));
-        Self { inbound, outbound, counts: Mutex::default(), limit, wake: Box::new(wake) }
+        Self { inbound, outbound, counts: Mutex::default(), wake: Box::new(wake) }
     }
 
     pub fn counts(&self) -> MutexGuard<'_, WebCounts> {
@@ -77,15 +78,17 @@ impl Relay {
         lock(&self.inbound).push(from, datagram);
     }
 
-    /// An empty list for [`Self::take_outbound`].
-    pub fn new_list(&self) -> DatagramList {
-        DatagramList::new(self.limit)
+    pub fn set_limit(&self, limit: usize) {
+        [&self.inbound, &self.outbound].into_iter().for_each(|list| lock(list).limit = limit);
     }
 
     /// Replaces the contents of `list` with the datagrams that wait to be sent.
     pub fn take_outbound(&self, list: &mut DatagramList) {
         list.clear();
-        std::mem::swap(list, &mut lock(&self.outbound));
+        let mut outbound = lock(&self.outbound);
+        list.limit = outbound.limit;
+        std::mem::swap(list, &mut outbound);
+        drop(outbound);
         self.counts().dropped += list.overflowed;
     }
 

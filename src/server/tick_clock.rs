@@ -26,6 +26,11 @@ impl TickClock {
         Self { tick_rate: tick_rate.into(), catch_up_ticks: catch_up_ticks.into(), settled: 0 }
     }
 
+    /// From now on.
+    pub fn set_catch_up_ticks(&mut self, ticks: u16) {
+        self.catch_up_ticks = ticks.into();
+    }
+
     /// When the next tick is due.
     pub fn next_due(&self) -> Duration {
         let nanos = (self.settled % self.tick_rate * 1_000_000_000).div_ceil(self.tick_rate);

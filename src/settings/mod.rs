@@ -4,6 +4,7 @@ mod arena;
 mod browsers;
 mod file;
 mod game;
+mod live;
 mod monitoring;
 mod preset;
 pub mod text_file;
@@ -31,6 +32,8 @@ pub use wanderers::BotRules;
 
 /// The most snakes in a world. The grid of bodies has 20 bits for a slot.
 pub(crate) const MAX_SLOTS: u32 = 1 << 20;
+pub(crate) const MAX_PLAYERS: u32 = 50_000;
+pub(crate) const MAX_SPECTATORS: u32 = 10_000;
 
 /// A room's settings. Start from `default()`, or from a [`SettingsFile`], and change fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,7 +70,7 @@ pub struct Settings {
     pub record: Option<PathBuf>,
     /// Whether to report to an Agones sidecar.
     pub agones: bool,
-    /// Under Agones, how long players may go on after SIGTERM.
+    /// Under Agones, how long players may go on after SIGTERM, or in a room that the Fleet has replaced.
     pub drain_seconds: u32,
     /// The file with the server's lasting key. Without it, each run makes its own.
     pub key: Option<PathBuf>,
@@ -113,6 +116,10 @@ pub struct Settings {
     pub web_key: Option<PathBuf>,
     /// Origins, proxies and WebTransport.
     pub browsers: BrowserSettings,
+    /// Where the room is saved when it is [suspended](crate::Room::suspend), and taken up from at the next start.
+    pub state: Option<PathBuf>,
+    /// Where bans are kept. Without it they are beside `state`, or else last until the server stops.
+    pub bans: Option<PathBuf>,
 }
 
 /// The `[network]` settings.
@@ -138,6 +145,8 @@ pub struct NetworkSettings {
     pub catch_up_ticks: u16,
     /// Lines of chat that one client may send in a minute, after the first three.
     pub chat_lines_per_minute: u16,
+    /// How long a player may be dead or idle before a newcomer to a full room gets their seat. With 0, none does.
+    pub idle_ms: u32,
 }
 
 impl Default for Settings {
@@ -182,6 +191,8 @@ impl Default for Settings {
             web_certificate: None,
             web_key: None,
             browsers: BrowserSettings::default(),
+            state: None,
+            bans: None,
         }
     }
 }
@@ -199,6 +210,7 @@ impl Default for NetworkSettings {
             minimap_ms: 2000,
             catch_up_ticks: 3,
             chat_lines_per_minute: 20,
+            idle_ms: 60_000,
         }
     }
 }
@@ -220,6 +232,10 @@ impl Settings {
         self.threads.map_or_else(cores, usize::from)
     }
 
+    pub(crate) fn ban_file(&self) -> Option<PathBuf> {
+        self.bans.clone().or_else(|| Some(self.state.as_ref()?.with_added_extension("bans")))
+    }
+
     /// Refuses the first impossible value, by name.
     pub fn check(&self) -> Result<(), SettingsError> {
         let table = |table| move |error| SettingsError::impossible(table, error);
@@ -234,6 +250,12 @@ impl Settings {
             ),
             (has_certificate && !has_key, "web_certificate", "needs `web_key` too"),
             (has_key && !has_certificate, "web_key", "needs `web_certificate` too"),
+            (
+                self.state.is_some() && self.agones,
+                "state",
+                "is of no use with `agones`, under which SIGTERM drains",
+            ),
+            (self.state.is_some() && self.state == self.bans, "bans", "must not be the same file as `state`"),
         ] {
             if is_wrong {
                 return Err(SettingsError::Impossible { key: key.into(), problem: problem.into() });
@@ -250,8 +272,8 @@ impl Settings {
 
     fn check_own(&self) -> Result<(), RuleError> {
         RuleError::within("world", self.world, 1000..=1_000_000)?;
-        RuleError::within("max_players", self.max_players, 0..=50_000)?;
-        RuleError::within("max_spectators", self.max_spectators, 0..=10_000)?;
+        RuleError::within("max_players", self.max_players, 0..=MAX_PLAYERS)?;
+        RuleError::within("max_spectators", self.max_spectators, 0..=MAX_SPECTATORS)?;
         // In a fuller world, new snakes would never find a clear place to turn solid in.
         let room = (u64::from(self.world).pow(2) / 10_000).min((MAX_SLOTS - self.max_players).into()) as u32;
         RuleError::within("bots", self.bots, 0..=room)
@@ -273,6 +295,7 @@ impl NetworkSettings {
         RuleError::within("leaderboard_ms", self.leaderboard_ms, 100..=600_000)?;
         RuleError::within("minimap_ms", self.minimap_ms, 100..=600_000)?;
         RuleError::within("chat_lines_per_minute", self.chat_lines_per_minute, 1..=600)?;
+        RuleError::within("idle_ms", self.idle_ms, 0..=86_400_000)?;
         RuleError::within("catch_up_ticks", self.catch_up_ticks, 1..=60)
     }
 }

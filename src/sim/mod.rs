@@ -3,6 +3,7 @@
 pub mod bots;
 mod frame;
 mod ranking;
+pub mod roster;
 pub mod simulation;
 pub mod world;
 

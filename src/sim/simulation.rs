@@ -8,64 +8,151 @@ use krait_proto::rules::RulesExt;
 use crate::profile::Phase;
 use crate::settings::{MAX_SLOTS, Settings};
 use crate::sim::bots::{Hunters, Wanderers};
-use crate::sim::world::{Owner, SpawnOrder, World};
+use crate::sim::roster::{BotChanges, Headcount, Roster, SlotUse};
+use crate::sim::world::{Owner, SavedWorld, SpawnOrder, World};
 
-/// Wanderers have the world's first slots, hunters the next, then the bots that a game adds, and players the rest.
+/// Bots that are added to a running room spawn this many to a tick, so that no tick is late.
+const NEW_BOTS_PER_TICK: usize = 64;
+
+/// At the start, wanderers have the world's first slots, hunters the next, then the bots that a game adds, and players
+/// the rest.
 #[derive(Debug)]
 pub struct Simulation {
     pub world: World,
+    roster: Roster,
+    /// No slot from this one on is a bot's.
+    bots_end: u32,
     wanderers: Wanderers,
     hunters: Hunters,
-    /// The slots for a game's bots. With a game, even one that adds none, it decides when bots spawn.
-    game_bots: Option<u32>,
+    /// A game, even one that adds no bots, decides when they spawn.
+    has_game: bool,
     ticks_per_top_up: u32,
-    /// The slots of the bots that are due to spawn.
+    /// The slots of the bots that are due to spawn, and of those that have been added and are not yet due.
     due_bots: Vec<u32>,
+    new_bots: Vec<u32>,
+    /// The slots of players' snakes that steer as wanderers do, in rising order.
+    autopilots: Vec<u32>,
     orders: Vec<SpawnOrder>,
+}
+
+fn headcount(settings: &Settings, has_game: bool) -> Headcount {
+    let (wanderers, hunters, seats) = (settings.bots, settings.hunters, settings.max_players);
+    let spare_slots = MAX_SLOTS - (wanderers + hunters + seats);
+    Headcount {
+        wanderers,
+        hunters,
+        seats,
+        game_bots: if has_game { settings.game.max_bots.min(spare_slots) } else { 0 },
+    }
 }
 
 impl Simulation {
     /// `settings` must have passed their check. The first tick played is the one after `start_tick`.
     pub fn new(settings: &Settings, seed: u64, start_tick: u64) -> Self {
-        let mut simulation = Self::build(settings, seed, start_tick, None);
+        let mut simulation = Self::build(settings, seed, start_tick, false);
         simulation.spawn_bots();
         simulation
     }
 
     /// The same for a game, which must [take the bots that are due](Self::take_due_bots) after each tick.
     pub fn for_game(settings: &Settings, seed: u64, start_tick: u64) -> Self {
-        let spare_slots = MAX_SLOTS - (settings.bots + settings.hunters + settings.max_players);
-        Self::build(settings, seed, start_tick, Some(settings.game.max_bots.min(spare_slots)))
+        Self::build(settings, seed, start_tick, true)
     }
 
-    fn build(settings: &Settings, seed: u64, start_tick: u64, game_bots: Option<u32>) -> Self {
-        let (rules, bots) = (settings.game_rules(), settings.bots + settings.hunters);
-        let make = if game_bots.is_some() { World::for_game } else { World::new };
-        let slots = bots + game_bots.unwrap_or(0) + settings.max_players;
-        let mut world = make(&rules, &settings.arena, slots, seed).starting_at(start_tick);
-        world.group_slots(settings.wanderers.ticks_per_decision);
+    /// As it was saved, whatever the settings' counts of bots and seats. Bots think afresh.
+    pub(crate) fn restore(
+        settings: &Settings,
+        roster: Roster,
+        world: SavedWorld,
+        has_game: bool,
+    ) -> Result<Self, String> {
+        let world = World::restore(world, &settings.game_rules(), &settings.arena, has_game)?;
+        if roster.slots() != world.frame().slots() {
+            return Err("its slots do not match its world".into());
+        }
+        Ok(Self::around(world, roster, settings, has_game))
+    }
+
+    fn build(settings: &Settings, seed: u64, start_tick: u64, has_game: bool) -> Self {
+        let mut roster = Roster::default();
+        roster.resize(headcount(settings, has_game));
+        let make = if has_game { World::for_game } else { World::new };
+        let world =
+            make(&settings.game_rules(), &settings.arena, roster.slots(), seed).starting_at(start_tick);
         Self {
-            wanderers: Wanderers::new(&world, &settings.wanderers, settings.bots, seed),
-            hunters: Hunters::new(&world, &settings.wanderers, settings.bots, settings.hunters),
-            game_bots,
-            ticks_per_top_up: rules.ticks(settings.arena.bot_top_up_ms).max(1),
-            due_bots: (0..bots).collect(),
+            due_bots: (0..settings.bots + settings.hunters).collect(),
+            ..Self::around(world, roster, settings, has_game)
+        }
+    }
+
+    fn around(mut world: World, roster: Roster, settings: &Settings, has_game: bool) -> Self {
+        world.group_slots(settings.wanderers.ticks_per_decision);
+        let mut wanderers = Wanderers::new(&world, &settings.wanderers);
+        roster
+            .slots_for(|used| used == SlotUse::Wanderer)
+            .for_each(|slot| wanderers.set_active(slot, true, &world));
+        Self {
+            wanderers,
+            hunters: Hunters::new(
+                &world,
+                &settings.wanderers,
+                roster.slots_for(|used| used == SlotUse::Hunter),
+            ),
+            bots_end: bots_end(&roster),
+            has_game,
+            ticks_per_top_up: world.rules().ticks(settings.arena.bot_top_up_ms).max(1),
+            due_bots: Vec::new(),
+            new_bots: Vec::new(),
+            autopilots: Vec::new(),
             orders: Vec::new(),
+            roster,
             world,
         }
     }
 
-    /// How many slots there are for bots of any kind.
-    pub fn bots(&self) -> u32 {
-        self.first_game_bot() + self.game_bots.unwrap_or(0)
+    /// Takes the settings' counts of bots and seats. The snakes of bots that go end as those of players who leave.
+    pub(crate) fn resize(&mut self, settings: &Settings) -> BotChanges {
+        let changes = self.roster.resize(headcount(settings, self.has_game));
+        self.world.grow(self.roster.slots());
+        self.wanderers.grow(&self.world);
+        for &slot in &changes.removed {
+            if self.world.frame().is_alive(slot) {
+                self.world.retire(slot);
+            }
+        }
+        for &slot in changes.removed.iter().chain(&changes.added) {
+            self.set_wandering(slot, self.roster.use_of(slot) == SlotUse::Wanderer);
+        }
+        if !changes.added.is_empty() || !changes.removed.is_empty() {
+            let hunters = self.roster.slots_for(|used| used == SlotUse::Hunter);
+            self.hunters = Hunters::new(&self.world, &settings.wanderers, hunters);
+        }
+        self.bots_end = bots_end(&self.roster);
+        self.new_bots.extend(&changes.added);
+        changes
     }
 
-    pub fn first_game_bot(&self) -> u32 {
-        self.wanderers.count() + self.hunters.count()
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// How many slots there are for bots of any kind. It looks at every slot.
+    pub fn bots(&self) -> u32 {
+        self.roster.slots_for(SlotUse::is_bot).count() as u32
     }
 
     pub fn is_hunter(&self, slot: u32) -> bool {
-        (self.wanderers.count()..self.first_game_bot()).contains(&slot)
+        self.roster.use_of(slot) == SlotUse::Hunter
+    }
+
+    /// Says whether a player's snake keeps out of trouble by itself. It never boosts, which would cost them points.
+    pub(crate) fn set_autopilot(&mut self, slot: u32, is_on: bool) {
+        match (self.autopilots.binary_search(&slot), is_on) {
+            (Err(place), true) => self.autopilots.insert(place, slot),
+            (Ok(place), false) => _ = self.autopilots.remove(place),
+            _ => return,
+        }
+        self.set_wandering(slot, is_on);
     }
 
     /// Says whether the bot in one of a game's slots steers by itself.
@@ -81,8 +168,11 @@ impl Simulation {
     /// Plays one tick; `lap` hears of each phase as it ends, except the last, [`Phase::Spawns`].
     pub fn step(&mut self, lap: &mut impl FnMut(Phase)) {
         self.hunters.think(&self.world);
-        self.hunters.decisions().for_each(|(slot, steering)| self.world.steer(slot, steering));
+        self.hunters.decisions().for_each(|(slot, steering)| _ = self.world.steer(slot, steering));
         self.world.steer_all(|world, steering| self.wanderers.think(world, steering));
+        for &slot in &self.autopilots {
+            self.world.steer(slot, Steering::new(self.world.frame().snake(slot).steering.heading, false));
+        }
         lap(Phase::Think);
         self.world.step(lap);
         self.wanderers.follow_sort(&self.world);
@@ -103,14 +193,21 @@ impl Simulation {
 
     /// Each slot has its own tick in the period, so that a large room never spawns thousands at once.
     fn top_up_bots(&mut self) {
-        let (snakes, period, end) = (self.world.snakes(), self.ticks_per_top_up, self.bots());
+        let (snakes, period, end) = (self.world.snakes(), self.ticks_per_top_up, self.bots_end);
+        let is_due = |&slot: &u32| !snakes.is_alive(slot) && self.roster.use_of(slot).is_bot();
         if period == 1 {
-            self.due_bots.extend(snakes.vacant_below(end));
+            self.due_bots.extend(snakes.vacant_below(end).filter(is_due));
         } else {
-            let due = ((self.world.tick() % u64::from(period)) as u32..end).step_by(period as usize);
-            self.due_bots.extend(due.filter(|&slot| !snakes.is_alive(slot)));
+            let in_turn = ((self.world.tick() % u64::from(period)) as u32..end).step_by(period as usize);
+            self.due_bots.extend(in_turn.filter(is_due));
         }
-        if self.game_bots.is_none() {
+        if !self.new_bots.is_empty() {
+            let first = self.new_bots.len().saturating_sub(NEW_BOTS_PER_TICK);
+            self.due_bots.extend(self.new_bots.drain(first..).filter(is_due));
+            self.due_bots.sort_unstable();
+            self.due_bots.dedup();
+        }
+        if !self.has_game {
             self.spawn_bots();
         }
     }
@@ -127,6 +224,10 @@ impl Simulation {
         due.clear();
         (self.due_bots, self.orders) = (due, orders);
     }
+}
+
+fn bots_end(roster: &Roster) -> u32 {
+    roster.slots_for(SlotUse::is_bot).last().map_or(0, |slot| slot + 1)
 }
 
 /// A bot keeps its skin for ever.

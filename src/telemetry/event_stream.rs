@@ -9,10 +9,12 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, SystemTime};
 
 use krait_proto::Role;
+use krait_proto::message::bot_name;
 use krait_proto::token::BootId;
 use serde_json::{Value, json};
 
 use super::BackgroundThread;
+use super::log_files::NextFile;
 use super::stats_thread::MAX_WAITING_EVENTS;
 use crate::room::{Event, Player};
 
@@ -49,10 +51,15 @@ impl Losses {
 }
 
 impl EventStream {
-    pub fn start(out: impl Write + Send + 'static, boot_id: BootId) -> io::Result<Self> {
+    pub fn start<W: Write + Send + 'static>(
+        out: W,
+        next_file: NextFile<W>,
+        boot_id: BootId,
+        previous_run: Option<BootId>,
+    ) -> io::Result<Self> {
         let ((entries, queue), losses) = (sync_channel(MAX_WAITING_EVENTS), Arc::<Losses>::default());
-        let writer = EventWriter::new(out, boot_id, losses.clone());
-        let thread = BackgroundThread::start("event stream", move || writer.write_all(&queue))?;
+        let writer = EventWriter { next_file, ..EventWriter::new(out, boot_id, losses.clone()) };
+        let thread = BackgroundThread::start("event stream", move || writer.write_all(&queue, previous_run))?;
         Ok(Self { entries, next_seq: 0, losses, _writer: thread })
     }
 
@@ -72,6 +79,7 @@ impl EventStream {
 /// Writes the lines. It goes on after a full disk or a reader that went away, and marks what was lost as a gap.
 struct EventWriter<W> {
     out: W,
+    next_file: NextFile<W>,
     boot_id: String,
     losses: Arc<Losses>,
     /// Every earlier event has been written, or marked as a gap.
@@ -83,11 +91,23 @@ struct EventWriter<W> {
 
 impl<W: Write> EventWriter<W> {
     fn new(out: W, boot_id: BootId, losses: Arc<Losses>) -> Self {
-        Self { out, boot_id: boot_id.to_string(), losses, next_seq: 0, rest: Vec::new(), failing: false }
+        Self {
+            out,
+            next_file: NextFile::default(),
+            boot_id: boot_id.to_string(),
+            losses,
+            next_seq: 0,
+            rest: Vec::new(),
+            failing: false,
+        }
     }
 
-    fn write_all(mut self, queue: &Receiver<Entry>) -> io::Result<()> {
-        self.line(json!({ "event": "start", "version": VERSION }), SystemTime::now());
+    fn write_all(mut self, queue: &Receiver<Entry>, previous_run: Option<BootId>) -> io::Result<()> {
+        let previous = previous_run.map(|id| id.to_string());
+        self.line(
+            json!({ "event": "start", "version": VERSION, "previous_boot_id": previous }),
+            SystemTime::now(),
+        );
         loop {
             // Read first: once the queue then proves empty, nothing before that loss is still to come.
             let lost_until = self.losses.until_seq.load(Ordering::Acquire);
@@ -155,6 +175,7 @@ impl<W: Write> EventWriter<W> {
             return false;
         }
         self.failing = false;
+        self.next_file.take().into_iter().for_each(|next| self.out = next);
         true
     }
 }
@@ -166,6 +187,15 @@ pub(crate) fn player_json(player: &Player) -> Value {
     json!({ "id": player.id.0, "account": account, "name": player.name.as_str(), "role": role })
 }
 
+/// For a death at another snake, whether that is a player's or a bot's.
+pub(super) fn killer_name(event: &Event) -> Option<String> {
+    match event {
+        Event::Died { killer: Some(player), .. } => Some(player.name.to_string()),
+        Event::Died { killer_snake: Some(snake), .. } => Some(bot_name(snake.slot).to_string()),
+        _ => None,
+    }
+}
+
 fn describe(event: &Event) -> Value {
     let other = |other: &Option<Arc<Player>>| other.as_deref().map(player_json);
     let (player, mut line) = match event {
@@ -174,8 +204,12 @@ fn describe(event: &Event) -> Value {
         Event::Killed { player, victim, score } => {
             (player, json!({ "event": "kill", "victim": other(victim), "score": score }))
         }
-        Event::Died { player, killer, cause, score } => {
-            (player, json!({ "event": "death", "killer": other(killer), "cause": cause, "score": score }))
+        Event::Died { player, killer, cause, score, at: [x, y], .. } => {
+            let (killer, killer_name) = (other(killer), killer_name(event));
+            (
+                player,
+                json!({ "event": "death", "killer": killer, "killer_name": killer_name, "cause": cause, "score": score, "x": x, "y": y }),
+            )
         }
         Event::Left { player, reason, score } => {
             (player, json!({ "event": "leave", "reason": reason.name(), "score": score }))
@@ -231,13 +265,22 @@ mod tests {
 
     #[test]
     fn a_death_names_both_players_and_keeps_every_digit_of_an_account() {
-        let death =
-            Event::Died { player: player(1), killer: Some(player(2)), cause: Cause::HeadOn, score: 70 };
+        let death = Event::Died {
+            player: player(1),
+            killer: Some(player(2)),
+            cause: Cause::HeadOn,
+            score: 70,
+            at: [3, 4],
+            killer_snake: Some(Default::default()),
+        };
         let who =
             |id| json!({"id": id, "account": "18446744073709551615", "name": "\"Viper\"", "role": "player"});
         assert_eq!(
             describe(&death),
-            json!({ "event": "death", "player": who(1), "killer": who(2), "cause": "head_on", "score": 70 })
+            json!({
+                "event": "death", "player": who(1), "killer": who(2), "killer_name": "\"Viper\"", "cause": "head_on",
+                "score": 70, "x": 3, "y": 4
+            })
         );
     }
 
@@ -259,7 +302,7 @@ mod tests {
     #[test]
     fn a_reader_that_stalls_holds_nothing_up_and_learns_what_it_missed() {
         let (reader, writer) = io::pipe().unwrap();
-        let mut stream = EventStream::start(writer, BootId::generate()).unwrap();
+        let mut stream = EventStream::start(writer, NextFile::default(), BootId::generate(), None).unwrap();
         let event = kill();
         while stream.missed() < 10 {
             stream.push(1, event.clone());

@@ -2,13 +2,16 @@
 //!
 //! The whole tick is untagged, which is what HdrHistogram's tools read by default. Each phase has its name as a tag.
 
-use std::io::{self, LineWriter, Write};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::fs::File;
+use std::io::{self, LineWriter};
+use std::iter::Peekable;
+use std::sync::mpsc::{IntoIter, SyncSender, sync_channel};
 use std::time::{Duration, SystemTime};
 
 use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
 
+use super::log_files::NextFile;
 use super::{BackgroundThread, Timings};
 use crate::profile::{Phase, Stopwatch};
 
@@ -22,10 +25,15 @@ pub(super) struct HistogramLog {
 }
 
 impl HistogramLog {
-    pub fn start(out: impl Write + Send + 'static) -> io::Result<Self> {
+    pub fn start(file: File, next_file: NextFile<File>) -> io::Result<Self> {
         let (ticks, queue) = sync_channel(MAX_WAITING_TICKS);
-        let writer =
-            BackgroundThread::start("histogram log", move || write_all(LineWriter::new(out), queue))?;
+        let writer = BackgroundThread::start("histogram log", move || {
+            let (start, mut ticks, mut next) = (SystemTime::now(), queue.into_iter().peekable(), Some(file));
+            while let Some(file) = next {
+                next = write_file(file, start, &mut ticks, &next_file)?;
+            }
+            Ok(())
+        })?;
         Ok(Self { ticks, _writer: writer })
     }
 
@@ -34,16 +42,26 @@ impl HistogramLog {
     }
 }
 
-fn write_all(mut out: impl Write, queue: Receiver<(Duration, Stopwatch)>) -> io::Result<()> {
-    let (start, mut serializer) = (SystemTime::now(), V2DeflateSerializer::new());
-    let mut log = IntervalLogWriterBuilder::new()
-        .add_comment("[Histogram log format version 1.3]")
-        .with_start_time(start)
-        .with_base_time(start)
-        .with_max_value_divisor(1e6)
-        .begin_log_with(&mut out, &mut serializer)?;
-    let mut ticks = queue.into_iter().peekable();
+/// Writes until the ticks end or there is a next file, which it gives.
+fn write_file(
+    file: File,
+    start: SystemTime,
+    ticks: &mut Peekable<IntoIter<(Duration, Stopwatch)>>,
+    next_file: &NextFile<File>,
+) -> io::Result<Option<File>> {
+    let (mut builder, mut serializer) = (IntervalLogWriterBuilder::new(), V2DeflateSerializer::new());
+    if file.metadata()?.len() == 0 {
+        builder
+            .add_comment("[Histogram log format version 1.3]")
+            .with_start_time(start)
+            .with_base_time(start);
+    }
+    let mut out = LineWriter::new(file);
+    let mut log = builder.with_max_value_divisor(1e6).begin_log_with(&mut out, &mut serializer)?;
     while let Some(second) = ticks.peek().map(|(at, _)| at.as_secs()) {
+        if let Some(next) = next_file.take() {
+            return Ok(Some(next));
+        }
         let mut timings = Timings::default();
         while let Some((_, stopwatch)) = ticks.next_if(|(at, _)| at.as_secs() == second) {
             timings.record(&stopwatch);
@@ -54,5 +72,5 @@ fn write_all(mut out: impl Write, queue: Receiver<(Duration, Stopwatch)>) -> io:
                 .map_err(io::Error::other)?;
         }
     }
-    Ok(())
+    Ok(None)
 }

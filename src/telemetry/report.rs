@@ -38,6 +38,8 @@ pub struct Report {
     pub up_bytes: u64,
     /// Datagrams dropped, by reason.
     pub rejected_datagrams: BTreeMap<&'static str, u64>,
+    /// Datagrams that the kernel dropped before the server could read them. Only Linux tells.
+    pub kernel_dropped_datagrams: u64,
 }
 
 impl Report {
@@ -56,6 +58,7 @@ impl Report {
             down_bytes: counters.traffic.bytes_by_kind().into(),
             up_bytes: counters.bytes_received,
             rejected_datagrams: counters.rejected_by_reason().collect(),
+            kernel_dropped_datagrams: totals.kernel_drops(),
         }
     }
 }

@@ -61,7 +61,7 @@ fn log(tick: u64, event: &Event) {
             let (name, reason) = (player.name.as_str(), reason.name());
             tracing::info!(tick, player = player.id.0, account = player.account, name, reason, score, "left");
         }
-        Event::Died { player, killer, cause, score } => {
+        Event::Died { player, killer, cause, score, .. } => {
             let killer = killer.as_ref().map(|killer| killer.id.0);
             tracing::debug!(tick, player = player.id.0, ?cause, killer, score, "died");
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::timings::Durations;
-use super::{Counters, TickSample};
+use super::{Counters, LoopTotals, TickSample};
 use crate::room::Strain;
 
 const INTERVAL: Duration = Duration::from_secs(5);
@@ -14,13 +14,13 @@ pub(super) struct StatusLine {
     since: Duration,
     ticks: Durations,
     counters_then: Counters,
-    dropped_then: u64,
+    totals_then: LoopTotals,
     /// The line that is due, until it is taken.
     pub due: Option<String>,
 }
 
 impl StatusLine {
-    pub fn record(&mut self, &TickSample { at: now, stopwatch, ref census, totals }: &TickSample) {
+    pub fn record(&mut self, &TickSample { at: now, stopwatch, ref census, totals, .. }: &TickSample) {
         self.ticks.record(stopwatch.total());
         if now < self.since + INTERVAL {
             return;
@@ -30,7 +30,7 @@ impl StatusLine {
         let rejected = |counters: &Counters| counters.rejected.iter().sum::<u64>();
         self.due = Some(format!(
             "{} players, {} snakes | tick p50 {:.2} ms, p99 {:.2} ms, max {:.2} ms | {:.0} snapshots/s, {:.1} KB/s | \
-             {} ticks dropped, {} degraded, {} datagrams rejected{}",
+             {} ticks dropped, {} degraded, {} datagrams rejected, {} dropped by the kernel{}",
             census.players,
             census.snakes,
             tick_us.p50 / 1000.0,
@@ -38,16 +38,17 @@ impl StatusLine {
             tick_us.max / 1000.0,
             (counters.snapshots_sent - then.snapshots_sent) as f64 / seconds,
             (counters.traffic.total - then.traffic.total) as f64 / 8000.0 / seconds,
-            totals.dropped_ticks - self.dropped_then,
+            totals.dropped_ticks - self.totals_then.dropped_ticks,
             counters.degraded_ticks - then.degraded_ticks,
             rejected(counters) - rejected(then),
+            totals.kernel_drops().saturating_sub(self.totals_then.kernel_drops()),
             match census.strain {
                 Strain::Normal => "",
                 Strain::Thinning => " | overloaded: sending far snakes less often",
                 Strain::Busy => " | overloaded: refusing joins",
             },
         ));
-        (self.since, self.counters_then, self.dropped_then) = (now, *counters, totals.dropped_ticks);
+        (self.since, self.counters_then, self.totals_then) = (now, *counters, totals);
         self.ticks.0.reset();
     }
 }
@@ -56,7 +57,6 @@ impl StatusLine {
 mod tests {
     use krait_proto::transport::ServerKey;
 
-    use super::super::LoopTotals;
     use super::*;
     use crate::profile::Stopwatch;
     use crate::room::{Credentials, Room};
@@ -71,6 +71,7 @@ mod tests {
         status.record(&TickSample {
             at: INTERVAL,
             stopwatch: Stopwatch::start(),
+            cpu_wait: None,
             census,
             totals: LoopTotals::default(),
         });

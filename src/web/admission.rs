@@ -1,7 +1,7 @@
 //! Limits on connections and on handshakes: in all, and from each address.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ahash::AHashMap;
 use krait_proto::transport::Source;
@@ -15,27 +15,30 @@ const CONNECTIONS_PER_SEAT: usize = 4;
 const MAX_HANDSHAKES: usize = 1024;
 const MAX_HANDSHAKES_PER_ADDRESS: usize = 64;
 
-/// How many of something there may be, and are.
+/// How many of something there are.
 struct Quota {
-    most: usize,
-    most_per_source: usize,
     refusals: [WebRefusal; 2],
     /// In all, and by source. A source that has none has no entry.
     used: Mutex<(usize, AHashMap<Source, usize>)>,
 }
 
 impl Quota {
-    fn new(most: usize, most_per_source: usize, refusals: [WebRefusal; 2]) -> Arc<Self> {
-        Arc::new(Self { most, most_per_source, refusals, used: Mutex::default() })
+    fn new(refusals: [WebRefusal; 2]) -> Arc<Self> {
+        Arc::new(Self { refusals, used: Mutex::default() })
     }
 
-    fn take(self: &Arc<Self>, source: Source, share: usize) -> Result<Permit, WebRefusal> {
+    fn take(
+        self: &Arc<Self>,
+        source: Source,
+        share: usize,
+        [most, most_per_source]: [usize; 2],
+    ) -> Result<Permit, WebRefusal> {
         let (total, by_source) = &mut *self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        if *total + share > self.most {
+        if *total + share > most {
             return Err(self.refusals[0]);
         }
         let count = by_source.entry(source).or_default();
-        if source != Source::Trusted && *count >= self.most_per_source {
+        if source != Source::Trusted && *count >= most_per_source {
             return Err(self.refusals[1]);
         }
         (*total, *count) = (*total + share, *count + 1);
@@ -65,6 +68,13 @@ impl Drop for Permit {
 pub(super) struct Admission {
     connections: Arc<Quota>,
     handshakes: Arc<Quota>,
+    limits: Mutex<Limits>,
+}
+
+#[derive(Default)]
+struct Limits {
+    /// In all, and from one address.
+    connections: [usize; 2],
     trusted_addresses: Vec<IpAddr>,
     /// Those, and the proxies, whose connections are other people's.
     exempt_peers: Vec<IpAddr>,
@@ -73,26 +83,47 @@ pub(super) struct Admission {
 impl Admission {
     pub fn new(most_connections: usize, settings: &Settings) -> Self {
         use WebRefusal::{Full, TooManyFromAddress, TooManyHandshakes};
-        let per_address = CONNECTIONS_PER_SEAT * usize::from(settings.network.connections_per_address);
-        Self {
-            connections: Quota::new(most_connections, per_address, [Full, TooManyFromAddress]),
-            handshakes: Quota::new(MAX_HANDSHAKES, MAX_HANDSHAKES_PER_ADDRESS, [TooManyHandshakes; 2]),
+        let (connections, handshakes) =
+            (Quota::new([Full, TooManyFromAddress]), Quota::new([TooManyHandshakes; 2]));
+        let admission = Self { connections, handshakes, limits: Mutex::default() };
+        admission.set_limits(most_connections, settings);
+        admission
+    }
+
+    /// No connection is closed for being over them.
+    pub fn set_limits(&self, most_connections: usize, settings: &Settings) {
+        *self.limits() = Limits {
+            connections: [
+                most_connections,
+                CONNECTIONS_PER_SEAT * usize::from(settings.network.connections_per_address),
+            ],
             trusted_addresses: settings.trusted_addresses.clone(),
             exempt_peers: [&settings.trusted_addresses[..], &settings.browsers.trusted_proxies].concat(),
-        }
+        };
+    }
+
+    fn limits(&self) -> MutexGuard<'_, Limits> {
+        self.limits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn most_connections(&self) -> usize {
+        self.limits().connections[0]
     }
 
     pub fn connection(&self, peer: SocketAddr) -> Result<Permit, WebRefusal> {
-        self.connections.take(Source::of(peer, &self.exempt_peers), 1)
+        let limits = self.limits();
+        self.connections.take(Source::of(peer, &limits.exempt_peers), 1, limits.connections)
     }
 
     /// Counts a proxy's connection, which has a permit already, against the player behind it too.
     pub fn forwarded_connection(&self, player: SocketAddr) -> Result<Permit, WebRefusal> {
-        self.connections.take(Source::of(player, &self.trusted_addresses), 0)
+        let limits = self.limits();
+        self.connections.take(Source::of(player, &limits.trusted_addresses), 0, limits.connections)
     }
 
     pub fn handshake(&self, peer: SocketAddr) -> Result<Permit, WebRefusal> {
-        self.handshakes.take(Source::of(peer, &self.exempt_peers), 1)
+        let source = Source::of(peer, &self.limits().exempt_peers);
+        self.handshakes.take(source, 1, [MAX_HANDSHAKES, MAX_HANDSHAKES_PER_ADDRESS])
     }
 }
 

@@ -23,14 +23,14 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 struct Current {
     key: Arc<CertifiedKey>,
+    /// Where it is the operator's: the files of the chain and of the key.
+    files: Option<(PathBuf, PathBuf)>,
     /// Where it is self-signed: its SHA-256, and when it was made.
     self_signed: Option<([u8; 32], SystemTime)>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Certificates {
-    /// Of the chain and of the key.
-    files: Option<(PathBuf, PathBuf)>,
     current: RwLock<Arc<Current>>,
 }
 
@@ -41,7 +41,14 @@ impl Certificates {
             Some((chain, key)) => read(chain, key)?,
             None => self_sign(SystemTime::now()),
         };
-        Ok(Self { files, current: RwLock::new(Arc::new(current)) })
+        Ok(Self { current: RwLock::new(Arc::new(current)) })
+    }
+
+    /// Takes the operator's certificate from `other`, and its files. A self-signed one stays.
+    pub(super) fn replace(&self, other: &Self) {
+        if other.hash().is_none() {
+            *self.current.write().unwrap_or_else(PoisonError::into_inner) = other.current();
+        }
     }
 
     fn current(&self) -> Arc<Current> {
@@ -83,13 +90,15 @@ impl Certificates {
     fn renew(&self, now: SystemTime) -> Result<(), SettingsError> {
         let old = self.current();
         let is_young = |made| now.duration_since(made).is_ok_and(|age| age < DAY * SELF_SIGNED_DAYS / 2);
-        let new = match (&self.files, old.self_signed) {
+        let new = match (&old.files, old.self_signed) {
             (Some((chain, key)), _) => read(chain, key)?,
             (None, Some((_, made))) if is_young(made) => return Ok(()),
             (None, _) => self_sign(now),
         };
-        if new.key.cert != old.key.cert {
-            *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(new);
+        let mut current = self.current.write().unwrap_or_else(PoisonError::into_inner);
+        // A reload may have named other files meanwhile.
+        if new.key.cert != old.key.cert && Arc::ptr_eq(&current, &old) {
+            *current = Arc::new(new);
             tracing::info!("browsers now get a renewed certificate");
         }
         Ok(())
@@ -120,7 +129,7 @@ fn read(chain_file: &Path, key_file: &Path) -> Result<Current, SettingsError> {
         rustls::Error::InvalidCertificate(_) => SettingsError::in_file(chain_file, error),
         _ => SettingsError::in_file(key_file, error),
     })?;
-    Ok(Current { key: Arc::new(key), self_signed: None })
+    Ok(Current { key: Arc::new(key), files: Some((chain_file.into(), key_file.into())), self_signed: None })
 }
 
 fn self_sign(now: SystemTime) -> Current {
@@ -131,7 +140,7 @@ fn self_sign(now: SystemTime) -> Current {
         .try_into()
         .expect("it has 32 bytes");
     let key = CertifiedKey::from_der(vec![certificate], key, &provider()).expect("they have just been made");
-    Current { key: Arc::new(key), self_signed: Some((hash, now)) }
+    Current { key: Arc::new(key), files: None, self_signed: Some((hash, now)) }
 }
 
 #[allow(

@@ -9,6 +9,7 @@ use krait_proto::transport::{MAX_DATAGRAM_BYTES, Route, Transport, is_sealed};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
+use crate::net::DatagramList;
 use crate::server::relay::{Relay, WebRefusal};
 
 /// A client sends about 30. One whose link has stalled for seconds brings them all at once.
@@ -60,7 +61,7 @@ impl Connections {
 
     /// Sends the room's datagrams each time that it is `woken`. Those for a connection that has closed are lost, as on UDP.
     pub async fn send_when(&self, woken: &Notify) {
-        let mut datagrams = self.relay.new_list();
+        let mut datagrams = DatagramList::default();
         loop {
             woken.notified().await;
             self.relay.take_outbound(&mut datagrams);

@@ -35,6 +35,8 @@ use connections::Connections;
 
 /// Connections beyond one for each seat: pages that are loading, and players who are turned away.
 const SPARE_CONNECTIONS: usize = 1024;
+/// What the relay holds for each: several ticks' worth, in case either side is held up.
+const DATAGRAMS_PER_CONNECTION: usize = 4;
 /// Files that the rest of the server may have open, the dashboard's connections among them.
 const OTHER_FILES: usize = 512;
 /// Those that read the page's files. A flood of requests must leave the cores to the tick.
@@ -62,6 +64,19 @@ impl Shared {
     }
 }
 
+/// Changes what can change while the thread runs.
+pub(crate) struct WebControl(Arc<Shared>);
+
+impl WebControl {
+    pub fn reconfigure(&self, settings: &Settings, certificates: &Certificates) -> io::Result<()> {
+        let most = connection_limit(settings)?;
+        self.0.admission.set_limits(most, settings);
+        self.0.relay.set_limit(DATAGRAMS_PER_CONNECTION * most);
+        self.0.certificates.replace(certificates);
+        Ok(())
+    }
+}
+
 /// The tick thread's handle on this one. Dropping it closes the ports.
 pub(crate) struct WebThread {
     pub address: SocketAddr,
@@ -70,7 +85,11 @@ pub(crate) struct WebThread {
 }
 
 impl WebThread {
-    pub fn open(address: SocketAddr, settings: &Settings, certificates: Certificates) -> io::Result<Self> {
+    pub fn open(
+        address: SocketAddr,
+        settings: &Settings,
+        certificates: Certificates,
+    ) -> io::Result<(Self, WebControl)> {
         let (tcp, udp) = bind(address, settings.browsers.webtransport).map_err(|error| {
             let advice = "`--web` needs a free port on both TCP and UDP";
             io::Error::new(error.kind(), format!("cannot take browsers on {address}: {error}; {advice}"))
@@ -78,8 +97,7 @@ impl WebThread {
         let (address, most) = (tcp.local_addr()?, connection_limit(settings)?);
         let woken = Arc::new(Notify::new());
         let waker = woken.clone();
-        // Several ticks' worth for every connection, in case either side is held up.
-        let relay = Arc::new(Relay::new(4 * most, move || waker.notify_one()));
+        let relay = Arc::new(Relay::new(DATAGRAMS_PER_CONNECTION * most, move || waker.notify_one()));
         let shared = Arc::new(Shared {
             settings: settings.browsers.clone(),
             address,
@@ -102,14 +120,15 @@ impl WebThread {
         let context = runtime.enter();
         let listener = tokio::net::TcpListener::from_std(tcp)?;
         if let Some(udp) = udp {
-            tokio::spawn(webtransport::serve(webtransport::listen(udp, &shared)?, most, shared.clone()));
+            tokio::spawn(webtransport::count_drops(udp.try_clone()?.into(), shared.clone()));
+            tokio::spawn(webtransport::serve(webtransport::listen(udp, &shared)?, shared.clone()));
         }
         tokio::spawn(shared.certificates.clone().keep_fresh());
         let sender = shared.clone();
         tokio::spawn(async move { sender.connections.send_when(&woken).await });
         drop(context);
 
-        let (stop, stopped) = oneshot::channel();
+        let ((stop, stopped), control) = (oneshot::channel(), WebControl(shared.clone()));
         let work = move || {
             runtime.block_on(async {
                 tcp::serve(listener, routes, &shared, stopped).await;
@@ -117,7 +136,7 @@ impl WebThread {
             })
         };
         let thread = std::thread::Builder::new().name("web".into()).spawn(work)?;
-        Ok(Self { address, relay, thread: Some((stop, thread)) })
+        Ok((Self { address, relay, thread: Some((stop, thread)) }, control))
     }
 }
 

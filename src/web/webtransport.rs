@@ -18,6 +18,7 @@ use web_transport_quinn::{ALPN, Request, Session};
 use super::connections::Read;
 use super::{Shared, origins};
 use crate::server::relay::WebRefusal;
+use crate::server::socket::kernel_drops;
 
 /// QUIC assumes only 1,200 B, which leaves no room for its header on our largest datagram. Chromium's own packets have
 /// this size from the first, so a path that carries QUIC at all carries it.
@@ -57,15 +58,15 @@ pub(super) fn listen(socket: UdpSocket, shared: &Shared) -> io::Result<Endpoint>
     Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
 }
 
-/// Beside `most` open connections, the endpoint may remember as many closed ones.
-pub(super) async fn serve(endpoint: Endpoint, most: usize, shared: Arc<Shared>) {
+/// Beside the most open connections, the endpoint may remember as many closed ones.
+pub(super) async fn serve(endpoint: Endpoint, shared: Arc<Shared>) {
     while let Some(incoming) = endpoint.accept().await {
         // It costs a round trip, and keeps a forged address from using up a real player's share.
         if !incoming.remote_address_validated() {
             _ = incoming.retry();
             continue;
         }
-        let has_room = endpoint.open_connections() < 2 * most;
+        let has_room = endpoint.open_connections() < 2 * shared.admission.most_connections();
         let permit = if has_room {
             shared.admission.connection(incoming.remote_address())
         } else {
@@ -79,6 +80,14 @@ pub(super) async fn serve(endpoint: Endpoint, most: usize, shared: Arc<Shared>) 
             tokio::time::sleep(CLOSED_COUNTS_FOR).await;
             drop(permit);
         });
+    }
+}
+
+/// Keeps the count of what the kernel has dropped up to date.
+pub(super) async fn count_drops(socket: socket2::Socket, shared: Arc<Shared>) {
+    loop {
+        shared.relay.counts().kernel_drops = kernel_drops(&socket);
+        tokio::time::sleep(Duration::from_secs(1)).await;
     }
 }
 

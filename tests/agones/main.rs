@@ -158,7 +158,7 @@ fn health_stops_when_the_tick_does() {
     let (sidecar, mut settings) = (listening(None), Settings::default());
     (settings.bind, settings.bots, settings.seconds) = (([127, 0, 0, 1], 0).into(), 0, Some(0.05));
     let server = Server::bind(settings).unwrap();
-    let agones = Agones::start(sidecar.port(), server.room(), 10).unwrap();
+    let mut agones = Agones::start(sidecar.port(), server.room()).unwrap();
     let pings_after_two_rounds = || {
         let rounds = sidecar.get().refused.len();
         eventually("two rounds", || Some(sidecar.get()).filter(|now| now.refused.len() >= rounds + 2))
@@ -166,7 +166,7 @@ fn health_stops_when_the_tick_does() {
     };
     assert_eq!(pings_after_two_rounds(), 0);
     let running = server.run(|room| {
-        agones.after_tick(room);
+        agones.after_tick(room, false);
         std::ops::ControlFlow::Continue(())
     });
     running.unwrap();

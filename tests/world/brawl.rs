@@ -144,7 +144,9 @@ impl Brawl {
         for tick in 1..=self.plan.ticks {
             let claims = self.act();
             let model = tick.is_multiple_of(self.plan.ticks_per_check).then(|| Model::of(&self.world));
-            (0..).zip(&self.steering).for_each(|(slot, &steering)| self.world.steer(slot, steering));
+            for (slot, &steering) in (0..).zip(&self.steering) {
+                self.world.steer(slot, steering);
+            }
             self.world.step(&mut |_| {});
             pellets.follow(self.world.frame());
             if let Some(model) = model {

@@ -140,7 +140,7 @@ fn thinking_allocates_nothing() {
         threads::pool(1).unwrap().install(|| {
             let mut scene = Scene::with(small_room(steering));
             let mut hunters =
-                krait_server::sim::bots::Hunters::new(scene.world(), &Default::default(), 0, 20);
+                krait_server::sim::bots::Hunters::new(scene.world(), &Default::default(), 0..20);
             let mut decisions = 0;
             for _ in 0..10 * SECOND {
                 scene.run(1);

@@ -5,9 +5,12 @@
 //! This is a crate so that `krait-duel` can share it without building the server. It is outside krait's
 //! compatibility promise, and may change in any release.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -21,6 +24,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
+use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
 /// What clients may take of a server.
@@ -43,6 +47,8 @@ pub struct Limits {
 pub enum WhenFull {
     /// It is closed at once.
     Close,
+    /// The oldest that has sent no request is closed to make room, or else the oldest of all.
+    Evict,
     /// It first gets status 503, with JSON that names the limit.
     Explain,
 }
@@ -79,13 +85,16 @@ pub async fn serve_with<Prepared, Stream, Extension>(
     let (http, max_time) = configure(limits);
     // Each open connection holds a receiver.
     let (stopping, mut stop) = (watch::Sender::new(()), pin!(stop));
+    let mut evictable = Evictable::default();
     loop {
         let (stream, peer) = tokio::select! {
             // Unlike the socket's own `accept`, this one waits and tries again after an error.
             accepted = Listener::accept(&mut listener) => accepted,
             _ = &mut stop => break,
         };
-        if stopping.receiver_count() >= limits.connections {
+        if let WhenFull::Evict = limits.when_full {
+            evictable.make_room(limits.connections);
+        } else if stopping.receiver_count() >= limits.connections {
             if let WhenFull::Explain = limits.when_full {
                 explain_refusal(stream, limits.connections).ok();
             }
@@ -95,9 +104,12 @@ pub async fn serve_with<Prepared, Stream, Extension>(
         stream.set_nodelay(true).ok();
         let (prepared, http, mut stopping) = (prepare(stream, peer), http.clone(), stopping.subscribe());
         let routes = TowerToHyperService::new(routes.clone());
-        tokio::spawn(timeout(max_time, async move {
+        let has_asked = Arc::new(AtomicBool::new(false));
+        let asked = has_asked.clone();
+        let task = tokio::spawn(timeout(max_time, async move {
             let Some((stream, extension)) = prepared.await else { return };
             let service = service_fn(move |mut request: Request<Incoming>| {
+                asked.store(true, Ordering::Relaxed);
                 request.extensions_mut().insert(extension.clone());
                 routes.call(request)
             });
@@ -108,10 +120,29 @@ pub async fn serve_with<Prepared, Stream, Extension>(
             }
             connection.await.ok();
         }));
+        if let WhenFull::Evict = limits.when_full {
+            evictable.0.push_back((task.abort_handle(), has_asked));
+        }
     }
     drop(listener);
     stopping.send_replace(());
     timeout(limits.stop_timeout, stopping.closed()).await.ok();
+}
+
+/// The open connections, oldest first, each with whether it has sent a request.
+#[derive(Default)]
+struct Evictable(VecDeque<(AbortHandle, Arc<AtomicBool>)>);
+
+impl Evictable {
+    fn make_room(&mut self, limit: usize) {
+        self.0.retain(|(task, _)| !task.is_finished());
+        if self.0.len() >= limit {
+            // One in the newer half may just not have been read yet.
+            let idle =
+                self.0.iter().take(limit / 2).position(|(_, has_asked)| !has_asked.load(Ordering::Relaxed));
+            self.0.remove(idle.unwrap_or(0)).into_iter().for_each(|(task, _)| task.abort());
+        }
+    }
 }
 
 /// Also gives the longest that a connection may last.

@@ -6,10 +6,11 @@ use krait_proto::text::Phrase;
 use krait_proto::transport::Reason;
 
 use super::Game;
-use super::arena::{Arena, GameData, RoomParts};
+use super::arena::{Arena, GameData, RoomParts, SavedGame};
 use crate::profile::Phase;
 use crate::room::Player;
 use crate::settings::Settings;
+use crate::sim::roster::BotChanges;
 
 pub(in crate::room) struct Host {
     /// `Room` has been released as `UnwindSafe`, and no game should have to be.
@@ -18,12 +19,42 @@ pub(in crate::room) struct Host {
 }
 
 impl Host {
-    pub fn start(mut game: Box<dyn Game>, settings: &Settings, seed: u64, parts: RoomParts) -> Self {
-        let mut data = GameData::new(settings, seed, &parts);
+    pub fn start(mut game: Box<dyn Game>, settings: &Settings, parts: RoomParts) -> Self {
+        let mut data = GameData::new(settings, &parts);
         let arena = &mut Arena::new(parts, &mut data);
         arena.set_friendly_collisions(settings.game.friendly_collisions);
         game.start(arena);
         Self { game: AssertUnwindSafe(game), data }
+    }
+
+    pub fn restore(
+        mut game: Box<dyn Game>,
+        saved: SavedGame,
+        settings: &Settings,
+        parts: RoomParts,
+    ) -> Result<Self, String> {
+        let mut data = GameData::new(settings, &parts);
+        let arena = &mut Arena::new(parts, &mut data);
+        let own =
+            arena.restore(saved, settings).map_err(|error| format!("its game is impossible: {error}"))?;
+        game.restore(arena, &own)?;
+        Ok(Self { game: AssertUnwindSafe(game), data })
+    }
+
+    /// The game first hears all that has happened, and gets the snakes that it has ordered.
+    pub fn save(&mut self, parts: RoomParts) -> Result<SavedGame, String> {
+        let (game, arena) = (&mut **self.game, &mut Arena::new(parts, &mut self.data));
+        tell_events(game, arena);
+        while arena.is_spawning() {
+            arena.carry_out_spawns();
+        }
+        tell_events(game, arena);
+        game.save(arena).map(|own| arena.save(own))
+    }
+
+    /// Must follow every change of the room's counts of bots and seats.
+    pub fn follow_roster(&mut self, changes: &BotChanges, parts: RoomParts) {
+        Arena::new(parts, &mut self.data).follow_roster(changes);
     }
 
     pub fn admit(&mut self, player: &Player, parts: RoomParts) -> Result<(), Reason> {

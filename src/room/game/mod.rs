@@ -9,7 +9,7 @@ mod types;
 use std::any::Any;
 
 pub use arena::Arena;
-pub(super) use arena::RoomParts;
+pub(super) use arena::{RoomParts, SavedGame};
 pub use error::CommandError;
 pub use event::{GameEvent, Life};
 pub(super) use host::Host;
@@ -25,7 +25,8 @@ use super::Player;
 /// of the tick, so none of it may block.
 #[allow(unused_variables)]
 pub trait Game: Any + Send {
-    /// Called once, before anyone can join and before any bot has spawned.
+    /// Called once, before anyone can join and before any bot has spawned. A room that is taken up from its `state` file
+    /// calls [`restore`](Self::restore) instead.
     fn start(&mut self, arena: &mut Arena) {}
 
     /// Decides on a player or spectator whom the room itself would admit. An error refuses them, and they are shown
@@ -51,5 +52,17 @@ pub trait Game: Any + Send {
     /// Gives the line of chat to pass on in place of `text`, or `None` to drop it.
     fn filter_chat(&mut self, arena: &Arena, player: &Player, text: String) -> Option<String> {
         Some(text)
+    }
+
+    /// Gives what the game must remember over a restart, in any form that [`restore`](Self::restore) reads. All that it has
+    /// set through the [`Arena`] is kept anyway, and ids stay valid. After an error, the room is not saved.
+    fn save(&self, arena: &Arena) -> Result<Vec<u8>, String> {
+        Ok(Vec::new())
+    }
+
+    /// Takes up what [`save`](Self::save) gave, perhaps in an earlier version of the game. An error stops the start and is
+    /// shown to the operator, and the file stays.
+    fn restore(&mut self, arena: &mut Arena, saved: &[u8]) -> Result<(), String> {
+        if saved.is_empty() { Ok(()) } else { Err("it holds the state of another game".into()) }
     }
 }

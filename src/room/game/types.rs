@@ -4,11 +4,12 @@ use krait_proto::client::scene_builder::effects_at;
 use krait_proto::client::{Effects, Point};
 use krait_proto::geometry::{FINE, IVec2};
 use krait_proto::{Heading, PlayerId, SnakeId, Team};
+use serde::{Deserialize, Serialize};
 
 use crate::sim::{Frame, SnakeState};
 
 /// One bot, from life to life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BotId {
     pub(super) slot: u32,
     /// Counts the bots that have had the slot.
@@ -16,7 +17,7 @@ pub struct BotId {
 }
 
 /// Whose a snake is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Owner {
     /// Someone who has joined.
     Player(PlayerId),

@@ -1,4 +1,4 @@
-//! `recvmmsg`, `sendmmsg`, and the control message that names a datagram's local address.
+//! `recvmmsg`, `sendmmsg`, the count of drops, and the control message that names a datagram's local address.
 //!
 //! The headers live on the stack for one call, so no pointer outlives its borrow and no length is stale.
 
@@ -139,6 +139,24 @@ pub fn report_local_addresses(socket: &impl AsRawFd, is_ipv6: bool) -> io::Resul
         libc::setsockopt(socket.as_raw_fd(), level, option, (&raw const on).cast(), size_of::<c_int>() as _)
     };
     checked(result).map(drop)
+}
+
+/// The datagrams that the kernel has dropped on their way to this socket.
+pub fn drops(socket: &impl AsRawFd) -> io::Result<u32> {
+    const DROPS: usize = libc::SK_MEMINFO_DROPS as usize;
+    let mut counts = [0u32; DROPS + 1];
+    let mut length = size_of_val(&counts) as libc::socklen_t;
+    // SAFETY: the pointer and length are those of `counts`, which outlives the call. The kernel writes no more than that.
+    let result = unsafe {
+        libc::getsockopt(
+            socket.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_MEMINFO,
+            counts.as_mut_ptr().cast(),
+            &raw mut length,
+        )
+    };
+    checked(result).map(|_| counts[DROPS])
 }
 
 /// Adds at least one datagram to a batch that has room, or fails.

@@ -64,6 +64,8 @@ pub struct SocketFaults {
     pub buffer_full: u64,
     /// All other failed sends and receives.
     pub other: u64,
+    /// See [`kernel_drops`].
+    pub kernel_drops: u32,
 }
 
 /// A bound socket. Several threads can receive and send on it at once.
@@ -89,6 +91,15 @@ pub fn open_udp(address: SocketAddr) -> io::Result<socket2::Socket> {
     let _ = socket.set_send_buffer_size(KERNEL_BUFFER_BYTES);
     socket.bind(&address.into())?;
     Ok(socket)
+}
+
+/// Datagrams for a socket that the kernel has dropped, mostly because its receive buffer was full. Only Linux tells.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn kernel_drops(socket: &socket2::Socket) -> u32 {
+    #[cfg(target_os = "linux")]
+    return linux::drops(socket).unwrap_or(0);
+    #[cfg(not(target_os = "linux"))]
+    0
 }
 
 impl Socket {
@@ -117,7 +128,26 @@ impl Socket {
         self.address
     }
 
-    /// The size that the kernel granted, for warning an operator whose room needs more.
+    /// Names the sysctl for each buffer that the kernel has made smaller than was asked for.
+    pub fn warn_of_small_buffers(&self) {
+        let (socket, is_linux) = (SockRef::from(&self.udp), cfg!(target_os = "linux"));
+        for (kind, size, sysctl) in [
+            ("receive", socket.recv_buffer_size(), "net.core.rmem_max"),
+            ("send", socket.send_buffer_size(), "net.core.wmem_max"),
+        ] {
+            // Linux reports twice what it has granted, to allow for its own bookkeeping.
+            let granted = size.map_or(0, |bytes| if is_linux { bytes / 2 } else { bytes });
+            let sysctl = if is_linux { sysctl } else { "kern.ipc.maxsockbuf" };
+            if granted < KERNEL_BUFFER_BYTES {
+                tracing::warn!(
+                    "the UDP {kind} buffer has {granted} of the {KERNEL_BUFFER_BYTES} bytes asked for, so a room of \
+                     hundreds of players may lose datagrams; raise it with `sysctl -w {sysctl}={KERNEL_BUFFER_BYTES}`"
+                );
+            }
+        }
+    }
+
+    /// The size as the kernel reports it.
     pub fn receive_buffer_bytes(&self) -> io::Result<usize> {
         SockRef::from(&self.udp).recv_buffer_size()
     }
@@ -178,6 +208,7 @@ impl Socket {
             unreachable: self.unreachable.load(Relaxed),
             buffer_full: self.buffer_full.load(Relaxed),
             other: self.other.load(Relaxed),
+            kernel_drops: kernel_drops(&SockRef::from(&self.udp)),
         }
     }
 

@@ -24,10 +24,9 @@ const BOUNDARY_GAP_PX: f32 = 120.0;
 /// The turn of a slot that has no wanderer.
 const NEVER: u8 = u8::MAX;
 
-/// The bots in a world's first slots.
+/// The minds of a world's wanderers.
 #[derive(Debug)]
 pub struct Wanderers {
-    count: u32,
     /// These two have an entry for each of the world's snakes, by index, and are sorted with them.
     wanderers: Vec<Wanderer>,
     /// In which tick of each period it decides.
@@ -39,26 +38,29 @@ pub struct Wanderers {
 }
 
 impl Wanderers {
-    pub fn new(world: &World, rules: &BotRules, count: u32, seed: u64) -> Self {
-        let slots = || world.snakes().heads.iter().map(|head| head.slot);
-        let turn =
-            |slot: u32| if slot < count { (slot % u32::from(rules.ticks_per_decision)) as u8 } else { NEVER };
-        Self {
-            count,
-            wanderers: slots().map(|slot| Wanderer::new(Random::new(!seed, slot.into()), 0)).collect(),
-            turns: slots().map(turn).collect(),
-            neighbours: vec![Vec::new(); slots().len().div_ceil(CHUNK)],
+    /// It steers no slot at first.
+    pub fn new(world: &World, rules: &BotRules) -> Self {
+        let mut all = Self {
+            wanderers: Vec::new(),
+            turns: Vec::new(),
+            neighbours: Vec::new(),
             ticks_per_decision: rules.ticks_per_decision,
             tuning: Tuning::new(world, rules),
-        }
+        };
+        all.grow(world);
+        all
     }
 
-    /// How many slots they have.
-    pub fn count(&self) -> u32 {
-        self.count
+    /// Must follow every growth of the world.
+    pub fn grow(&mut self, world: &World) {
+        let heads = &world.snakes().heads;
+        let wanderer = |head: &Head| Wanderer::new(Random::new(!world.seed(), head.slot.into()), 0);
+        self.wanderers.extend(heads[self.turns.len()..].iter().map(wanderer));
+        self.turns.resize(heads.len(), NEVER);
+        self.neighbours.resize(heads.len().div_ceil(CHUNK), Vec::new());
     }
 
-    /// Starts or stops steering a slot beyond the first [`Self::count`].
+    /// Starts or stops steering a slot.
     pub fn set_active(&mut self, slot: u32, is_active: bool, world: &World) {
         let turn = if is_active { (slot % u32::from(self.ticks_per_decision)) as u8 } else { NEVER };
         self.turns[world.snakes().index_of(slot)] = turn;

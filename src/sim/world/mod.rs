@@ -14,6 +14,7 @@ mod food;
 mod grid;
 mod modifiers;
 mod movement;
+mod saved;
 mod snakes;
 mod spawn;
 mod tasks;
@@ -31,6 +32,7 @@ use food::Food;
 pub use food::{Meal, Pellet, PelletChange};
 use grid::Bands;
 pub use modifiers::Modifiers;
+pub(crate) use saved::SavedWorld;
 pub use snakes::Owner;
 use snakes::Snakes;
 pub(super) use snakes::{CHUNK, Head, Life};
@@ -90,16 +92,15 @@ impl World {
     /// A world with its natural food and `slots` vacant places for snakes, at most [`MAX_SLOTS`].
     /// Both sets of rules must have passed their checks.
     pub fn new(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
-        Self::build(rules, arena, slots, seed, false)
+        Self::empty(rules, arena, slots, seed, false).with_natural_food()
     }
 
     /// The same for a world that a game will command. It keeps its [news](Self::take_news) until that is taken.
     pub fn for_game(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64) -> Self {
-        Self::build(rules, arena, slots, seed, true)
+        Self::empty(rules, arena, slots, seed, true).with_natural_food()
     }
 
-    fn build(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64, has_game: bool) -> Self {
-        assert!(slots <= MAX_SLOTS);
+    fn empty(rules: &Rules, arena: &ArenaRules, slots: u32, seed: u64, has_game: bool) -> Self {
         let magnet_radii = if has_game { MAX_MAGNET_RADII } else { rules.magnet_radii };
         let longest_reach_px = food::Eater::reach_px(rules.radius(rules.max_segments), magnet_radii, rules);
         let bands = Bands::new(rules.world, slots, 2 * u32::from(longest_reach_px));
@@ -110,23 +111,41 @@ impl World {
             bands,
             seed,
         };
-        let chunks = (slots as usize).div_ceil(CHUNK);
-        Self {
+        let mut world = Self {
             tick: 0,
             sorted_tick: None,
-            snakes: Snakes::new(slots),
+            snakes: Snakes::new(),
             bodies: Bodies::new(rules, bands),
             food: Food::new(&constants, slots, bands),
             snake_points: PointTotals::default(),
             ghosts: spawn::Ghosts::default(),
             claims: Vec::new(),
-            moves: (0..chunks).map(|_| Default::default()).collect(),
-            contacts: vec![Vec::new(); chunks],
+            moves: Vec::new(),
+            contacts: Vec::new(),
             deaths: Vec::new(),
             meals: Vec::new(),
-            modifiers: Modifiers::new(rules, if has_game { slots as usize } else { 0 }),
+            modifiers: Modifiers::new(rules),
             news: has_game.then(Vec::new),
             constants,
+        };
+        world.grow(slots);
+        world
+    }
+
+    fn with_natural_food(mut self) -> Self {
+        self.food.add_natural(self.constants.arena.natural_pellets(self.constants.rules.world), self.tick);
+        self
+    }
+
+    /// Adds vacant slots until there are `slots`, which is no fewer than now and at most [`MAX_SLOTS`].
+    pub(super) fn grow(&mut self, slots: u32) {
+        assert!(slots <= MAX_SLOTS);
+        let chunks = (slots as usize).div_ceil(CHUNK);
+        self.snakes.grow(slots);
+        self.moves.resize_with(chunks, Default::default);
+        self.contacts.resize(chunks, Vec::new());
+        if self.news.is_some() {
+            self.modifiers.grow(slots as usize);
         }
     }
 
@@ -140,11 +159,11 @@ impl World {
         self.bodies.prepare_for(viewers);
     }
 
-    /// Sets what the snake in a slot steers by, from the next tick until it is set again.
+    /// Sets what the snake in a slot steers by, from the next tick until it is set again. Tells whether that is a change.
     #[inline]
-    pub fn steer(&mut self, slot: u32, steering: Steering) {
+    pub fn steer(&mut self, slot: u32, steering: Steering) -> bool {
         let index = self.snakes.index_of(slot);
-        self.snakes.steering[index] = steering;
+        std::mem::replace(&mut self.snakes.steering[index], steering) != steering
     }
 
     /// Lets `decide` set the steering at any index, while it reads the world but for its steering.
@@ -206,6 +225,10 @@ impl World {
     /// The number of the last tick played.
     pub fn tick(&self) -> u64 {
         self.tick
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.constants.seed
     }
 
     pub fn rules(&self) -> &Rules {

@@ -1,6 +1,7 @@
 //! What a game has set, as data that the phases obey. In a world without a game every list is empty, and every
 //! look-up fails its first test.
 
+use ahash::AHashMap;
 use krait_proto::attributes::{Attributes, EffectKind, NORMAL_SPEED};
 use krait_proto::boundary::{Boundary, Disc};
 use krait_proto::random::Digest;
@@ -21,6 +22,8 @@ pub struct Modifiers {
     /// The most that any snake has in this tick, and no less than the rules give.
     top_speed_percent: u8,
     top_magnet_radii: u8,
+    /// The slots whose snakes no other can kill after a restart, each with the last tick of that. It needs no game.
+    graces: AHashMap<u32, u64>,
 }
 
 /// One snake's teammates, where they can pass through each other.
@@ -35,15 +38,19 @@ impl Friends<'_> {
 }
 
 impl Modifiers {
-    /// `slots` is 0 without a game.
-    pub(super) fn new(rules: &Rules, slots: usize) -> Self {
-        Self {
-            attributes: vec![Default::default(); slots],
-            teams: vec![None; slots],
-            top_speed_percent: NORMAL_SPEED,
-            top_magnet_radii: rules.magnet_radii,
-            ..Self::default()
-        }
+    pub(super) fn new(rules: &Rules) -> Self {
+        Self { top_speed_percent: NORMAL_SPEED, top_magnet_radii: rules.magnet_radii, ..Self::default() }
+    }
+
+    /// Only a world with a game has slots here.
+    pub(super) fn grow(&mut self, slots: usize) {
+        self.attributes.resize(slots, Default::default());
+        self.teams.resize(slots, None);
+    }
+
+    /// Shields the snake that is now in `slot` until `last_tick`, apart from any shield of a game's.
+    pub fn set_grace(&mut self, slot: u32, last_tick: u64) {
+        self.graces.insert(slot, last_tick);
     }
 
     /// With the tick in which they were last set, or 0.
@@ -54,6 +61,7 @@ impl Modifiers {
 
     /// For a new snake.
     pub(super) fn clear(&mut self, slot: u32) {
+        self.graces.remove(&slot);
         if let Some(attributes) = self.attributes.get_mut(slot as usize) {
             (*attributes, self.teams[slot as usize]) = Default::default();
         }
@@ -68,6 +76,7 @@ impl Modifiers {
     /// Starts and ends the effects, for `tick`. `widened` hears of each slot whose magnet now reaches further.
     pub(super) fn begin_tick(&mut self, tick: u64, rules: &Rules, mut widened: impl FnMut(u32)) {
         (self.top_speed_percent, self.top_magnet_radii) = (NORMAL_SPEED, rules.magnet_radii);
+        self.graces.retain(|_, last_tick| *last_tick >= tick);
         if self.affected.is_empty() {
             return;
         }
@@ -124,7 +133,7 @@ impl Modifiers {
 
     #[inline]
     pub fn is_shielded(&self, slot: u32, tick: u64) -> bool {
-        self.attributes(slot).0.effect(EffectKind::Shield, tick).is_some()
+        self.attributes(slot).0.effect(EffectKind::Shield, tick).is_some() || self.graces.contains_key(&slot)
     }
 
     #[inline]

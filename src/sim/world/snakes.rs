@@ -77,7 +77,7 @@ pub struct Owner {
 }
 
 /// A vacant slot has an index too, where only its head's slot, generation and life mean anything.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Snakes {
     /// These are by index.
     pub(in crate::sim) heads: Vec<Head>,
@@ -100,24 +100,25 @@ pub struct Snakes {
 }
 
 impl Snakes {
-    pub(super) fn new(slots: u32) -> Self {
-        let count = slots as usize;
-        Self {
-            heads: (0..slots).map(|slot| Head { slot, ..Head::default() }).collect(),
-            scores: vec![0; count],
-            steering: vec![Steering::default(); count],
-            // Snakes that spawn together would otherwise all lay their proxies in the same ticks.
-            trails: (0..slots).map(Trail::numbered_from).collect(),
-            clearances: vec![NEVER_TESTED; count],
-            indexes: (0..slots).collect(),
-            owners: vec![Owner::default(); count],
-            living: vec![0; count.div_ceil(64)],
-            alive_by_chunk: vec![0; count.div_ceil(CHUNK)],
-            alive: 0,
-            groups: 1,
-            sort_keys: Vec::with_capacity(count),
-            swaps: Vec::with_capacity(count),
-        }
+    pub(super) fn new() -> Self {
+        Self { groups: 1, ..Self::default() }
+    }
+
+    /// Adds vacant slots until there are `slots`.
+    pub(super) fn grow(&mut self, slots: u32) {
+        let (added, count) = (self.slots()..slots, slots as usize);
+        self.heads.extend(added.clone().map(|slot| Head { slot, ..Head::default() }));
+        self.scores.resize(count, 0);
+        self.steering.resize(count, Steering::default());
+        // Snakes that spawn together would otherwise all lay their proxies in the same ticks.
+        self.trails.extend(added.clone().map(Trail::numbered_from));
+        self.clearances.resize(count, NEVER_TESTED);
+        self.indexes.extend(added);
+        self.owners.resize(count, Owner::default());
+        self.living.resize(count.div_ceil(64), 0);
+        self.alive_by_chunk.resize(count.div_ceil(CHUNK), 0);
+        self.sort_keys.reserve_exact(count - self.sort_keys.len());
+        self.swaps.reserve_exact(count - self.swaps.len());
     }
 
     #[inline]

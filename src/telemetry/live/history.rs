@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use krait_proto::Cause;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::profile::Phase;
-use crate::room::{Counters, Event};
-use crate::telemetry::{Durations, Percentiles, TickSample};
+use crate::room::Counters;
+use crate::telemetry::{Durations, LoopTotals, Percentiles, TickSample};
 
 const SECONDS_KEPT: usize = 300;
 /// How far back the histogram and the list of slow ticks look.
@@ -18,7 +17,7 @@ const TICKS_KEPT_FOR: Duration = Duration::from_secs(60);
 /// A second has too few ticks for a 99th percentile, which would be its maximum.
 const TAIL_SECONDS: f64 = 10.0;
 const SLOWEST_SHOWN: usize = 10;
-const DEATHS_SHOWN: usize = 8;
+const STALLS_KEPT: usize = 100;
 /// The histogram's bars are logarithmic: bar `n` starts at 2^(n / this) µs.
 const BARS_PER_DOUBLING: f32 = 4.0;
 
@@ -27,7 +26,7 @@ pub(super) struct History {
     seconds: VecDeque<Second>,
     current: CurrentSecond,
     ticks: VecDeque<Tick>,
-    deaths: VecDeque<RecentDeath>,
+    stalls: VecDeque<Stall>,
 }
 
 /// One point in each chart. Rates are per second.
@@ -47,6 +46,13 @@ struct Second {
     rtt_us: Option<Percentiles>,
     loss: Option<f32>,
     rejected: f32,
+    kernel_drops: f32,
+    /// Microseconds of each second that the tick's thread worked, and that it waited for a CPU.
+    working_us: f32,
+    waiting_us: Option<f32>,
+    /// These two are counts, since the last point.
+    dropped_ticks: u64,
+    degraded_ticks: u64,
 }
 
 /// The second that is under way.
@@ -54,6 +60,8 @@ struct Second {
 struct CurrentSecond {
     since: Duration,
     counters_then: Counters,
+    totals_then: LoopTotals,
+    working: Duration,
     ticks: Durations,
     phases: [Duration; Phase::ALL.len()],
     round_trips: Durations,
@@ -66,6 +74,8 @@ struct Tick {
     tick: u64,
     at_s: f64,
     total_us: u32,
+    /// The part of that in which its thread waited for a CPU.
+    waiting_us: Option<u32>,
     phases_us: [u32; Phase::ALL.len()],
     players: usize,
     snakes: usize,
@@ -75,15 +85,35 @@ struct Tick {
     snapshots: u64,
 }
 
+/// A time so long from one tick's start to the next that ticks were dropped. What is neither work nor a wait for a CPU
+/// is time in which the process was stopped, or its machine was.
 #[derive(Debug, Serialize)]
-struct RecentDeath {
-    tick: u64,
+struct Stall {
+    /// When it ended.
     at_s: f64,
-    name: String,
-    /// `None` for a bot, or for nobody.
-    killer: Option<String>,
-    cause: Cause,
-    score: u32,
+    total_us: u64,
+    working_us: u64,
+    waiting_us: Option<u64>,
+    dropped_ticks: u64,
+}
+
+impl Stall {
+    fn between(previous: &TickSample, next: &TickSample) -> Option<Self> {
+        let dropped_ticks = next.totals.dropped_ticks - previous.totals.dropped_ticks;
+        let waiting = previous.cpu_wait.zip(next.cpu_wait).map(|([_, during], [after, _])| during + after);
+        (dropped_ticks > 0).then(|| Self {
+            at_s: next.at.as_secs_f64(),
+            total_us: (next.at - previous.at).as_micros() as u64,
+            working_us: working(previous).as_micros() as u64,
+            waiting_us: waiting.map(|time| time.as_micros() as u64),
+            dropped_ticks,
+        })
+    }
+}
+
+/// A tick's time, less what it waited for a CPU.
+fn working(sample: &TickSample) -> Duration {
+    sample.stopwatch.total().saturating_sub(sample.cpu_wait.map_or(Duration::ZERO, |[_, during]| during))
 }
 
 impl History {
@@ -91,6 +121,9 @@ impl History {
         let oldest_s = sample.at.saturating_sub(TICKS_KEPT_FOR).as_secs_f64();
         while self.ticks.pop_front_if(|tick| tick.at_s < oldest_s).is_some() {}
         self.ticks.push_back(Tick::new(sample, &previous.census.counters));
+        Stall::between(previous, sample)
+            .into_iter()
+            .for_each(|stall| push_bounded(&mut self.stalls, stall, STALLS_KEPT));
         self.current.add(sample);
         if sample.at.as_secs() > self.current.since.as_secs() {
             let tail_us = self.tail_us(sample.at);
@@ -103,14 +136,6 @@ impl History {
         let mut times: Vec<u32> = recent.map(|tick| tick.total_us).collect();
         let rank = (times.len() * 99).div_ceil(100);
         *times.select_nth_unstable(rank - 1).1
-    }
-
-    pub fn record_event(&mut self, now: Duration, tick: u64, event: &Event) {
-        if let &Event::Died { ref player, ref killer, cause, score } = event {
-            let (name, killer) = (player.name.to_string(), killer.as_ref().map(|who| who.name.to_string()));
-            let death = RecentDeath { tick, at_s: now.as_secs_f64(), name, killer, cause, score };
-            push_bounded(&mut self.deaths, death, DEATHS_SHOWN);
-        }
     }
 
     pub fn since(&self, after_s: u64) -> Value {
@@ -126,7 +151,7 @@ impl History {
             "seconds": self.seconds.iter().filter(|second| second.at_s > after_s).collect::<Vec<_>>(),
             "histogram": { "bars_per_doubling": BARS_PER_DOUBLING, "ticks": bars },
             "slowest": slowest,
-            "deaths": self.deaths,
+            "stalls": self.stalls,
         })
     }
 }
@@ -139,7 +164,8 @@ fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
 }
 
 impl CurrentSecond {
-    fn add(&mut self, TickSample { stopwatch, census, .. }: &TickSample) {
+    fn add(&mut self, sample @ TickSample { stopwatch, census, .. }: &TickSample) {
+        self.working += working(sample);
         self.ticks.record(stopwatch.total());
         Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize] += stopwatch.phase(phase));
         for link in census.links.iter().flatten() {
@@ -148,9 +174,16 @@ impl CurrentSecond {
         }
     }
 
-    fn close(&mut self, TickSample { at, census, .. }: &TickSample, tail_us: u32) -> Second {
-        let Self { since, counters_then: then, ticks, phases, round_trips, loss_sum } =
-            std::mem::replace(self, Self { since: *at, counters_then: census.counters, ..Self::default() });
+    fn close(
+        &mut self,
+        TickSample { at, census, totals, cpu_wait, .. }: &TickSample,
+        tail_us: u32,
+    ) -> Second {
+        let Self { since, counters_then: then, totals_then, working, ticks, phases, round_trips, loss_sum } =
+            std::mem::replace(
+                self,
+                Self { since: *at, counters_then: census.counters, totals_then: *totals, ..Self::default() },
+            );
         let now = &census.counters;
         let rate = |now: u64, then: u64| now.saturating_sub(then) as f32 / (*at - since).as_secs_f32();
         let (down, down_then) = (now.traffic.bytes_by_kind(), then.traffic.bytes_by_kind());
@@ -168,16 +201,23 @@ impl CurrentSecond {
             rtt_us: (links > 0).then(|| round_trips.percentiles()),
             loss: (links > 0).then(|| loss_sum / links as f32),
             rejected: rate(now.rejected.iter().sum(), then.rejected.iter().sum()),
+            kernel_drops: rate(totals.kernel_drops(), totals_then.kernel_drops()),
+            working_us: rate(working.as_micros() as u64, 0),
+            waiting_us: cpu_wait
+                .map(|_| rate((totals.cpu_wait - totals_then.cpu_wait).as_micros() as u64, 0)),
+            dropped_ticks: totals.dropped_ticks - totals_then.dropped_ticks,
+            degraded_ticks: now.degraded_ticks - then.degraded_ticks,
         }
     }
 }
 
 impl Tick {
-    fn new(TickSample { at, stopwatch, census, .. }: &TickSample, before: &Counters) -> Self {
+    fn new(TickSample { at, stopwatch, census, cpu_wait, .. }: &TickSample, before: &Counters) -> Self {
         Self {
             tick: census.tick,
             at_s: at.as_secs_f64(),
             total_us: stopwatch.total().as_micros() as u32,
+            waiting_us: cpu_wait.map(|[_, during]| during.as_micros() as u32),
             phases_us: Phase::ALL.map(|phase| stopwatch.phase(phase).as_micros() as u32),
             players: census.players,
             snakes: census.snakes,

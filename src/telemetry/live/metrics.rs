@@ -45,7 +45,7 @@ impl Metrics {
         tick_bounds.dedup();
         let leaves = Family::<Label, Counter>::default();
         // A series that starts at 0 shows its first step in `rate`.
-        for reason in ["left", "timed_out", "too_slow", "kicked", "banned"] {
+        for reason in ["left", "timed_out", "too_slow", "kicked", "banned", "idle"] {
             leaves.get_or_create(&[("reason", reason)]).inc_by(0);
         }
         Self {
@@ -127,6 +127,19 @@ impl Metrics {
         ] {
             registry.register(name, help, ConstCounter::new(count));
         }
+        let drops = [("game", totals.faults.kernel_drops), ("webtransport", totals.web.kernel_drops)];
+        let drops = labelled("socket", drops.map(|(socket, count)| (socket, count.into())));
+        registry.register(
+            "kernel_dropped_datagrams",
+            "Datagrams that the kernel dropped before they were read",
+            drops,
+        );
+        let cpu_wait = ConstCounter::new(totals.cpu_wait.as_secs_f64());
+        registry.register(
+            "cpu_wait_seconds",
+            "The time for which the tick was ready to run and had no CPU",
+            cpu_wait,
+        );
         registry.register("leaves", "Seats given up", self.leaves.clone());
         let sent = labelled("kind", self.sent_bytes);
         registry.register("sent_bytes", "UDP payload sent to clients", sent);
@@ -147,7 +160,7 @@ impl Metrics {
         let census = &latest.census;
         for (name, help, value) in [
             ("players", "Seats that players hold", census.players as f64),
-            ("max_players", "Seats for players", info.max_players.into()),
+            ("max_players", "Seats for players", census.max_players.into()),
             ("spectators", "Seats that spectators hold", census.spectators as f64),
             ("snakes", "Living snakes", census.snakes as f64),
             ("bots", "Living snakes that are bots", census.bots as f64),

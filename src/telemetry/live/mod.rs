@@ -1,5 +1,6 @@
 //! The figures that HTTP serves while the room runs: `/stats.json`, `/metrics` and the dashboard's charts.
 
+mod deaths;
 mod history;
 mod metrics;
 
@@ -11,8 +12,12 @@ use serde_json::{Value, json};
 use super::{Report, TickSample, Timings};
 use crate::room::{Event, Room, Strain};
 use crate::settings::Settings;
+use deaths::Deaths;
+pub(crate) use deaths::PlayerDeath;
 use history::History;
 use metrics::Metrics;
+
+const DEATHS_SHOWN: usize = 8;
 
 /// What never changes in a run.
 #[derive(Debug, Serialize)]
@@ -22,7 +27,6 @@ struct RunInfo {
     server_key: String,
     world: u32,
     tick_rate: u16,
-    max_players: u32,
     threads: usize,
 }
 
@@ -34,7 +38,6 @@ impl RunInfo {
             server_key: room.public_key().to_string(),
             world: settings.world,
             tick_rate: settings.rules.tick_rate,
-            max_players: settings.max_players,
             threads: settings.thread_count(),
         }
     }
@@ -47,6 +50,7 @@ struct RoomSummary<'a> {
     info: &'a RunInfo,
     uptime_s: f64,
     players: usize,
+    max_players: u32,
     spectators: usize,
     snakes: usize,
     bots: usize,
@@ -59,13 +63,14 @@ pub(crate) struct LiveFigures {
     info: RunInfo,
     latest: TickSample,
     history: History,
+    pub deaths: Deaths,
     metrics: Metrics,
 }
 
 impl LiveFigures {
     pub(super) fn new(settings: &Settings, room: &Room, first: TickSample) -> Self {
         let (info, metrics) = (RunInfo::of(settings, room), Metrics::new(settings.rules.tick_rate));
-        Self { info, latest: first, history: History::default(), metrics }
+        Self { info, latest: first, history: History::default(), deaths: Deaths::default(), metrics }
     }
 
     pub(super) fn record(&mut self, sample: &TickSample) {
@@ -76,7 +81,7 @@ impl LiveFigures {
 
     pub(super) fn record_event(&mut self, tick: u64, event: &Event) {
         self.metrics.record_event(event);
-        self.history.record_event(self.latest.at, tick, event);
+        self.deaths.record(tick, event);
     }
 
     /// The time since a tick last ended.
@@ -106,6 +111,8 @@ impl LiveFigures {
             "dropped_ticks": totals.dropped_ticks,
             "silence_s": stopwatch.idle().as_secs_f32(),
             "rejected": census.counters.rejected_by_reason().collect::<Vec<_>>(),
+            "kernel_drops": totals.kernel_drops(),
+            "deaths": self.deaths.newest_first().take(DEATHS_SHOWN).collect::<Vec<_>>(),
             "history": self.history.since(after_s),
         })
     }
@@ -121,6 +128,7 @@ impl LiveFigures {
             info: &self.info,
             uptime_s: at.as_millis() as f64 / 1e3,
             players: census.players,
+            max_players: census.max_players,
             spectators: census.spectators,
             snakes: census.snakes,
             bots: census.bots,

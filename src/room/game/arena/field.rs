@@ -88,7 +88,7 @@ impl Arena<'_> {
         Ok(())
     }
 
-    fn set_boundary(&mut self, boundary: Option<Boundary>) {
+    pub(super) fn set_boundary(&mut self, boundary: Option<Boundary>) {
         self.room.simulation.world.modifiers_mut().boundary = boundary;
         self.room.published.state.boundary = boundary;
     }

@@ -6,6 +6,7 @@ use krait_proto::attributes::Attributes;
 use krait_proto::client::Point;
 use krait_proto::geometry::{HeadingExt, IVec2};
 use krait_proto::{Heading, Steering, SteeringMode, Team};
+use serde::{Deserialize, Serialize};
 
 use super::Arena;
 use super::snakes::MAX_SCORE;
@@ -13,14 +14,16 @@ use crate::room::game::error::within;
 use crate::room::game::types::point;
 use crate::room::game::{BotId, Brain, CommandError, Owner, Spawn};
 use crate::settings::{Settings, body_px, smallest_world_px};
+use crate::sim::roster::{BotChanges, SlotUse};
 use crate::sim::simulation::{Simulation, bot_owner};
 use crate::sim::world::{self, SpawnOrder};
 
 /// More wait for the next tick, so that a new round in a large room makes no tick late.
 const SPAWNS_PER_TICK: usize = 128;
 
-#[derive(Clone, Copy, Debug, Default)]
-struct BotSlot {
+/// It is part of the state file.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct BotSlot {
     generation: u32,
     is_taken: bool,
     is_steered: bool,
@@ -28,7 +31,7 @@ struct BotSlot {
 
 pub(super) struct Lives {
     /// By slot.
-    bots: Vec<BotSlot>,
+    pub bots: Vec<BotSlot>,
     /// The game's slots for bots that are free, the next one last.
     free_slots: Vec<u32>,
     /// Bots to ask the game about, beside those that the simulation finds due.
@@ -42,10 +45,15 @@ pub(super) struct Lives {
 
 impl Lives {
     pub fn new(settings: &Settings, simulation: &Simulation) -> Self {
-        let (first, end) = (simulation.first_game_bot(), simulation.bots());
+        let roster = simulation.roster();
+        let is_taken = |slot| matches!(roster.use_of(slot), SlotUse::Wanderer | SlotUse::Hunter);
+        let mut free_slots = Vec::from_iter(roster.slots_for(|used| used == SlotUse::GameBot));
+        free_slots.reverse();
         Self {
-            bots: (0..end).map(|slot| BotSlot { is_taken: slot < first, ..BotSlot::default() }).collect(),
-            free_slots: (first..end).rev().collect(),
+            bots: (0..roster.slots())
+                .map(|slot| BotSlot { is_taken: is_taken(slot), ..BotSlot::default() })
+                .collect(),
+            free_slots,
             waiting_bots: Vec::new(),
             orders: VecDeque::new(),
             ordered: vec![None; simulation.world.frame().slots() as usize],
@@ -138,7 +146,8 @@ impl Arena<'_> {
             self.room.simulation.world.retire(slot);
         }
         self.data.lives.bots[slot as usize].is_taken = false;
-        self.data.lives.free_slots.extend((slot >= self.room.simulation.first_game_bot()).then_some(slot));
+        let is_the_games = self.room.simulation.roster().use_of(slot) == SlotUse::GameBot;
+        self.data.lives.free_slots.extend(is_the_games.then_some(slot));
         Ok(())
     }
 
@@ -163,7 +172,8 @@ impl Arena<'_> {
         self.data.lives.orders.clear();
         self.data.lives.ordered.fill(None);
         self.data.lives.waiting_bots.clear();
-        for slot in (0..self.room.simulation.bots()).chain(self.room.players.seats.used_slots()) {
+        let bots = self.room.simulation.roster().slots_for(SlotUse::is_bot);
+        for slot in Vec::from_iter(bots.chain(self.room.players.seats.used_slots().iter().copied())) {
             self.make_wait(slot);
             let seats = &mut self.room.players.seats;
             seats
@@ -176,6 +186,37 @@ impl Arena<'_> {
 }
 
 impl Arena<'_> {
+    pub(in crate::room::game) fn follow_roster(&mut self, changes: &BotChanges) {
+        self.collect_events();
+        let (lives, roster) = (&mut self.data.lives, self.room.simulation.roster());
+        lives.bots.resize(roster.slots() as usize, BotSlot::default());
+        lives.ordered.resize(roster.slots() as usize, None);
+        changes.removed.iter().for_each(|&slot| lives.bots[slot as usize].is_taken = false);
+        for &slot in &changes.added {
+            let (generation, is_taken) =
+                (lives.generation(slot).wrapping_add(1), roster.use_of(slot) != SlotUse::GameBot);
+            lives.bots[slot as usize] = BotSlot { generation, is_taken, is_steered: false };
+            lives.free_slots.extend((!is_taken).then_some(slot));
+        }
+    }
+
+    /// Takes the bots as they were saved, by slot. Tells whether they are possible.
+    pub(super) fn restore_bots(&mut self, bots: Vec<BotSlot>) -> bool {
+        let (lives, simulation) = (&mut self.data.lives, &mut *self.room.simulation);
+        let is_possible = |(slot, bot): (u32, &BotSlot)| match simulation.roster().use_of(slot).is_bot() {
+            true => bot.is_taken || !simulation.world.frame().is_alive(slot),
+            false => !bot.is_taken,
+        };
+        if bots.len() != lives.bots.len() || !(0..).zip(&bots).all(is_possible) {
+            return false;
+        }
+        for slot in lives.free_slots.extract_if(.., |slot| bots[*slot as usize].is_taken) {
+            simulation.set_wandering(slot, !bots[slot as usize].is_steered);
+        }
+        lives.bots = bots;
+        true
+    }
+
     pub(super) fn slot_of(&self, owner: Owner) -> Result<u32, CommandError> {
         let (seats, bots) = (&self.room.players.seats, &self.data.lives.bots);
         let slot = match owner {

@@ -3,6 +3,7 @@
 mod field;
 mod lives;
 mod publishing;
+mod saved;
 mod snakes;
 
 use std::cmp::Reverse;
@@ -30,6 +31,7 @@ use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
 use crate::sim::world::{Death, News};
 use lives::Lives;
+pub(in crate::room) use saved::SavedGame;
 
 /// The longest effect, timer or move of the boundary.
 const MAX_DURATION_S: f64 = 86_400.0;
@@ -63,18 +65,21 @@ pub(super) struct GameData {
     ordinary_pellets_placed: usize,
     lives: Lives,
     random: Random,
+    /// The setting `game.friendly_collisions`, as the room started with it.
+    friendly_collisions: bool,
 }
 
 impl GameData {
-    pub fn new(settings: &Settings, seed: u64, parts: &RoomParts) -> Self {
+    pub fn new(settings: &Settings, parts: &RoomParts) -> Self {
         // No other stream of the seed has this number.
-        let random = Random::new(seed, u64::MAX - 1);
+        let random = Random::new(parts.simulation.world.seed(), u64::MAX - 1);
         Self {
             inbox: VecDeque::new(),
             room_events_read: 0,
             ordinary_pellets_placed: 0,
             lives: Lives::new(settings, parts.simulation),
             random,
+            friendly_collisions: settings.game.friendly_collisions,
         }
     }
 }

@@ -33,16 +33,15 @@ const HUNTERS_PER_TASK: usize = 32;
 /// In this many decisions a head crosses about one cell of the board.
 const DECISIONS_PER_SEARCH: u64 = 4;
 
-/// The hunters of a world, which have a run of its slots.
+/// The hunters of a world.
 pub struct Hunters {
-    first_slot: u32,
     hunters: Vec<Hunter>,
     workspaces: Vec<Workspace>,
     ticks_per_decision: u64,
 }
 
-#[derive(Clone, Default)]
 struct Hunter {
+    slot: u32,
     /// The result of its last search.
     advice: Option<Advice>,
     /// What it decided in this tick, if that was its turn.
@@ -57,33 +56,26 @@ struct Workspace {
 }
 
 impl Hunters {
-    pub fn new(world: &World, rules: &BotRules, first_slot: u32, count: u32) -> Self {
+    pub fn new(world: &World, rules: &BotRules, slots: impl Iterator<Item = u32>) -> Self {
+        let hunters = Vec::from_iter(slots.map(|slot| Hunter { slot, advice: None, decision: None }));
         let workspace = |_| Workspace {
             surroundings: Surroundings::new(world.rules()),
             searcher: board_search::searcher(),
             runner: RolloutRunner::new(world.rules()),
         };
         Self {
-            first_slot,
-            hunters: vec![Hunter::default(); count as usize],
-            workspaces: (0..(count as usize).div_ceil(HUNTERS_PER_TASK)).map(workspace).collect(),
+            workspaces: (0..hunters.len().div_ceil(HUNTERS_PER_TASK)).map(workspace).collect(),
+            hunters,
             ticks_per_decision: rules.ticks_per_decision.into(),
         }
-    }
-
-    /// How many slots they have.
-    pub fn count(&self) -> u32 {
-        self.hunters.len() as u32
     }
 
     /// Decides for the hunters whose turn it is.
     pub fn think(&mut self, world: &World) {
         let tasks = (&mut self.workspaces, self.hunters.par_chunks_mut(HUNTERS_PER_TASK));
-        tasks.into_par_iter().enumerate().for_each(|(task, (workspace, hunters))| {
+        tasks.into_par_iter().for_each(|(workspace, hunters)| {
             let _task = profile::task(Phase::Think);
-            for (slot, Hunter { advice, decision }) in
-                (self.first_slot + (task * HUNTERS_PER_TASK) as u32..).zip(hunters)
-            {
+            for &mut Hunter { slot, ref mut advice, ref mut decision } in hunters {
                 // Each has its own offset, which spreads decisions and searches evenly over the ticks.
                 let clock = world.tick() + u64::from(slot);
                 *decision = None;
@@ -99,13 +91,13 @@ impl Hunters {
 
     /// The slots that the last [`Self::think`] decided for, with their new steering.
     pub fn decisions(&self) -> impl Iterator<Item = (u32, Steering)> {
-        (self.first_slot..).zip(&self.hunters).filter_map(|(slot, hunter)| Some((slot, hunter.decision?)))
+        self.hunters.iter().filter_map(|hunter| Some((hunter.slot, hunter.decision?)))
     }
 }
 
 impl fmt::Debug for Hunters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Hunters").field("count", &self.count()).finish_non_exhaustive()
+        f.debug_struct("Hunters").field("count", &self.hunters.len()).finish_non_exhaustive()
     }
 }
 

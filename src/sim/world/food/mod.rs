@@ -64,7 +64,7 @@ pub struct Food {
 }
 
 impl Food {
-    /// With the world's natural pellets.
+    /// With no pellets yet.
     pub(super) fn new(constants: &Constants, slots: u32, bands: Bands) -> Self {
         let Constants { rules, arena, seed, .. } = constants;
         let natural = arena.natural_pellets(rules.world);
@@ -73,7 +73,7 @@ impl Food {
         let cell_bits =
             ((area_per_pellet * PELLETS_PER_CELL).max(1).ilog2() / 2).clamp(SQUARE_BITS, MAX_CELL_BITS);
         let grid = Grid::new(rules.world, cell_bits, bands);
-        let mut food = Self {
+        Self {
             grid,
             bands: (0..bands.count()).map(|band| PelletBand::new(grid, band)).collect(),
             pickups: (0..bands.count()).map(|_| Pickups::default()).collect(),
@@ -89,16 +89,28 @@ impl Food {
             random: Random::new(*seed, u64::MAX),
             points_made: 0,
             points_expired: 0,
-        };
-        // In batches, so that no list grows larger than a tick will need it.
-        for made in 1..=natural {
-            food.spawn_pellet();
-            if made.is_multiple_of(1024) || made == natural {
-                food.land(0, Parallelism::SERIAL);
-                food.pending_changes.clear();
-            }
         }
-        food
+    }
+
+    /// For the start of a world.
+    pub(super) fn add_natural(&mut self, count: u32, tick: u64) {
+        self.fill(0..count, tick, |food, _| food.spawn_pellet());
+    }
+
+    /// Makes a pellet for each of `items` and lands it, with no change to publish.
+    pub(super) fn fill<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        tick: u64,
+        mut make: impl FnMut(&mut Self, T),
+    ) {
+        let mut items = items.peekable();
+        // In batches, so that no list grows larger than a tick will need it.
+        while items.peek().is_some() {
+            items.by_ref().take(1024).for_each(|item| make(self, item));
+            self.land(tick, Parallelism::SERIAL);
+            self.pending_changes.clear();
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -234,6 +246,11 @@ impl Food {
         self.made_of_kinds += 1;
         let id = id_of_kind(kind, self.made_of_kinds as u16);
         self.create_as(id, pixel, worth, Some(Expiry::at(tick + TICKS_OF_A_KIND)));
+    }
+
+    /// An ordinary pellet, which is natural unless it has a `last_tick`. It lands when the tick ends.
+    pub(super) fn make_pellet(&mut self, pixel: IVec2, worth: u16, last_tick: Option<u64>) {
+        self.create(pixel, worth, last_tick.map(Expiry::at));
     }
 
     fn create(&mut self, pixel: IVec2, worth: u16, expiry: Option<Expiry>) -> PelletId {

@@ -35,6 +35,11 @@ impl Pellet {
         self.expiry.is_none()
     }
 
+    /// How long it has left after `tick`, unless it is natural.
+    pub(in crate::sim::world) fn ticks_left(&self, tick: u64) -> Option<u32> {
+        self.expiry.map(|expiry| expiry.tick(tick).saturating_sub(tick) as u32)
+    }
+
     #[inline]
     pub fn pixel(&self) -> IVec2 {
         to_pixel(self.position)

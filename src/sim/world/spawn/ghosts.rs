@@ -42,7 +42,7 @@ pub struct Ghosts {
 }
 
 impl Ghosts {
-    pub(super) fn add(&mut self, id: SnakeId, tick: u64) {
+    pub(in crate::sim::world) fn add(&mut self, id: SnakeId, tick: u64) {
         self.young.push_back(Ghost { id, born: tick, overlap: None });
     }
 }
