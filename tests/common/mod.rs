@@ -18,7 +18,7 @@ use krait_proto::link_emulator::Conditions;
 use krait_proto::snapshot::Version;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
-use krait_server::internals::{Credentials, InMemoryRoom, TickClock};
+use krait_server::internals::{Credentials, InMemoryRoom, State, TickClock};
 use krait_server::recording::Recorder;
 use krait_server::sim::world::{Owner, Placement, World};
 use krait_server::{Event, Settings};
@@ -86,6 +86,10 @@ pub struct Sim {
     pub version: Version,
     /// Told of each tick.
     pub recorder: Option<Recorder>,
+    /// The server's keys.
+    pub credentials: Credentials,
+    /// When the present run of the server began, or `None` while there is none. Its own clock counts from then.
+    started_at: Option<Duration>,
     tick_clock: TickClock,
     addresses_used: u32,
 }
@@ -102,7 +106,9 @@ impl Sim {
         Self {
             seed,
             now: Duration::ZERO,
-            room: InMemoryRoom::new(&settings, credentials, seed, start_tick),
+            room: InMemoryRoom::new(&settings, credentials.clone(), seed, start_tick),
+            credentials,
+            started_at: Some(Duration::ZERO),
             peers: Vec::new(),
             events: Vec::new(),
             strays: Vec::new(),
@@ -196,21 +202,61 @@ impl Sim {
         self.events.iter().filter_map(reason).collect()
     }
 
-    /// Replaces the room with a new run of it, without a word to the clients.
+    /// Ends the server without a word to the clients. What they send from now on is lost.
+    pub fn crash(&mut self) {
+        self.started_at = None;
+    }
+
+    /// Starts a new room in place of the one that there was.
     pub fn restart(&mut self, credentials: Credentials) {
-        self.room = InMemoryRoom::new(&self.settings, credentials, self.seed ^ self.world().tick(), 0);
+        let room = InMemoryRoom::new(&self.settings, credentials.clone(), self.seed ^ self.world().tick(), 0);
+        self.credentials = credentials;
+        self.start(room);
+    }
+
+    /// Ends the server as SIGTERM does with `--state`, and gives the file.
+    pub fn save(&mut self) -> Vec<u8> {
+        let file = State::of(&mut self.room, Some(&self.credentials.key)).unwrap().encode();
+        self.room.close_for_restart();
+        self.deliver(0);
+        self.crash();
+        file
+    }
+
+    /// Starts the server from a file that [`Self::save`] gave.
+    pub fn take_up(&mut self, file: &[u8]) {
+        let state = State::decode(file).unwrap();
+        self.start(state.into_memory(&self.settings, self.credentials.token_key, None).unwrap());
+    }
+
+    /// Saves the room, and takes it up after `pause`.
+    pub fn deploy(&mut self, pause: Duration) {
+        let file = self.save();
+        self.run(pause);
+        self.take_up(&file);
+    }
+
+    fn start(&mut self, room: InMemoryRoom) {
+        (self.room, self.started_at) = (room, Some(self.now));
+        self.tick_clock = TickClock::new(self.settings.rules.tick_rate, self.settings.network.catch_up_ticks);
+    }
+
+    fn server_time(&self) -> Duration {
+        self.now - self.started_at.expect("the server runs")
     }
 
     /// Hands the room a datagram at once.
     pub fn inject(&mut self, from: impl Into<Route>, datagram: &[u8]) {
-        self.room.receive(self.now, from.into(), datagram);
+        self.room.receive(self.server_time(), from.into(), datagram);
     }
 
     /// Moves the clock on by [`STEP`]: the room plays what ticks are due, then each client has a frame.
     pub fn step(&mut self) {
         self.now += STEP;
-        if self.now >= self.stalled_until {
-            let due = self.tick_clock.take_due(self.now);
+        if self.started_at.is_none() {
+            self.peers.iter_mut().for_each(|peer| while peer.up.receive(self.now).is_some() {});
+        } else if self.now >= self.stalled_until {
+            let due = self.tick_clock.take_due(self.server_time());
             self.dropped_ticks += due.dropped;
             (0..due.ticks).for_each(|_| self.tick());
         }
@@ -256,14 +302,15 @@ impl Sim {
 
     /// As the server's loop does it: the socket is read just before the tick.
     fn tick(&mut self) {
+        let server_time = self.server_time();
         self.room.set_unix_time(UNIX_START_S + self.now.as_secs());
         for peer in &mut self.peers {
             while let Some((from, datagram)) = peer.up.receive(self.now) {
-                self.room.receive(self.now, from.into(), &datagram);
+                self.room.receive(server_time, from.into(), &datagram);
             }
         }
         let before_tick = self.room.events().len();
-        self.room.tick(self.now);
+        self.room.tick(server_time);
         self.room.report_work(self.tick_work);
         if let Some(recorder) = &mut self.recorder {
             recorder.wait_for_writer();
