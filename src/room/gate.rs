@@ -14,7 +14,7 @@ use super::bans::{Bans, Subject};
 use super::seats::Seats;
 
 /// The keys of one run of a room.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Credentials {
     /// The server's own key, which clients can pin.
     pub key: ServerKey,

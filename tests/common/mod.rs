@@ -18,7 +18,7 @@ use krait_proto::link_emulator::Conditions;
 use krait_proto::snapshot::Version;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
-use krait_server::internals::{Credentials, InMemoryRoom, State, TickClock};
+use krait_server::internals::{Credentials, InMemoryRoom, TickClock, state_file::State};
 use krait_server::recording::Recorder;
 use krait_server::sim::world::{Owner, Placement, World};
 use krait_server::{Event, Settings};
