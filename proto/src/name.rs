@@ -3,8 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A name that is safe to show: at most 24 characters in any script, none of which steers a terminal
-/// or the direction of text. It may still look like markup, so escape it for a page.
+use crate::text::{is_blank, is_control, is_gap, is_markup};
+
+/// It is about a pixel wide.
+const HAIR_SPACE: char = '\u{200a}';
+
+/// A name that is safe to show: at most 24 characters in any script, which draw something, and none of which steers a
+/// terminal or the direction of text. It may still look like markup, so escape it for a page.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name(String);
 
@@ -27,6 +32,19 @@ impl Name {
     /// The name as text.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// A key that is equal for names that show the same. It is not for showing, or for storing: it follows Unicode's
+    /// list of look-alikes (UTS 39), which grows.
+    ///
+    /// Joiners and tags do not count, so emoji that differ only in those have one key, as they have one look in a font
+    /// that lacks the sequence.
+    #[doc(hidden)]
+    pub fn appearance(&self) -> String {
+        let drawn = self.0.chars().filter(|&c| c != HAIR_SPACE && !is_markup(c));
+        let spaced: String = drawn.map(|c| if is_gap(c) { ' ' } else { c }).collect();
+        let skeleton: String = unicode_security::skeleton(&spaced).collect();
+        skeleton.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -62,18 +80,15 @@ impl Default for Name {
 impl FromStr for Name {
     type Err = NameError;
 
-    /// Drops spaces at both ends. An empty name becomes the default.
+    /// Drops spaces at both ends. A name that draws nothing becomes the default.
     fn from_str(text: &str) -> Result<Self, NameError> {
         if text.chars().nth(Self::MAX_CHARS).is_some() {
             return Err(NameError::TooLong);
         }
-        if let Some(control) = text.chars().find(|&c| crate::text::is_control(c)) {
+        if let Some(control) = text.chars().find(|&c| is_control(c)) {
             return Err(NameError::Control(control));
         }
-        Ok(match text.trim() {
-            "" => Self::default(),
-            name => Self(name.to_owned()),
-        })
+        Ok(if is_blank(text) { Self::default() } else { Self(text.trim().to_owned()) })
     }
 }
 

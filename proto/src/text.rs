@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_width::UnicodeWidthChar;
+
 /// The most characters in a line of chat.
 pub const MAX_CHAT_CHARS: usize = 80;
 /// The most characters in the name of a game's phase, and in a banner or a cause of death.
@@ -15,15 +17,41 @@ pub fn is_control(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Whether a character leaves a gap: a space, or one that fonts draw as a space although Unicode counts it as a letter
+/// or a symbol.
+pub fn is_gap(c: char) -> bool {
+    let is_hangul_filler = matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
+    // The empty Braille pattern, the half fill space, two blank hieroglyphs and the null notehead.
+    c.is_whitespace()
+        || is_hangul_filler
+        || matches!(c, '\u{2800}' | '\u{303f}' | '\u{13441}' | '\u{13442}' | '\u{1d159}')
+}
+
+/// Whether a character only marks up other text, although Unicode does not list it as ignorable: annotations, the
+/// stand-in for an object, and the joiners of Tifinagh, Khitan and hieroglyphs.
+pub(crate) fn is_markup(c: char) -> bool {
+    matches!(c, '\u{fff9}'..='\u{fffc}' | '\u{2d7f}' | '\u{16fe4}' | '\u{13430}'..='\u{13440}')
+}
+
+/// Whether a character shows on its own. Joiners, selectors and accents do not: they have no width.
+pub fn is_visible(c: char) -> bool {
+    c.width().is_some_and(|width| width > 0) && !is_gap(c) && !is_markup(c)
+}
+
+/// Whether `text` draws nothing.
+pub fn is_blank(text: &str) -> bool {
+    !text.chars().any(is_visible)
+}
+
 /// Whether `text` is one line that is short enough and safe to show.
 pub fn is_plain(text: &str, most_chars: usize) -> bool {
     text.chars().nth(most_chars).is_none() && !text.chars().any(is_control)
 }
 
-/// Makes it so, by cutting it short and putting spaces for control characters.
+/// Makes it so, by cutting it short and putting spaces for control characters. What draws nothing becomes empty.
 pub fn make_plain(text: &str, most_chars: usize) -> String {
     let plain: String = text.chars().take(most_chars).map(|c| if is_control(c) { ' ' } else { c }).collect();
-    plain.trim().to_owned()
+    if is_blank(&plain) { String::new() } else { plain.trim().to_owned() }
 }
 
 /// A short line for people, of up to 95 bytes. It has no control characters, but may look like markup.
