@@ -7,7 +7,7 @@ use krait_proto::bits::Malformed;
 use krait_proto::message::{Codec, ToClient, ToServer};
 use krait_proto::prefetch::{prefetch, prefetch_all};
 use krait_proto::transport::{
-    Congestion, ConnectionId, Link, LinkStats, QueueError, Reason, Transport, Window,
+    Congestion, ConnectionId, Ended, Link, LinkStats, QueueError, Reason, Transport, Window,
 };
 
 use super::DatagramList;
@@ -121,7 +121,19 @@ impl<S> Connection<S> {
     /// Why it is over, if it is.
     #[inline]
     pub fn ended(&self, now: Duration) -> Option<Reason> {
-        if self.is_swamped() { Some(Reason::TooSlow) } else { Some(self.link.ended(now)?.reason()) }
+        if self.is_swamped() {
+            return Some(Reason::TooSlow);
+        }
+        Some(match self.link.ended(now)? {
+            // A client can put any reason in its goodbye. All that is known is that it chose to go.
+            Ended::Goodbye(_) => Reason::Left,
+            ended => ended.reason(),
+        })
+    }
+
+    /// How long ago the client was last heard.
+    pub fn silence(&self, now: Duration) -> Duration {
+        self.link.silence(now)
     }
 
     pub fn is_swamped(&self) -> bool {

@@ -16,6 +16,8 @@ use crate::settings::Settings;
 
 /// Fewer snapshots than this in a tick, about a millisecond's work, are not worth waking a thread for.
 const FEWEST_PER_THREAD: usize = 96;
+/// The seat of a connection that has been neither seated nor refused.
+const NO_SEAT: usize = usize::MAX;
 
 /// Datagrams that one reader has taken from the socket, sorted by shard.
 pub(crate) struct Arrivals {
@@ -57,6 +59,7 @@ fn listener_config(settings: &Settings) -> ListenerConfig {
     let mut config = ListenerConfig::default();
     config.timeout = Duration::from_millis(settings.network.timeout_ms.into());
     config.max_links_per_address = settings.network.connections_per_address.into();
+    config.caller_limits_addresses = true;
     config.key_exchanges_per_tick = settings.network.key_exchanges_per_tick.into();
     config.trusted_addresses.clone_from(&settings.trusted_addresses);
     config
@@ -155,6 +158,8 @@ impl<S: Send> Network<S> {
                 shard.open(id, played_tick, |link| listener.open(*now, from, link, datagram, reply))
             }
             (Incoming::Accepted(Accepted { link, replaces, .. }), _) => {
+                listener.set_seat(link.id(), NO_SEAT);
+                let replaces = replaces.filter(|&seat| seat != NO_SEAT);
                 shard.notices.push(Notice::Connected(NewConnection { link, replaces }))
             }
             (Incoming::Rejected(rejected), _) => shard.reject(rejected),

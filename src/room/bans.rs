@@ -36,7 +36,7 @@ impl Subject {
         [Self::of(player), Self::address(player.address.ip())]
     }
 
-    fn address(ip: IpAddr) -> Self {
+    pub(super) fn address(ip: IpAddr) -> Self {
         Self::Address(match ip.to_canonical() {
             IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
             ip => ip,

@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use krait_proto::message::GameState;
 use krait_proto::transport::Route;
 
 use super::game::{Arena, Game};
@@ -65,6 +66,11 @@ impl InMemoryRoom {
     /// The room's game.
     pub fn game(&self) -> Option<&dyn Game> {
         self.room.host.as_ref().map(|host| &**host.game)
+    }
+
+    /// What that game has published.
+    pub fn published(&self) -> Option<&GameState> {
+        self.room.game_state()
     }
 
     /// Takes the datagrams that the room has made since the last call, shard by shard in no fixed order.

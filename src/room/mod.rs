@@ -1,5 +1,6 @@
 //! The room: datagrams and the time go in, datagrams come out. It owns no socket and reads no clock.
 
+mod admission;
 mod bans;
 mod broadcast;
 mod census;
@@ -7,6 +8,8 @@ mod chat;
 mod client;
 mod control;
 mod counters;
+mod departures;
+mod directory;
 mod event;
 pub mod game;
 mod gate;
@@ -44,6 +47,7 @@ use crate::profile::Phase;
 use crate::settings::Settings;
 use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
+use admission::{Admission, Context};
 use broadcast::Broadcaster;
 use client::Client;
 use game::{Arena, Game, Host, RoomParts};
@@ -56,6 +60,7 @@ pub struct Room {
     /// As they are now, after any changes.
     settings: Settings,
     simulation: Simulation,
+    admission: Admission,
     players: Players,
     network: Network<Client>,
     hud: HudUpdates,
@@ -87,6 +92,7 @@ impl Room {
     fn around(simulation: Simulation, settings: &Settings, credentials: Credentials) -> Self {
         let mut room = Self {
             settings: settings.clone(),
+            admission: Admission::default(),
             players: Players::new(&credentials),
             network: Network::new(settings, credentials.key),
             hud: HudUpdates::default(),
@@ -99,6 +105,7 @@ impl Room {
         };
         room.players.configure(settings, &room.simulation, &mut room.network);
         room.hud.configure(settings);
+        room.admission.configure(settings);
         room
     }
 
@@ -116,6 +123,7 @@ impl Room {
         network.reconfigure(&settings);
         players.configure(&settings, simulation, network);
         hud.configure(&settings);
+        self.admission.configure(&settings);
         self.settings = settings;
     }
 
@@ -131,19 +139,14 @@ impl Room {
 
     /// Takes in datagrams. Whatever they hold, it cannot fail: a bad one is counted and dropped.
     pub(crate) fn receive(&mut self, now: Duration, arrivals: &mut [Arrivals]) {
-        let Self { simulation, players, network, hud, shedder, host, .. } = self;
+        let is_busy = self.strain() == Strain::Busy;
+        let Self { simulation, admission, players, network, hud, host, .. } = self;
         network.receive((now, simulation.world.tick()), arrivals, |network, notice| match notice {
-            Notice::Connected(new) => players.admit(
-                new,
-                shedder.strain() == Strain::Busy,
-                network,
-                simulation,
-                |player, players, network, simulation| {
-                    host.as_mut().map_or(Ok(()), |host| {
-                        host.admit(player, RoomParts::of(simulation, players, network, hud))
-                    })
-                },
-            ),
+            Notice::Connected(new) => {
+                let host = host.as_mut();
+                admission
+                    .admit(new, &mut Context { simulation, players, clients: network, hud, host, is_busy })
+            }
             Notice::Messages(id) => players.read_messages(id, network, simulation),
             Notice::BadInputs(id) => players.expel(id, network, simulation),
         });
@@ -162,6 +165,7 @@ impl Room {
         command: impl FnOnce(&mut dyn Game, &mut Arena),
     ) {
         self.apply_inputs(now);
+        self.admit_waiting();
         lap(Phase::Receive);
         self.simulation.world.prepare_for(self.network.connections());
         self.simulation.step(lap);
@@ -194,6 +198,19 @@ impl Room {
                 players.seats.idle.reset(seat);
             }
             input.claim.into_iter().for_each(|pellet| simulation.world.claim(slot, pellet));
+        });
+    }
+
+    fn admit_waiting(&mut self) {
+        let is_busy = self.strain() == Strain::Busy;
+        let Self { simulation, admission, players, network: clients, hud, host, .. } = self;
+        admission.admit_waiting(&mut Context {
+            simulation,
+            players,
+            clients,
+            hud,
+            host: host.as_mut(),
+            is_busy,
         });
     }
 
@@ -261,6 +278,7 @@ impl Room {
     /// Says goodbye to everyone, and refuses newcomers.
     pub(crate) fn close(&mut self) {
         self.drain();
+        self.admission.refuse_waiting(Reason::Shutdown, &mut self.network);
         for seat in Vec::from_iter(self.players.seats.iter().map(|(number, _)| number)) {
             self.players.dismiss(seat, Reason::Shutdown, &mut self.network, &mut self.simulation);
         }
@@ -268,6 +286,7 @@ impl Room {
 
     /// Tells everyone to dial again, for the seat that they have in the room as it has been saved.
     pub(crate) fn close_for_restart(&mut self) {
+        self.admission.refuse_waiting(Reason::Restarting, &mut self.network);
         for seat in Vec::from_iter(self.players.seats.iter().map(|(number, _)| number)) {
             // A client of the first release dials again only after a timeout.
             let is_old = self.players.version_of(seat, &self.network) == Some(Version::One);
@@ -290,7 +309,7 @@ impl Room {
     }
 
     pub(crate) fn counters(&self) -> Counters {
-        let (admissions, received) = (self.players.admissions, self.network.received());
+        let (admissions, received) = (&self.admission, self.network.received());
         let (snapshots_sent, traffic) = self.broadcaster.totals();
         Counters {
             degraded_ticks: self.shedder.degraded_ticks(),

@@ -1,4 +1,4 @@
-//! What happens to those in the room: joining, resuming, their messages, their deaths, and leaving.
+//! What happens to those in the room: their messages, their deaths, and leaving.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,27 +6,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use krait_proto::bits::Malformed;
-use krait_proto::message::{
-    Codec, Join, MAX_CUSTOM_BYTES, PlayerName, ResumeKey, SKINS, Say, SeatState, ToClient, ToServer, Welcome,
-    Who,
-};
+use krait_proto::message::{Codec, MAX_CUSTOM_BYTES, PlayerName, Say, SeatState, ToClient, ToServer, Who};
 use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::Version;
 use krait_proto::text::{MAX_CHAT_CHARS, make_plain};
-use krait_proto::transport::{ConnectionId, Reason, random_bytes};
+use krait_proto::transport::{ConnectionId, Reason};
 use krait_proto::{PlayerId, Role};
-use subtle::ConstantTimeEq;
 
 use super::bans::Subject;
-use super::chat::{self, Allowance};
-use super::client::{Client, Clients};
-use super::gate::{Candidate, Credentials, Gate};
+use super::chat;
+use super::client::Clients;
+use super::departures::Departures;
+use super::gate::{Credentials, Gate};
 use super::hud_updates::news_of;
-use super::lives::{Life, RespawnQueue};
+use super::lives::RespawnQueue;
 use super::seats::{Presence, Seat, Seats};
 use super::{Event, Player};
-use crate::net::NewConnection;
-use crate::replication::{Camera, Viewer};
+use crate::replication::Camera;
 use crate::settings::Settings;
 use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
@@ -34,26 +30,11 @@ use crate::sim::world::Death;
 
 /// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
 const MAX_BACKLOG_BYTES: usize = 4096;
-/// How long no snake can kill that of a player who is back from a restart.
-const GRACE_MS: u32 = 2000;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Admissions {
-    pub joins: u64,
-    pub refusals: u64,
-    pub peak_players: u64,
-}
-
-/// A client's first messages.
-struct Request {
-    join: Join,
-    version: Version,
-}
 
 pub(super) struct Players {
     pub gate: Gate,
     pub events: Vec<Event>,
-    pub admissions: Admissions,
+    pub departures: Departures,
     pub codec: Codec,
     pub seats: Seats,
     pub respawns: RespawnQueue,
@@ -64,8 +45,6 @@ pub(super) struct Players {
     /// From one of a client's lines to the next. `None` in a room without chat.
     pub chat_interval: Option<Duration>,
     resume_window: Duration,
-    /// After this many, an idle player gives way in a full room.
-    idle_ticks: Option<u64>,
     /// When to look whether a seat is still away.
     absences: BinaryHeap<Reverse<(Duration, usize)>>,
 }
@@ -76,7 +55,7 @@ impl Players {
         Self {
             gate: Gate::new(credentials),
             events: Vec::new(),
-            admissions: Admissions::default(),
+            departures: Departures::default(),
             codec: Codec::default(),
             seats: Seats::default(),
             respawns: RespawnQueue::default(),
@@ -84,7 +63,6 @@ impl Players {
             chat_lines: 0,
             chat_interval: None,
             resume_window: Duration::ZERO,
-            idle_ticks: None,
             absences: BinaryHeap::new(),
         }
     }
@@ -94,166 +72,7 @@ impl Players {
         self.seats.idle.tick = simulation.world.tick();
         self.chat_interval = settings.chat.then(|| chat::line_interval(settings));
         self.resume_window = Duration::from_millis(settings.network.resume_ms.into());
-        self.idle_ticks =
-            Some(settings.rules.ticks(settings.network.idle_ms).into()).filter(|&ticks| ticks > 0);
         self.apply_mutes(clients);
-    }
-
-    /// Seats a new connection or refuses it. Its first message must ask to join. `ask_game` has the last word on a
-    /// newcomer, and changes nothing.
-    pub fn admit(
-        &mut self,
-        mut new: NewConnection,
-        is_busy: bool,
-        clients: &mut Clients,
-        simulation: &mut Simulation,
-        ask_game: impl FnOnce(&Player, &mut Self, &mut Clients, &mut Simulation) -> Result<(), Reason>,
-    ) {
-        let request = match self.read_request(&mut new, simulation.world.frame()) {
-            Ok(request) => request,
-            Err(reason) => return self.refuse(new, reason, clients),
-        };
-        let resumed = request.join.resume.and_then(|key| self.seat_to_resume(key));
-        if let Some(stale) = new.replaces.filter(|&stale| Some(stale) != resumed) {
-            self.dismiss(stale, Reason::Replaced, clients, simulation);
-        }
-        if let Some(number) = resumed {
-            return self.resume(number, new, &request, clients, simulation);
-        }
-        let admitted =
-            self.gate.check(&request.join, new.address(), is_busy, &self.seats).and_then(|candidate| {
-                let idler = self.seat_to_free(candidate.player.role)?;
-                ask_game(&candidate.player, self, clients, simulation)?;
-                self.gate.let_in(&candidate)?;
-                idler.into_iter().for_each(|number| self.dismiss(number, Reason::Idle, clients, simulation));
-                Ok(candidate)
-            });
-        match admitted {
-            Ok(candidate) => self.join(candidate, new, &request, clients, simulation.world.frame()),
-            Err(reason) => self.refuse(new, reason, clients),
-        }
-    }
-
-    /// Who must give way for a newcomer, if anyone must.
-    fn seat_to_free(&self, role: Role) -> Result<Option<usize>, Reason> {
-        match (self.seats.shortage(role), self.idle_ticks) {
-            (0, _) => Ok(None),
-            (1, Some(ticks)) if role == Role::Player => {
-                self.seats.idle.longest(ticks).map(Some).ok_or(Reason::Full)
-            }
-            _ => Err(Reason::Full),
-        }
-    }
-
-    fn read_request(&mut self, new: &mut NewConnection, frame: Frame) -> Result<Request, Reason> {
-        let as_join = |message| if let ToServer::Join(join) = message { Some(join) } else { None };
-        let as_offer = |message| if let ToServer::Offer(newest) = message { Some(newest) } else { None };
-        let join = new.take_message(&mut self.codec, as_join).ok_or(Reason::ProtocolError)?;
-        let version = Version::newest_up_to(new.take_message(&mut self.codec, as_offer).unwrap_or(1));
-        let needed = Version::oldest_for(frame.rules()).max(self.gate.oldest_version);
-        if version < needed {
-            return Err(Reason::WrongVersion { client: version as u16, server: needed as u16 });
-        }
-        Ok(Request { join, version })
-    }
-
-    fn refuse(&mut self, new: NewConnection, reason: Reason, clients: &mut Clients) {
-        self.admissions.refusals += 1;
-        clients.refuse(new, reason);
-    }
-
-    fn join(
-        &mut self,
-        Candidate { player, .. }: Candidate,
-        new: NewConnection,
-        request: &Request,
-        clients: &mut Clients,
-        frame: Frame,
-    ) {
-        let number = self.seats.vacancy(player.role);
-        // The seat's number, then 96 secret bits.
-        let mut resume_key: ResumeKey = random_bytes();
-        resume_key[..4].copy_from_slice(&(number as u32).to_le_bytes());
-        let player = Arc::new(player);
-        let presence =
-            Presence::Connected(clients.seat(new, number, self.client(number, request, Camera::default())));
-        let (skin, life) = (request.join.skin % SKINS, Life::default());
-        let may_chat = self.may_chat(&player);
-        let (state, chat_allowance) = (SeatState { may_chat, ..SeatState::default() }, Allowance::default());
-        self.seats.take(Seat {
-            player: player.clone(),
-            presence,
-            resume_key,
-            skin,
-            life,
-            watching: None,
-            state,
-            chat_allowance,
-        });
-        self.welcome(number, request.version, clients, frame);
-        self.respawns.request(number, &mut self.seats, frame);
-        self.admissions.joins += 1;
-        self.admissions.peak_players = self.admissions.peak_players.max(self.seats.players() as u64);
-        self.events.push(Event::Joined { player });
-    }
-
-    fn client(&self, number: usize, request: &Request, camera: Camera) -> Client {
-        let viewer = Viewer::new(request.version, request.join.verify, camera);
-        Client {
-            slot: self.seats.slot_of(number),
-            turns: 0,
-            game_revision: 0,
-            chat_lines: self.chat_lines,
-            viewer,
-        }
-    }
-
-    fn seat_to_resume(&self, key: ResumeKey) -> Option<usize> {
-        let number = u32::from_le_bytes([key[0], key[1], key[2], key[3]]) as usize;
-        bool::from(self.seats.get(number)?.resume_key.ct_eq(&key)).then_some(number)
-    }
-
-    fn resume(
-        &mut self,
-        number: usize,
-        new: NewConnection,
-        request: &Request,
-        clients: &mut Clients,
-        simulation: &mut Simulation,
-    ) {
-        if let Some(slot) = self.seats.slot_of(number)
-            && let Some(Seat { presence: Presence::Away { awaited: true, .. }, .. }) = self.seats.get(number)
-        {
-            let last_tick = simulation.world.tick() + u64::from(simulation.world.rules().ticks(GRACE_MS));
-            simulation.world.modifiers_mut().set_grace(slot, last_tick);
-            simulation.set_autopilot(slot, false);
-        }
-        let frame = simulation.world.frame();
-        // The old connection may still be open here, if the client gave up on it first.
-        let camera = self.hang_up(number, Reason::Replaced, clients);
-        let id = clients.seat(new, number, self.client(number, request, camera));
-        let Some(seat) = self.seats.get_mut(number) else { return };
-        seat.presence = Presence::Connected(id);
-        self.events.push(Event::Resumed { player: seat.player.clone() });
-        let news = seat.life.death.map(|(death, tick)| news_of(&death, tick, request.version));
-        self.welcome(number, request.version, clients, frame);
-        // The news of a death, or the request to respawn, may have been lost with the old connection.
-        news.into_iter().flatten().for_each(|message| self.tell(number, &message, clients));
-    }
-
-    fn welcome(&mut self, number: usize, version: Version, clients: &mut Clients, frame: Frame) {
-        let Some(seat) = self.seats.get(number) else { return };
-        let (Player { id: player, name, role, .. }, rules) = (&*seat.player, frame.rules().clone());
-        let welcome =
-            Welcome { player: *player, name: name.to_string(), role: *role, rules, resume: seat.resume_key };
-        let state = seat.state;
-        if version != Version::One {
-            self.tell(number, &ToClient::PayloadVersion(version as u8), clients);
-        }
-        self.tell(number, &ToClient::Welcome(welcome), clients);
-        if state != SeatState::default() {
-            self.tell(number, &ToClient::SeatState(state), clients);
-        }
     }
 
     /// Tells the client too, if `change` makes a difference.
@@ -273,7 +92,7 @@ impl Players {
         }
     }
 
-    fn may_chat(&self, player: &Player) -> bool {
+    pub fn may_chat(&self, player: &Player) -> bool {
         self.chat_interval.is_some()
             && !Subject::all_of(player).iter().any(|subject| self.gate.muted.contains(subject))
     }
@@ -429,12 +248,20 @@ impl Players {
         clients: &mut Clients,
         simulation: &mut Simulation,
     ) {
+        let Some(silence) = self.seats.get(number).map(|seat| seat.silence(clients)) else { return };
         self.hang_up(number, reason, clients);
         let Some(seat) = self.seats.release(number) else { return };
         self.respawns.cancel(number);
         self.seats.slot_of(number).into_iter().for_each(|slot| simulation.set_autopilot(slot, false));
         let slot = self.seats.slot_of(number).filter(|&slot| simulation.world.frame().is_alive(slot));
         let score = slot.map_or(0, |slot| simulation.world.retire(slot).score);
+        // A living snake counts as having died when its player was last heard, or leaving would beat dying.
+        let (tick, rules) = (simulation.world.tick(), simulation.world.rules());
+        let delay = Duration::from_millis(rules.respawn_delay_ms.into()).saturating_sub(silence);
+        let respawn_tick =
+            slot.map_or(seat.life.respawn_tick, |_| tick + u64::from(rules.ticks(delay.as_millis() as u32)));
+        self.departures.note_wait(seat.identity, respawn_tick, tick);
+        self.departures.note_reason(seat.resume_key, reason);
         self.events.push(Event::Left { player: seat.player, reason: reason.without_words(), score });
     }
 

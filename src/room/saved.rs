@@ -12,6 +12,7 @@ use krait_proto::{Cause, PlayerId, Role, SnakeId, Team};
 use serde::{Deserialize, Serialize};
 
 use super::bans::{MAX_BANS, Subject};
+use super::directory::Identity;
 use super::game::{Game, Host, SavedGame};
 use super::lives::Life;
 use super::seats::{Presence, Seat};
@@ -254,8 +255,10 @@ impl SavedSeat {
                 )
             });
         let role = if self.is_spectator { Role::Spectator } else { Role::Player };
+        let player = Arc::new(Player { id, account, name: self.name.parse().ok()?, role, address });
         Some(Seat {
-            player: Arc::new(Player { id, account, name: self.name.parse().ok()?, role, address }),
+            identity: Identity::of(&player),
+            player,
             presence: Presence::Away { until: Duration::ZERO, camera: Camera::default(), awaited: false },
             resume_key,
             skin,

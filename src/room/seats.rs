@@ -13,6 +13,8 @@ use krait_proto::{PlayerId, Role, SnakeId};
 
 use super::Player;
 use super::chat::Allowance;
+use super::client::Clients;
+use super::directory::{Directory, Identity};
 use super::idle::IdleClocks;
 use super::lives::Life;
 use crate::replication::Camera;
@@ -33,6 +35,7 @@ pub(super) enum Presence {
 
 pub(super) struct Seat {
     pub player: Arc<Player>,
+    pub identity: Identity,
     pub presence: Presence,
     pub resume_key: ResumeKey,
     pub skin: u8,
@@ -47,6 +50,17 @@ pub(super) struct Seat {
 impl Seat {
     pub fn connection(&self) -> Option<ConnectionId> {
         if let Presence::Connected(id) = self.presence { Some(id) } else { None }
+    }
+
+    /// How long its client has not been heard from. After a timeout, that is longer than matters.
+    pub fn silence(&self, clients: &Clients) -> Duration {
+        match self.presence {
+            Presence::Connected(id) => {
+                clients.get(id).map_or(Duration::MAX, |client| client.silence(clients.now()))
+            }
+            Presence::Away { awaited: true, .. } => clients.now(),
+            Presence::Away { .. } => Duration::MAX,
+        }
     }
 }
 
@@ -82,6 +96,7 @@ pub(super) struct Seats {
     slots: Vec<u32>,
     by_slot: AHashMap<u32, usize>,
     pub idle: IdleClocks,
+    pub directory: Directory,
 }
 
 impl Default for Seats {
@@ -93,6 +108,7 @@ impl Default for Seats {
             slots: Vec::new(),
             by_slot: AHashMap::new(),
             idle: IdleClocks::default(),
+            directory: Directory::default(),
         }
     }
 }
@@ -131,7 +147,7 @@ impl Seats {
         self.row(role).vacancy()
     }
 
-    /// There must be no [shortage](Self::shortage).
+    /// There must be no [shortage](Self::shortage), unless a seat has just been freed for it.
     pub fn take(&mut self, seat: Seat) {
         let number = self.vacancy(seat.player.role);
         self.rows[self.locate(number).0].freed.pop();
@@ -157,6 +173,7 @@ impl Seats {
         if seat.player.role == Role::Player {
             self.idle.start(number, 0);
         }
+        self.directory.add(number, &seat.player, &seat.identity);
         self.by_player.insert(seat.player.id, number);
         let seats = &mut self.rows[row].seats;
         seats.resize_with(seats.len().max(place + 1), || None);
@@ -167,6 +184,7 @@ impl Seats {
         let (row, place) = self.locate(number);
         let seat = self.rows[row].seats.get_mut(place)?.take()?;
         self.rows[row].freed.push(Reverse(place));
+        self.directory.remove(number, &seat.player, &seat.identity);
         self.by_player.remove(&seat.player.id);
         self.idle.set_running(number, false);
         Some(seat)

@@ -18,6 +18,7 @@ use krait_proto::link_emulator::Conditions;
 use krait_proto::snapshot::Version;
 use krait_proto::transport::{Reason, Route, ServerKey};
 use krait_proto::{Heading, SnakeId, Steering};
+use krait_server::game::Game;
 use krait_server::internals::{Credentials, InMemoryRoom, TickClock, state_file::State};
 use krait_server::recording::Recorder;
 use krait_server::sim::world::{Owner, Placement, World};
@@ -225,8 +226,13 @@ impl Sim {
 
     /// Starts the server from a file that [`Self::save`] gave.
     pub fn take_up(&mut self, file: &[u8]) {
-        let state = State::decode(file).unwrap();
-        self.start(state.into_memory(&self.settings, self.credentials.token_key, None).unwrap());
+        self.take_up_with(file, None).unwrap();
+    }
+
+    /// The same for a room with a game. An error says why the file was refused.
+    pub fn take_up_with(&mut self, file: &[u8], game: Option<Box<dyn Game>>) -> Result<(), String> {
+        self.start(State::decode(file)?.into_memory(&self.settings, self.credentials.token_key, game)?);
+        Ok(())
     }
 
     /// Saves the room, and takes it up after `pause`.
@@ -234,6 +240,13 @@ impl Sim {
         let file = self.save();
         self.run(pause);
         self.take_up(&file);
+    }
+
+    /// Runs for `time` with the server's machine asleep: it hears nothing, and its clock stands still.
+    pub fn sleep(&mut self, time: Duration) {
+        let (started_at, asleep_at) = (self.started_at.take(), self.now);
+        self.run(time);
+        self.started_at = started_at.map(|start| start + (self.now - asleep_at));
     }
 
     fn start(&mut self, room: InMemoryRoom) {

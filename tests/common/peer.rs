@@ -28,6 +28,8 @@ pub struct Peer {
     pub draws: bool,
     /// While set, it neither reads nor sends.
     pub frozen: bool,
+    /// How far its own clock is behind, for having stood still.
+    pub clock_lag: Duration,
     /// Snapshots that lacked something in sight.
     pub partial_views: u64,
     version: Version,
@@ -55,6 +57,7 @@ impl Peer {
             roams: false,
             draws: false,
             frozen: false,
+            clock_lag: Duration::ZERO,
             partial_views: 0,
             random,
         }
@@ -83,9 +86,10 @@ impl Peer {
         if self.frozen {
             return;
         }
+        let own_time = now - self.clock_lag;
         while let Some(((to, truth), mut datagram)) = self.down.receive(now) {
             if to == self.address {
-                self.take(now, &mut datagram, &truth);
+                self.take(own_time, &mut datagram, &truth);
             }
         }
         if self.roams && self.random.chance(0.01) {
@@ -95,10 +99,10 @@ impl Peer {
             }
         }
         if self.draws {
-            self.session.scene(now);
+            self.session.scene(own_time);
         }
         let mut out = [0; MAX_DATAGRAM_BYTES];
-        while let Some(length) = self.session.transmit(now, &mut out) {
+        while let Some(length) = self.session.transmit(own_time, &mut out) {
             self.up.send(now, self.address, &out[..length]);
         }
         self.events.extend(std::iter::from_fn(|| self.session.next_event()));

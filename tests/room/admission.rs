@@ -245,7 +245,9 @@ fn a_client_that_restarts_on_the_same_port_replaces_its_old_self() {
     let ada = sim.join("Ada");
     sim.peers[ada].session = Session::new(named("Ada again"), sim.now);
     sim.run(ms(500));
-    assert_eq!((sim.departures(), sim.world().frame().alive()), (vec![Reason::Replaced], 1));
+    assert_eq!((sim.departures(), sim.peers[ada].session.status()), (vec![Reason::Replaced], Status::Joined));
+    sim.run(ms(sim.settings.rules.respawn_delay_ms.into()));
+    assert_eq!(sim.world().frame().alive(), 1);
     assert_eq!(sim.peers[ada].view().header.focus, sim.snake(ada));
 }
 

@@ -2,16 +2,21 @@
 
 mod admission;
 mod chaos;
+mod coming_back;
 #[path = "../common/mod.rs"]
 mod common;
+mod control;
 mod inputs;
 mod keys;
 mod lives;
 mod long_bodies;
+mod names;
 mod network;
 mod pellets;
 mod puppet;
+mod rejoining;
 mod replicas;
+mod restarts;
 mod shards;
 mod sight;
 mod strain;

@@ -107,6 +107,13 @@ impl Admission {
             && self.usage.get(&source).map_or(0, |usage| usage.links) >= self.max_links_per_source
     }
 
+    /// Whether a source may make another request before its earlier ones are forgotten.
+    pub fn has_allowance(&self, source: Source) -> bool {
+        // Enough for every connection that an address may have to be made twice in a cookie's lifetime.
+        let allowance = self.max_links_per_source.saturating_mul(2).max(MAX_WAITING_PER_SOURCE);
+        self.usage.get(&source).map_or(0, |usage| usage.requests) < allowance
+    }
+
     pub fn add_link(&mut self, source: Source) {
         self.usage.entry(source).or_default().links += 1;
     }
@@ -116,16 +123,13 @@ impl Admission {
     }
 
     pub fn enqueue(&mut self, request: Request) -> Result<(), Rejected> {
-        let usage = self.usage.get(&request.source);
-        let (waiting, requests) = usage.map_or((0, 0), |usage| (usage.waiting.len(), usage.requests));
+        let waiting = self.usage.get(&request.source).map_or(0, |usage| usage.waiting.len());
         let trusted = request.source == Source::Trusted;
         let has_room = if trusted {
             waiting < MAX_WAITING_TRUSTED
         } else {
             let share = if self.waiting_untrusted < MAX_WAITING / 2 { MAX_WAITING_PER_SOURCE } else { 1 };
-            // Enough for every connection that an address may have to be made twice in a cookie's lifetime.
-            let allowance = self.max_links_per_source.saturating_mul(2).max(MAX_WAITING_PER_SOURCE);
-            self.waiting_untrusted < MAX_WAITING && waiting < share && requests < allowance
+            self.waiting_untrusted < MAX_WAITING && waiting < share && self.has_allowance(request.source)
         };
         if !has_room {
             return Err(Rejected::Throttled);

@@ -31,6 +31,9 @@ pub struct ListenerConfig {
     pub timeout: Duration,
     /// Connections from one IPv4 address or IPv6 /64: 32.
     pub max_links_per_address: usize,
+    /// Whether an address at that limit may still shake hands, at its usual rate. The caller must then refuse those who
+    /// are not coming back. It is off by default.
+    pub caller_limits_addresses: bool,
     /// Key exchanges in one tick: 12, which is 720 a second at 60 Hz.
     pub key_exchanges_per_tick: usize,
     /// Addresses that no per-address limit applies to: 127.0.0.1 and ::1.
@@ -42,6 +45,7 @@ impl Default for ListenerConfig {
         Self {
             timeout: DEFAULT_TIMEOUT,
             max_links_per_address: 32,
+            caller_limits_addresses: false,
             key_exchanges_per_tick: 12,
             trusted_addresses: vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
         }
@@ -352,7 +356,7 @@ impl Listener {
         send: impl FnMut(Route, &[u8]),
     ) -> Result<Accepted, Rejected> {
         // Checked again, since an address can have many handshakes under way at once.
-        let over_cap = self.is_over_cap(&request);
+        let over_cap = self.is_over_cap(&request) && !self.config.caller_limits_addresses;
         let replaces = self.link_at(request.route.endpoint()).map(|(seat, _)| seat);
         if let Some(connection) = self.connections.get_mut(link.id()) {
             *connection = Connection::Open { seat: link.id().index(), source: request.source };
@@ -405,7 +409,9 @@ impl Listener {
                 send(route, &half.welcome);
                 Ok(())
             }
-            None if self.is_over_cap(&request) => {
+            None if self.is_over_cap(&request)
+                && !(self.config.caller_limits_addresses && self.admission.has_allowance(source)) =>
+            {
                 self.replies.spend(source, self.ticks)?;
                 send(route, &handshake::refusal(echo, Reason::TooManyFromAddress));
                 Err(Rejected::TooManyFromAddress)

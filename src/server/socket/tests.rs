@@ -186,7 +186,10 @@ fn a_datagram_that_cannot_go_is_counted_and_the_rest_still_do() {
         }
         server.socket.flush(&mut batch);
         assert_eq!([read(&socket).0, read(&socket).0], [&b"first"[..], b"last"]);
-        assert_eq!(server.socket.faults(), SocketFaults { unreachable: 0, buffer_full: 1, other: 1 });
+        assert_eq!(
+            server.socket.faults(),
+            SocketFaults { unreachable: 0, buffer_full: 1, other: 1, kernel_drops: 0 }
+        );
     }
 }
 
