@@ -7,7 +7,7 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -40,7 +40,8 @@ pub fn sidecar_port() -> Result<u16, SettingsError> {
 struct RoomStatus {
     /// Keys and values, which never change.
     annotations: Vec<(&'static str, String)>,
-    /// These two are what the watch has seen.
+    /// These three are what the watch has seen.
+    stored_draining: Mutex<Option<bool>>,
     has_stored_annotations: AtomicBool,
     is_replaced: AtomicBool,
     /// The rest are from the tick.
@@ -125,6 +126,10 @@ fn watch(sidecar: &Sidecar, shared: &Weak<RoomStatus>) {
                     .iter()
                     .all(|(key, value)| object_meta.own_annotation(key) == Some(value));
                 shared.has_stored_annotations.store(is_stored, Relaxed);
+                *shared.stored_draining.lock().unwrap_or_else(PoisonError::into_inner) = object_meta
+                    .labels
+                    .get("agones.dev/sdk-krait-draining")
+                    .and_then(|value| value.parse().ok());
                 shared.is_replaced.store(
                     object_meta.labels.get(REPLACED_LABEL).is_some_and(|value| value == "true"),
                     Relaxed,

@@ -1,6 +1,7 @@
 //! Brings the sidecar up to date with the room at each sync. What fails is tried again at the next.
 
 use std::collections::BTreeSet;
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::RoomStatus;
@@ -16,7 +17,6 @@ pub(super) struct Reporter {
     /// The rest is what the sidecar has accepted.
     is_ready: bool,
     healthy_tick: u64,
-    draining: Option<bool>,
     capacity: Option<u64>,
     players: Option<u64>,
     /// What failed when it was last tried, so that each outage is logged once.
@@ -34,7 +34,6 @@ impl Reporter {
             has_tried_ready: false,
             is_ready: false,
             healthy_tick: tick,
-            draining: None,
             capacity: None,
             players: None,
             failing: BTreeSet::new(),
@@ -79,9 +78,9 @@ impl Reporter {
 
     fn label(&mut self, room: &RoomStatus) -> Result<(), SidecarError> {
         let draining = room.draining.load(Relaxed);
-        if self.draining != Some(draining) {
+        // The sidecar only queues it, so it is sent until the watch shows it.
+        if *room.stored_draining.lock().unwrap_or_else(PoisonError::into_inner) != Some(draining) {
             self.sidecar.set_metadata("label", "krait-draining", &draining.to_string())?;
-            self.draining = Some(draining);
         }
         Ok(())
     }

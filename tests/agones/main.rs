@@ -2,13 +2,13 @@
 
 #![cfg(unix)]
 
+mod fleet;
 #[allow(dead_code, reason = "each test binary uses its own part")]
 #[path = "../serve/harness.rs"]
 mod harness;
 mod mock;
 
 use std::fs::File;
-use std::process::Command;
 
 use harness::{Folder, Krait, eventually, goodbye};
 use krait_proto::transport::Reason;
@@ -43,12 +43,7 @@ impl Pod {
     }
 
     fn await_log(&self, text: &str) {
-        eventually(text, || self.folder.read("log").contains(text).then_some(()));
-    }
-
-    fn terminate(&self) {
-        let kill = format!("kill -TERM {}", self.krait.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.folder.await_text("log", text);
     }
 
     fn assert_shuts_down(&mut self) {
@@ -72,7 +67,7 @@ fn a_room_gets_ready_counts_its_players_drains_and_shuts_down() {
         assert!(last("/metadata/annotation") < last("/ready"));
     }
 
-    pod.terminate();
+    pod.krait.signal("TERM");
     pod.await_sidecar("the label", |server| server.metadata["label/krait-draining"] == "true");
     assert_eq!(goodbye(&mut pod.krait.dial("Late", None)), Reason::Draining);
     ann.leave();
@@ -88,10 +83,45 @@ fn a_room_gets_ready_counts_its_players_drains_and_shuts_down() {
 }
 
 #[test]
+fn a_room_is_not_ready_until_its_annotations_are_stored_even_if_the_sidecar_loses_them() {
+    let sidecar = listening(Some(10));
+    sidecar.get().is_slow = true;
+    let pod = Pod::start(sidecar, "");
+    pod.await_sidecar("some rounds", |server| server.count("/health") >= 3 && server.queued.len() == 3);
+    {
+        let mut server = pod.sidecar.get();
+        assert_eq!(server.count("/ready"), 0);
+        (server.queued, server.is_slow) = Default::default();
+    }
+    pod.await_sidecar("readiness", |server| server.state == "Ready");
+    let server = pod.sidecar.get();
+    assert!(
+        ["annotation/krait-boot-id", "annotation/krait-public-key", "label/krait-draining"]
+            .iter()
+            .eq(server.metadata.keys())
+    );
+}
+
+#[test]
+fn an_allocated_room_that_an_update_has_replaced_drains_and_shuts_down() {
+    let mut pod = Pod::start(listening(Some(10)), "--drain-seconds 600");
+    pod.await_sidecar("readiness", |server| server.state == "Ready");
+    let mut ann = pod.krait.join("Ann", None);
+    {
+        let mut server = pod.sidecar.get();
+        (server.state, server.labels) = ("Allocated", fleet::overflow_labels());
+    }
+    pod.await_sidecar("the label", |server| server.metadata["label/krait-draining"] == "true");
+    assert_eq!(goodbye(&mut pod.krait.dial("Late", None)), Reason::Draining);
+    ann.leave();
+    pod.assert_shuts_down();
+}
+
+#[test]
 fn a_player_who_outstays_the_drain_is_told_goodbye() {
     let mut pod = Pod::start(listening(Some(10)), "--drain-seconds 1");
     let mut client = pod.krait.join("Ann", None);
-    pod.terminate();
+    pod.krait.signal("TERM");
     assert_eq!(goodbye(&mut client), Reason::Shutdown);
     pod.assert_shuts_down();
 }
@@ -112,7 +142,7 @@ fn a_sidecar_that_is_late_or_away_is_tried_until_it_knows_everything() {
     assert_eq!(pod.sidecar.get().count("/ready"), 1);
 
     pod.sidecar.get().hang_ups = 3;
-    pod.terminate();
+    pod.krait.signal("TERM");
     pod.assert_shuts_down();
 }
 

@@ -15,6 +15,11 @@ pub struct GameServer {
     pub state: &'static str,
     /// Labels and annotations, as `kind/key`.
     pub metadata: BTreeMap<String, String>,
+    /// Those that have been accepted and not yet stored. That takes until the watch's next turn, or while it `is_slow`.
+    pub queued: BTreeMap<String, String>,
+    pub is_slow: bool,
+    /// The labels that Agones itself has put on it.
+    pub labels: BTreeMap<String, String>,
     /// The count and capacity of `players`, if the Fleet declares it.
     pub players: Option<(u64, u64)>,
     /// The path of each request that was granted, in order.
@@ -35,7 +40,15 @@ impl GameServer {
     fn describe(&self) -> Value {
         let status =
             json!({"state": self.state, "address": "127.0.0.1", "ports": [{"name": "game", "port": 7654}]});
-        json!({"object_meta": {"name": "arena-1"}, "status": status})
+        let stored = |kind: &str| {
+            let own = |(key, value): (&String, &String)| {
+                Some((format!("agones.dev/sdk-{}", key.strip_prefix(kind)?), value.clone()))
+            };
+            BTreeMap::from_iter(self.metadata.iter().filter_map(own))
+        };
+        let labels = BTreeMap::from_iter(stored("label/").into_iter().chain(self.labels.clone()));
+        let object_meta = json!({"name": "arena-1", "labels": labels, "annotations": stored("annotation/")});
+        json!({"object_meta": object_meta, "status": status})
     }
 
     fn answer(
@@ -53,7 +66,7 @@ impl GameServer {
             ("PUT", "/metadata/label" | "/metadata/annotation") => {
                 let (key, value) =
                     body["key"].as_str().zip(body["value"].as_str()).ok_or((400, "bad body"))?;
-                self.metadata.insert(format!("{}/{key}", &path["/metadata/".len()..]), value.into());
+                self.queued.insert(format!("{}/{key}", &path["/metadata/".len()..]), value.into());
             }
             ("GET" | "PATCH", "/v1beta1/counters/players") => {
                 let (count, capacity) = self.players.ok_or((500, "not found. players Counter not found"))?;
@@ -156,11 +169,18 @@ fn serve(mut stream: &TcpStream, server: &Mutex<GameServer>) -> io::Result<()> {
 
 fn watch(mut stream: &TcpStream, server: &Mutex<GameServer>) -> io::Result<()> {
     stream.write_all(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")?;
-    let mut told = "";
-    while told != "Shutdown" {
-        let (state, result) = server.lock().map(|server| (server.state, server.describe())).unwrap();
-        if std::mem::replace(&mut told, state) != state {
-            let line = json!({ "result": result }).to_string();
+    let mut told = Value::Null;
+    while told["status"]["state"] != "Shutdown" {
+        let result = {
+            let server = &mut *server.lock().unwrap();
+            if !server.is_slow {
+                server.metadata.append(&mut server.queued);
+            }
+            server.describe()
+        };
+        if told != result {
+            told = result;
+            let line = json!({ "result": told }).to_string();
             write!(stream, "{:x}\r\n{line}\n\r\n", line.len() + 1)?;
         }
         thread::sleep(Duration::from_millis(5));

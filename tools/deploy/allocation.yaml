@@ -1,5 +1,5 @@
 # Finds a room for one player: one in play with seats to spare, or else a fresh one.
-# kubectl create -f allocation.yaml -o yaml
+# allocate.sh sends it, and again while it finds none.
 apiVersion: allocation.agones.dev/v1
 kind: GameServerAllocation
 spec:

@@ -1,4 +1,5 @@
-# Keeps 200 seats free, in 3 to 50 rooms of 100.
+# Keeps 2 fresh rooms ready, in 3 to 50. A fresh room always matches allocation.yaml.
+# A buffer of free seats would not do: they may all be in rooms that are draining or nearly full.
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -6,5 +7,8 @@ metadata:
 spec:
   fleetName: krait
   policy:
-    type: Counter
-    counter: {key: players, bufferSize: 200, minCapacity: 300, maxCapacity: 5000}
+    type: Buffer
+    buffer: {bufferSize: 2, minReplicas: 3, maxReplicas: 50}
+  sync:
+    type: FixedInterval
+    fixedInterval: {seconds: 5}

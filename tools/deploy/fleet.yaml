@@ -5,6 +5,9 @@ metadata:
   name: krait
 spec:
   replicas: 3
+  # An update never replaces a room that has been allocated. It gets this label, and then drains.
+  allocationOverflow:
+    labels: {krait-replaced: "true"}
   template:
     spec:
       ports:
