@@ -11,17 +11,17 @@ mod modes;
 mod network;
 mod phases;
 mod recording;
+mod restarts;
 mod rounds;
 
 use std::time::Duration;
 
 use krait_proto::client::Event;
-use krait_proto::transport::ServerKey;
 use krait_server::Settings;
 use krait_server::game::{
     Arena, BotId, Brain, Game, GameEvent, Heading, Owner, PlayerId, Point, SnakeId, Spawn, TestRoom,
 };
-use krait_server::internals::{Credentials, InMemoryRoom};
+use krait_server::internals::InMemoryRoom;
 
 use common::{Sim, chosen_seed, empty_room};
 
@@ -65,9 +65,8 @@ fn bare_room() -> TestRoom<Listener> {
 
 /// A game on the simulated network, where every snapshot is checked against the world.
 fn sim_with(settings: Settings, game: impl Game) -> Sim {
-    let (mut sim, credentials) =
-        (Sim::new(settings, 1), Credentials { key: ServerKey::generate(), token_key: None });
-    sim.room = InMemoryRoom::with_game(&sim.settings, credentials, sim.seed, Box::new(game));
+    let mut sim = Sim::new(settings, 1);
+    sim.room = InMemoryRoom::with_game(&sim.settings, sim.credentials.clone(), sim.seed, Box::new(game));
     sim
 }
 

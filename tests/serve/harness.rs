@@ -1,5 +1,6 @@
 //! A `krait` process in a folder of its own, and clients for it.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -40,6 +41,20 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Each file's name and bytes.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let paths = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect()
+    }
+
+    pub fn await_text(&self, name: &str, text: &str) {
+        eventually(text, || fs::read_to_string(self.path(name)).ok()?.contains(text).then_some(()));
     }
 
     pub fn json(&self, name: &str) -> Value {
@@ -115,6 +130,12 @@ impl Krait {
         client
     }
 
+    /// `name` is such as `TERM`.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     pub fn exit_code(&mut self) -> Option<i32> {
         eventually("the exit", || self.process.try_wait().unwrap()).code()
     }
@@ -129,13 +150,23 @@ impl Drop for Krait {
 
 /// The status and the body.
 pub fn request(method: &str, address: &str, path: &str, authorization: &str) -> (u16, String) {
+    request_with(method, address, path, authorization, "")
+}
+
+pub fn request_with(
+    method: &str,
+    address: &str,
+    path: &str,
+    authorization: &str,
+    body: &str,
+) -> (u16, String) {
     let config = ureq::config::Config::builder().http_status_as_error(false).proxy(None);
     let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
     let mut request = ureq::http::Request::builder().method(method).uri(format!("http://{address}{path}"));
     if !authorization.is_empty() {
         request = request.header("authorization", authorization);
     }
-    let mut response = agent.run(request.body("").unwrap()).unwrap();
+    let mut response = agent.run(request.body(body).unwrap()).unwrap();
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
 }
 

@@ -3,6 +3,11 @@
 mod backend;
 mod harness;
 mod monitoring;
+mod nothing_silent;
+#[cfg(unix)]
+mod reload;
+#[cfg(unix)]
+mod restart;
 mod settings;
 #[cfg(unix)]
 mod signals;

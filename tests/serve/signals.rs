@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::Command;
 
 use krait_proto::transport::Reason;
 
@@ -15,8 +14,7 @@ fn a_signal_says_goodbye_and_writes_the_report() {
         let folder = Folder::with(&[]);
         let mut krait = folder.serve("--bots 10 --report report.json");
         let mut client = krait.join("Viper", None);
-        let kill = format!("kill -s {signal} {}", krait.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        krait.signal(signal);
 
         assert_eq!((goodbye(&mut client), krait.exit_code()), (Reason::Shutdown, Some(0)), "{signal}");
         let (report, log) = (folder.json("report.json"), folder.read("log"));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use krait_proto::SnakeId;
 use krait_proto::client::{Disconnect, Event, MAX_DATAGRAM_BYTES, Reason, Session, SessionExt, Status};
 use krait_proto::random::Random;
 
@@ -12,6 +13,24 @@ use crate::plan::{Pattern, Plan};
 /// Under churn, how long a client stays, and then how long it is away, in milliseconds.
 const STAY_MS: (i32, i32) = (2000, 10_000);
 const AWAY_MS: (i32, i32) = (200, 700);
+
+/// What a client had when the server said that it was restarting.
+struct Held {
+    snake: Option<SnakeId>,
+    /// The last tick that the server can have played by then.
+    tick: u64,
+}
+
+impl Held {
+    /// `None` if it is reconnecting for another reason.
+    fn over_restart(session: &Session) -> Option<Self> {
+        let (header, rules) = (session.view().map(|view| view.header), session.rules()?);
+        (session.reconnect_reason() == Some(Reason::Restarting)).then(|| Self {
+            snake: header.and_then(|header| header.own.and(header.focus)),
+            tick: header.map_or(0, |header| header.tick + u64::from(rules.ticks_per_snapshot)),
+        })
+    }
+}
 
 #[repr(C)] // What each snapshot touches comes first, next to the start of the session.
 pub struct SwarmClient {
@@ -26,7 +45,10 @@ pub struct SwarmClient {
     started_at: Duration,
     is_seated: bool,
     has_settled: bool,
-    has_died: bool,
+    /// Its last snake that died.
+    dead: Option<SnakeId>,
+    /// Until the first snapshot after the restart.
+    held: Option<Box<Held>>,
     random: Random,
     autopilot: Autopilot,
     session: Option<Session>,
@@ -43,7 +65,8 @@ impl SwarmClient {
             started_at: Duration::ZERO,
             is_seated: false,
             has_settled: false,
-            has_died: false,
+            dead: None,
+            held: None,
             random: Random::new(seed, index.into()),
             autopilot: Autopilot::new(plan.pattern == Pattern::Crowd),
             session: None,
@@ -66,6 +89,12 @@ impl SwarmClient {
         match self.last_snapshot {
             Some((last_tick, _)) if last_tick == tick => return,
             Some((_, at)) => {
+                if let Some(held) = self.held.take() {
+                    let is_lost =
+                        held.snake.is_some() && held.snake != view.header.own.and(view.header.focus);
+                    counters.snakes_lost += u64::from(is_lost);
+                    counters.restart_pause.record(now - at);
+                }
                 measures.snapshot_gap.record(now - at);
                 measures.slice.longest_gap = measures.slice.longest_gap.max(now - at);
             }
@@ -133,14 +162,18 @@ impl SwarmClient {
 
     fn join(&mut self, now: Duration, plan: &Plan) {
         self.session = Some(Session::new(plan.options(self.index), now));
-        (self.started_at, self.last_snapshot, self.timed_input, self.has_died) = (now, None, None, false);
+        (self.started_at, self.last_snapshot, self.timed_input) = (now, None, None);
+        (self.dead, self.held) = (None, None);
     }
 
     fn handle_event(&mut self, now: Duration, event: Event, plan: &Plan, counters: &mut Counters) {
         match event {
             Event::Joined | Event::Resumed => {
                 self.session.iter_mut().for_each(Session::skip_pellet_lists);
-                (self.is_seated, counters.seated) = (true, counters.seated + 1);
+                if event == Event::Joined && self.held.is_some() {
+                    self.lose_seat("the restarted room had no seat for it", counters);
+                }
+                counters.seated += u32::from(!std::mem::replace(&mut self.is_seated, true));
                 if !std::mem::replace(&mut self.has_settled, true) {
                     (counters.connected, counters.settled) = (counters.connected + 1, counters.settled + 1);
                     counters.join.record(now - self.started_at);
@@ -150,16 +183,26 @@ impl SwarmClient {
                 if plan.pattern == Pattern::Churn {
                     self.change_at = now + self.random_duration(STAY_MS);
                 }
-                // A death while the link was down is never announced.
-                self.session.iter_mut().filter(|_| event == Event::Resumed).for_each(Session::respawn);
             }
-            Event::Spawned(_) => counters.measures.respawns += u64::from(self.has_died),
-            Event::Died(_) => {
-                self.has_died = true;
+            Event::Spawned(_) => counters.measures.respawns += u64::from(self.dead.is_some()),
+            Event::Died(death) => {
+                self.held
+                    .iter_mut()
+                    .filter(|held| death.tick <= held.tick)
+                    .for_each(|held| held.snake = None);
+                self.dead = Some(death.victim.id);
                 counters.measures.deaths += 1;
                 self.session.iter_mut().for_each(Session::respawn);
             }
-            Event::Reconnecting => self.lose_seat(&Disconnect::Ended(Reason::TimedOut), counters),
+            Event::Reconnecting => match self.session.as_ref().and_then(Held::over_restart) {
+                Some(held) => {
+                    self.held = Some(Box::new(Held {
+                        snake: held.snake.filter(|&snake| Some(snake) != self.dead),
+                        ..held
+                    }))
+                }
+                None => self.lose_seat(Reason::TimedOut, counters),
+            },
             Event::Disconnected(Disconnect::Ended(Reason::Left)) => {
                 counters.seated -= u32::from(std::mem::take(&mut self.is_seated));
                 self.change_at = now + self.random_duration(AWAY_MS);
@@ -172,13 +215,14 @@ impl SwarmClient {
                 } else {
                     Duration::MAX
                 };
-                self.lose_seat(&why, counters);
+                self.lose_seat(why, counters);
             }
             _ => {}
         }
     }
 
-    fn lose_seat(&mut self, why: &Disconnect, counters: &mut Counters) {
+    fn lose_seat(&mut self, why: impl ToString, counters: &mut Counters) {
+        counters.snakes_lost += u64::from(self.held.take().is_some_and(|held| held.snake.is_some()));
         let was_seated = std::mem::take(&mut self.is_seated);
         counters.seated -= u32::from(was_seated);
         counters.settled += u32::from(!std::mem::replace(&mut self.has_settled, true));

@@ -102,6 +102,9 @@ pub struct Counters {
     pub settled: u32,
     pub join: TimeHistogram,
     pub desyncs: u64,
+    /// Between a client's snapshots on either side of a restart, and the snakes that were not there afterwards.
+    pub restart_pause: TimeHistogram,
+    pub snakes_lost: u64,
     /// Snapshots a second that the server's rules promise.
     pub snapshot_rate: f64,
     /// Counts by cause.
@@ -129,6 +132,8 @@ impl Counters {
         self.connected += other.connected;
         self.join.merge(&other.join);
         self.desyncs += other.desyncs;
+        self.restart_pause.merge(&other.restart_pause);
+        self.snakes_lost += other.snakes_lost;
         self.snapshot_rate = self.snapshot_rate.max(other.snapshot_rate);
         for (ours, theirs) in
             [(&mut self.failed_joins, other.failed_joins), (&mut self.disconnects, other.disconnects)]

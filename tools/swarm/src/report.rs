@@ -32,6 +32,9 @@ pub struct Report {
     pub deaths: u64,
     pub respawns: u64,
     pub rejoins: u64,
+    pub resumes_after_restart: u64,
+    pub snakes_lost_to_restarts: u64,
+    pub restart_pause_ms: TimeHistogram,
     pub snapshots_per_client_s: f64,
     pub down_bytes_per_client_s: f64,
     pub up_bytes_per_client_s: f64,
@@ -67,6 +70,9 @@ impl Report {
             deaths: measures.deaths,
             respawns: measures.respawns,
             rejoins: measures.rejoins,
+            resumes_after_restart: counters.restart_pause.0.len(),
+            snakes_lost_to_restarts: counters.snakes_lost,
+            restart_pause_ms: counters.restart_pause,
             snapshots_per_client_s: per_client_s(total.snapshots),
             down_bytes_per_client_s: per_client_s(total.down_bytes),
             up_bytes_per_client_s: per_client_s(total.up_bytes),
@@ -145,6 +151,15 @@ impl fmt::Display for Report {
         }
         writeln!(out, ", {disconnects} disconnected, {rejoins} joined again")?;
         writeln!(out, "play        {deaths} deaths and {respawns} respawns in {:.1} s", self.measured_s)?;
+        if self.resumes_after_restart + self.snakes_lost_to_restarts > 0 {
+            writeln!(
+                out,
+                "restarts    {} resumes after at most {:.0} ms, {} snakes lost",
+                self.resumes_after_restart,
+                self.restart_pause_ms.quantile_ms(1.0),
+                self.snakes_lost_to_restarts
+            )?;
+        }
         writeln!(
             out,
             "snapshots   {:.2} a second each, {} verified, {} desyncs",

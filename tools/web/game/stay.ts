@@ -32,6 +32,8 @@ export class Stay {
   #dying: Death | null = null;
   #fatalMoment: FatalMoment | null = null;
   #lastSnapshot = { count: 0, at: 0 };
+  /** From the news of a restart until the first snapshot after it. */
+  #isRestarting = false;
 
   constructor(client: Client, teams: Team[], events: StayEvents) {
     const { signal } = this.#listeners;
@@ -57,18 +59,19 @@ export class Stay {
     this.#controls.update(own);
     this.#scene = scene.viewWidth > 0 ? scene : before;
     const count = this.#client.stats().snapshots;
-    if (count !== this.#lastSnapshot.count) this.#lastSnapshot = { count, at: now };
+    if (count === this.#lastSnapshot.count) return;
+    this.#lastSnapshot = { count, at: now };
+    this.#isRestarting &&= this.#client.status !== "joined";
   }
 
   #hear(event: Event, now: number): void {
     this.#hud.hear(event, now);
     if (event.type === "spawned") this.#dying = this.#fatalMoment = null;
     if (event.type === "died") this.#dying = event.death;
+    if (event.type === "reconnecting") this.#isRestarting = event.reason === "restarting";
     if (event.type === "disconnected") {
       this.#listeners.abort();
-      // The page pins the room's key only to resume, so another key means another run of the server.
-      const text = event.reason === "wrong_key" ? "the room has restarted" : event.text;
-      this.#events.ended(event.reason === "left" ? null : `${text}.`);
+      this.#events.ended(event.reason === "left" ? null : `${event.text}.`);
     }
   }
 
@@ -80,7 +83,12 @@ export class Stay {
     const marks = this.#fatalMoment?.marks(now) ?? { killer: null, contact: null };
     const view = Viewport.fitting(painter, scene, rules);
     this.#arena.draw(painter, view, scene, rules, marks, now);
-    this.#hud.update(scene, view, rules, marks.killer, now - this.#lastSnapshot.at > SILENCE_MS, now);
+    this.#hud.update(scene, view, rules, marks.killer, this.#linkNotice(now), now);
     return true;
+  }
+
+  #linkNotice(now: number): string {
+    if (this.#isRestarting) return "The room is restarting. Your snake is safe…";
+    return now - this.#lastSnapshot.at > SILENCE_MS ? "The connection is lost. Trying again…" : "";
   }
 }

@@ -41,7 +41,7 @@ export function scratch(test) {
 export function start(test, program, args, options = {}) {
   const child = spawn(join(PROGRAMS, program), args, { stdio: ["ignore", "pipe", "inherit"], ...options });
   test.after(() => child.kill("SIGKILL"));
-  return createInterface(child.stdout);
+  return Object.assign(createInterface(child.stdout), { child });
 }
 
 /** An empty room, unless `settings` say otherwise. `prepare` may first write files to its folder. */
@@ -51,11 +51,22 @@ export async function serve(test, settings, prepare = () => {}) {
   writeFileSync(join(cwd, "secret"), SECRET);
   prepare(cwd);
   const flags = "--config room.toml --admin-secret-file secret --seconds 300 --log-level warn";
-  const ports = ["bind", "http", "web"].flatMap((flag) => [`--${flag}`, "127.0.0.1:0"]);
-  const [line] = await once(start(test, "krait", [...flags.split(" "), ...ports, "--web-root", join(WEB, "dist")], { cwd }), "line");
-  const { udp, http, web } = Object.fromEntries(line.split(" ").map((word) => word.split("=")));
+  const run = async (...addresses) => {
+    const ports = ["bind", "http", "web"].flatMap((flag, index) => [`--${flag}`, addresses[index] ?? "127.0.0.1:0"]);
+    const lines = start(test, "krait", [...flags.split(" "), ...ports, "--web-root", join(WEB, "dist")], { cwd });
+    const [line] = await once(lines, "line");
+    return { ...Object.fromEntries(line.split(" ").map((word) => word.split("="))), child: lines.child };
+  };
+  let { udp, http, web, child } = await run();
+  /** Stops the server as a deploy does, and starts it on the same ports once `meanwhile` is done. */
+  const restart = async (meanwhile = () => {}) => {
+    child.kill("SIGTERM");
+    assert.deepEqual(await once(child, "exit"), [0, null]);
+    await meanwhile();
+    ({ child } = await run(udp, http, web));
+  };
   const admin = (route) => fetch(`http://${http}/admin/${route}`, { method: "POST", headers: { authorization: `Bearer ${SECRET}` } });
-  return { udp, http, web, cwd, admin, url: `http://${web}/` };
+  return { udp, http, web, cwd, admin, restart, url: `http://${web}/` };
 }
 
 export async function eventually(what, attempt) {

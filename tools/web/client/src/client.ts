@@ -82,6 +82,7 @@ class BrowserClient implements Client {
         const status = this.status;
         this.#session.receive(performance.now(), datagram);
         if (status !== "joined") this.#rules = null;
+        else if (this.status === "reconnecting" && this.#session.is_restart()) this.#connector.redial();
         this.#flush();
       },
       opened: () => this.#flush(),

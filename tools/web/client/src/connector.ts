@@ -9,7 +9,8 @@ const WEBTRANSPORT_PATIENCE_MS = 2000;
 const DIAL_PATIENCE_MS = 5000;
 /** The slowest room sends a snapshot a second. */
 const SILENCE_MS = 3000;
-const CHECK_INTERVAL_MS = 500;
+/** Long enough for a room that is restarting to have closed its ports. */
+const CHECK_INTERVAL_MS = 250;
 
 interface Offer {
   websocket: string;
@@ -31,7 +32,7 @@ export class Connector {
   #heardAt = 0;
   /** Set when WebTransport is tried, until it brings a datagram. */
   #avoidsWebTransport = false;
-  readonly #timer = setInterval(() => this.#check(), CHECK_INTERVAL_MS);
+  #timer = setInterval(() => this.#check(), CHECK_INTERVAL_MS);
   readonly #room: URL;
   readonly #only: Transport | undefined;
   readonly #events: ConnectorEvents;
@@ -48,6 +49,13 @@ export class Connector {
   /** Without a connection, the datagram is lost. */
   send(datagram: Datagram): void {
     this.#connection?.send(datagram);
+  }
+
+  /** For a room that is about to restart. Nothing may tell of the connection's end, and its silence would take long. */
+  redial(): void {
+    this.#hangUp();
+    clearInterval(this.#timer);
+    this.#timer = setInterval(() => this.#check(), CHECK_INTERVAL_MS);
   }
 
   close(): void {

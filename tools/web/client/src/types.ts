@@ -211,8 +211,8 @@ export type Event =
   | { type: "message"; bytes: Uint8Array }
   /** `player` is `null` where the room itself speaks. The client's own lines come back too. */
   | { type: "chat"; player: number | null; name: string; teamOnly: boolean; text: string }
-  /** The room has been silent for `timeoutMs`, and the client is dialling again to take its seat back. */
-  | { type: "reconnecting" }
+  /** The room is restarting or has been silent, and the client is dialling again to take its seat back. */
+  | { type: "reconnecting"; reason: "restarting" | "timed_out" }
   | { type: "resumed" }
   /** Always the last. `reason` is a fixed name such as `full`, `kicked` or `unreachable`, and `text` is for people. */
   | { type: "disconnected"; reason: string; text: string };

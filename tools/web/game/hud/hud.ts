@@ -43,7 +43,7 @@ export class Hud {
     this.#panelsAt = -Infinity;
   }
 
-  update(scene: Scene, view: Viewport, rules: Rules, killer: number | null, isCutOff: boolean, now: number): void {
+  update(scene: Scene, view: Viewport, rules: Rules, killer: number | null, linkNotice: string, now: number): void {
     this.#names.update(scene, view, killer);
     if (now - this.#panelsAt < PANEL_INTERVAL_MS) return;
     this.#panelsAt = now;
@@ -59,7 +59,7 @@ export class Hud {
     this.#leaderboard.update(scene, isWatching);
     this.#chat.update(scene);
     this.#deathCard.update(scene, now);
-    setText(byId("notice"), isCutOff ? "The connection is lost. Trying again…" : this.#watchingNotice(scene, isSpectator));
+    setText(byId("notice"), linkNotice || this.#watchingNotice(scene, isSpectator));
     showGame(scene, own, this.#teams);
     drawMinimap(byId("minimap"), scene, view, rules.world);
   }

@@ -2,7 +2,7 @@
 
 use js_sys::Uint8Array;
 use krait_proto::Cause;
-use krait_proto::client::{self, Audience, DialError, Disconnect};
+use krait_proto::client::{self, Audience, DialError, Disconnect, Reason};
 use serde::Serialize;
 
 use crate::scene::{Identity, Point};
@@ -34,7 +34,9 @@ pub enum Event {
         team_only: bool,
         text: String,
     },
-    Reconnecting,
+    Reconnecting {
+        reason: &'static str,
+    },
     Resumed,
     Disconnected {
         reason: &'static str,
@@ -44,7 +46,7 @@ pub enum Event {
 
 impl Event {
     /// `None` for a kind that the package does not have.
-    pub fn of(event: client::Event) -> Option<Self> {
+    pub fn of(event: client::Event, reconnect_reason: Option<Reason>) -> Option<Self> {
         use client::Event::*;
         Some(match event {
             Joined => Self::Joined,
@@ -59,7 +61,9 @@ impl Event {
                 team_only: audience == Audience::Team,
                 text,
             },
-            Reconnecting => Self::Reconnecting,
+            Reconnecting => {
+                Self::Reconnecting { reason: reconnect_reason.unwrap_or(Reason::TimedOut).name() }
+            }
             Resumed => Self::Resumed,
             Disconnected(why) => Self::disconnected(&why),
             _ => return None,

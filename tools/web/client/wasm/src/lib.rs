@@ -100,7 +100,13 @@ impl Session {
     }
 
     pub fn next_event(&mut self) -> JsValue {
-        to_js(&std::iter::from_fn(|| self.0.next_event()).find_map(event::Event::of))
+        let reason = self.0.reconnect_reason();
+        to_js(&std::iter::from_fn(|| self.0.next_event()).find_map(|event| event::Event::of(event, reason)))
+    }
+
+    /// Whether the room said so, when the client last began to reconnect.
+    pub fn is_restart(&self) -> bool {
+        self.0.reconnect_reason() == Some(krait_proto::client::Reason::Restarting)
     }
 
     pub fn scene(&mut self, now: f64) -> JsValue {
