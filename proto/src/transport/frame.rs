@@ -146,6 +146,10 @@ impl<'a> Reader<'a> {
         })
     }
 
+    pub fn is_at_goodbye(&self) -> bool {
+        self.more && matches!(Self { ..*self }.frame(), Some(Frame::Goodbye(_)))
+    }
+
     fn challenge(&mut self) -> Option<Challenge> {
         self.rest.split_off(..size_of::<Challenge>())?.try_into().ok()
     }

@@ -74,6 +74,8 @@ pub struct Link {
     received_bytes: u64,
     /// The newest datagram whose ack has been taken. That can be one whose messages were not.
     newest_ack_from: u64,
+    /// When such a one last came. Its sender is not silent.
+    refused_at_us: u64,
     timeout_us: u64,
     /// The receive budget is a token bucket, kept as the time at which it will be full again.
     budget_full_at_us: u64,
@@ -107,6 +109,7 @@ impl Link {
             received: Received::new(micros(now), 0),
             received_bytes: 0,
             newest_ack_from: 0,
+            refused_at_us: 0,
             timeout_us: micros(timeout),
             budget_full_at_us: 0,
             id,
@@ -191,7 +194,11 @@ impl Link {
 
     /// How long ago the newest datagram arrived.
     pub fn silence(&self, now: Duration) -> Duration {
-        now.saturating_sub(Duration::from_micros(self.received.newest_at_us))
+        now.saturating_sub(Duration::from_micros(self.heard_at_us()))
+    }
+
+    fn heard_at_us(&self) -> u64 {
+        self.received.newest_at_us.max(self.refused_at_us)
     }
 
     /// Why the link is over, if it is.
@@ -199,7 +206,7 @@ impl Link {
         let now_us = micros(now);
         if self.ended.is_some() {
             self.ended
-        } else if now_us.saturating_sub(self.received.newest_at_us) > self.timeout_us {
+        } else if now_us.saturating_sub(self.heard_at_us()) > self.timeout_us {
             Some(Ended::Silent)
         } else {
             // After an outage acks come a round trip later than datagrams do, so they get longer.
@@ -331,11 +338,15 @@ impl Link {
             self.spend_budget(now_us)?;
         }
         // Before the messages, which may be refused: the reader may be waiting for this very ack.
-        if sequence > self.newest_ack_from && self.take_ack(now_us, sequence, ack).is_none() {
+        let is_news = sequence > self.newest_ack_from;
+        if is_news && self.take_ack(now_us, sequence, ack).is_none() {
             self.ended = Some(Ended::ProtocolError);
             return Err(Rejected::ProtocolError);
         }
-        if reader.more && self.inbox.is_backed_up() {
+        if reader.more && self.inbox.is_backed_up() && !reader.is_at_goodbye() {
+            if is_news {
+                self.refused_at_us = now_us;
+            }
             return Err(Rejected::Backlog);
         }
 
