@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use krait_proto::Rules;
 use krait_proto::input::Input;
+use krait_proto::rules::RulesExt;
 use krait_proto::transport::{
     Accepted, ConnectionId, FinishedExchange, Incoming, KeyExchange, Listener, ListenerConfig, Reason,
     Rejected, Route, ServerKey, connection_id,
@@ -18,6 +19,8 @@ use crate::settings::Settings;
 const FEWEST_PER_THREAD: usize = 96;
 /// The seat of a connection that has been neither seated nor refused.
 const NO_SEAT: usize = usize::MAX;
+/// A newcomer's first turn comes within this time, since a client that hears nothing for a second dials again.
+const FIRST_TURN_MS: u32 = 500;
 
 /// Datagrams that one reader has taken from the socket, sorted by shard.
 pub(crate) struct Arrivals {
@@ -50,6 +53,9 @@ pub(crate) struct Network<S> {
     shards: Vec<Shard<S>>,
     connections: usize,
     ticks_per_snapshot: usize,
+    /// The tick whose snapshots are sent next, and [`FIRST_TURN_MS`] in ticks.
+    next_tick: u64,
+    first_turn_ticks: u64,
     /// Handshakes, probes and goodbyes.
     replies: DatagramList,
     now: Duration,
@@ -75,6 +81,8 @@ impl<S: Send> Network<S> {
             shards: (0..shards).map(|_| Shard::new(shards, ticks_per_snapshot)).collect(),
             connections: 0,
             ticks_per_snapshot: ticks_per_snapshot.into(),
+            next_tick: 0,
+            first_turn_ticks: settings.rules.ticks(FIRST_TURN_MS).into(),
             replies: DatagramList::default(),
             now: Duration::ZERO,
         }
@@ -119,7 +127,7 @@ impl<S: Send> Network<S> {
         arrivals: &mut [Arrivals],
         mut notice: impl FnMut(&mut Self, Notice),
     ) {
-        self.now = now;
+        (self.now, self.next_tick) = (now, played_tick + 1);
         for (number, shard) in self.shards.iter_mut().enumerate() {
             shard.inboxes.resize_with(shard.inboxes.len().max(arrivals.len()), DatagramList::default);
             for (inbox, arrivals) in shard.inboxes.iter_mut().zip(&mut *arrivals) {
@@ -175,7 +183,7 @@ impl<S: Send> Network<S> {
         rules: &Rules,
         mut apply: impl FnMut(usize, Input),
     ) {
-        self.now = now;
+        (self.now, self.next_tick) = (now, tick);
         self.listener.start_tick(now);
         self.shards.iter_mut().for_each(|shard| shard.take_inputs(tick, rules, &mut apply));
     }
@@ -193,7 +201,8 @@ impl<S: Send> Network<S> {
         let id = new.link.id();
         self.listener.set_seat(id, seat);
         self.connections += 1;
-        self.shard_mut(id).insert(Connection::new(*new.link, seat, state));
+        let ticks = self.next_tick..self.next_tick + self.first_turn_ticks;
+        self.shard_mut(id).insert(Connection::new(*new.link, seat, state), ticks);
         id
     }
 

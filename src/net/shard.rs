@@ -1,6 +1,6 @@
 //! A group of connections, all of whose datagrams one task handles.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 use std::time::Duration;
 
 use krait_proto::Rules;
@@ -85,10 +85,13 @@ impl<S> Shard<S> {
         (connections, move |index: usize| inputs[index].1.ahead_of(tick), &mut self.outbox)
     }
 
-    /// It joins the turn that has the fewest, so that all ticks have about the same work.
-    pub(super) fn insert(&mut self, connection: Connection<S>) {
-        let turns = self.turns.iter_mut().enumerate();
-        let (number, turn) = turns.min_by_key(|(_, turn)| turn.inputs.len()).expect("there is a turn");
+    /// Of the turns in `ticks`, it joins the one that has the fewest, so that all ticks have about the same work.
+    pub(super) fn insert(&mut self, connection: Connection<S>, ticks: Range<u64>) {
+        let count = self.turns.len();
+        let numbers = ticks.take(count).map(|tick| (tick % count as u64) as usize);
+        let number =
+            numbers.min_by_key(|&number| (self.turns[number].inputs.len(), number)).expect("there is a turn");
+        let turn = &mut self.turns[number];
         let place = Place { id: connection.id(), turn: number as u8, index: turn.inputs.len() as u32 };
         turn.inputs.push((connection.seat, InputQueue::default()));
         turn.connections.push(connection);
