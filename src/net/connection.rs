@@ -18,6 +18,12 @@ const LARGE_PAYLOAD_BYTES: usize = 700;
 /// After large payloads that are this much overdue, one goes only this often. So does a keep-alive while the window is full.
 const OVERDUE: Duration = Duration::from_millis(60);
 const OVERDUE_INTERVAL: Duration = Duration::from_millis(250);
+/// On a narrow path, one long message uses up seconds of the rate. A client that hears nothing for a second dials again.
+const LONGEST_REST: Duration = Duration::from_millis(600);
+/// While this much waits to be sent to a client, its own messages may ask for more. So they are read only as fast as
+/// it acknowledges. If they waited for the backlog to end, a game that kept it up would never hear from the client.
+const BACKLOG_BYTES: usize = 4096;
+const MAX_READ_CREDIT_BYTES: i32 = 1024;
 
 /// A client that has finished its handshake. Pass it on to be seated or refused.
 pub(crate) struct NewConnection {
@@ -61,6 +67,8 @@ pub(crate) struct Connection<S> {
     /// The oldest large payload since the last that was acknowledged or small: its datagram's number and when it went.
     large_since: Option<(u64, Duration)>,
     sealed_at: Duration,
+    /// Under a backlog, the bytes of messages that the client has acknowledged, less those read from it and [told](Self::tell).
+    read_credit_bytes: i32,
     window: SendWindow,
     congestion: Congestion,
     pub(super) link: Link,
@@ -70,7 +78,7 @@ pub(crate) struct Connection<S> {
 pub(crate) enum Budget {
     /// Of at most this many bytes.
     Payload(usize),
-    /// The window is full. If that is because of loss, an ack of this empties it.
+    /// The window is full, or the rate is used up for long. If the window is full because of loss, an ack of this empties it.
     KeepAlive,
     /// The path or the client needs a rest.
     Nothing,
@@ -103,6 +111,7 @@ impl<S> Connection<S> {
             state,
             large_since: None,
             sealed_at: Duration::ZERO,
+            read_credit_bytes: 0,
             window: SendWindow::default(),
             congestion: Congestion::default(),
             link,
@@ -142,7 +151,12 @@ impl<S> Connection<S> {
 
     /// Queues a message that must arrive. If there is no room for it, the connection ends.
     pub fn tell(&mut self, message: &ToClient, codec: &mut Codec) {
-        if !self.is_swamped() && self.queue(message.encode(codec)).is_err() {
+        let bytes = message.encode(codec);
+        if self.queued_bytes() >= BACKLOG_BYTES {
+            self.read_credit_bytes =
+                (self.read_credit_bytes - bytes.len() as i32).max(-MAX_READ_CREDIT_BYTES);
+        }
+        if !self.is_swamped() && self.queue(bytes).is_err() {
             self.stage = Stage::Swamped;
         }
     }
@@ -162,9 +176,22 @@ impl<S> Connection<S> {
         self.congestion.limit().is_some_and(|rate| 2 * (self.link.bytes_in_flight() + bytes) > rate as usize)
     }
 
-    /// The client's next message, leaving out those of kinds from later releases.
+    /// Call it after opening a datagram, with what [`Self::queued_bytes`] was before.
+    #[inline]
+    pub(super) fn note_acks(&mut self, queued_before: usize) {
+        if queued_before >= BACKLOG_BYTES {
+            let acked_bytes = (queued_before - self.queued_bytes()) as i32;
+            self.read_credit_bytes = (self.read_credit_bytes + acked_bytes).min(MAX_READ_CREDIT_BYTES);
+        }
+    }
+
+    /// The client's next message, unless it must wait for a backlog. Those of kinds from later releases are left out.
     pub fn next_message(&mut self, codec: &mut Codec) -> Result<Option<ToServer>, Malformed> {
-        while let Some(bytes) = self.link.next_message() {
+        let is_backlogged = self.queued_bytes() >= BACKLOG_BYTES;
+        while (!is_backlogged || self.read_credit_bytes > 0)
+            && let Some(bytes) = self.link.next_message()
+        {
+            self.read_credit_bytes -= if is_backlogged { bytes.len() as i32 } else { 0 };
             if let Some(message) = ToServer::decode(bytes, codec)? {
                 return Ok(Some(message));
             }
@@ -188,6 +215,7 @@ impl<S> Connection<S> {
         match (by_rate, by_window) {
             (Some(rate), Some(window)) if has_rested || !is_behind => Budget::Payload(rate.min(window)),
             (_, None) if has_rested => Budget::KeepAlive,
+            _ if now >= self.sealed_at + LONGEST_REST => Budget::KeepAlive,
             _ => Budget::Nothing,
         }
     }

@@ -203,7 +203,10 @@ impl<S> Shard<S> {
         };
         let Turn { connections, inputs } = &mut self.turns[usize::from(turn)];
         let (connection, (_, queue)) = (&mut connections[index as usize], &mut inputs[index as usize]);
-        let payload = match open(&mut connection.link) {
+        let queued_bytes = connection.queued_bytes();
+        let opened = open(&mut connection.link);
+        connection.note_acks(queued_bytes);
+        let payload = match opened {
             Ok(opened) => opened.payload,
             Err(rejected) => {
                 // Its ack may have made room for the answers to the messages that wait.

@@ -28,9 +28,6 @@ use crate::sim::Frame;
 use crate::sim::simulation::Simulation;
 use crate::sim::world::Death;
 
-/// While this much waits to be sent to a client, its own messages wait too, since they may ask for more.
-const MAX_BACKLOG_BYTES: usize = 4096;
-
 pub(super) struct Players {
     pub gate: Gate,
     pub events: Vec<Event>,
@@ -125,8 +122,7 @@ impl Players {
 
     /// Acts on the messages that a connection has received.
     pub fn read_messages(&mut self, id: ConnectionId, clients: &mut Clients, simulation: &mut Simulation) {
-        while let Some(connection) =
-            clients.get_mut(id).filter(|client| client.queued_bytes() < MAX_BACKLOG_BYTES)
+        while let Some(connection) = clients.get_mut(id)
             && let Some(message) = connection.next_message(&mut self.codec).transpose()
         {
             let number = connection.seat;
