@@ -25,7 +25,7 @@ use crate::sim::world::{Death, SavedWorld};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct SavedRoom {
-    /// What [`fixed_settings`] gave.
+    /// What [`fixed_settings`] gave, and any limit on seats that was below those in use.
     fixed_settings: Vec<(String, String)>,
     roster: Roster,
     world: SavedWorld,
@@ -84,6 +84,19 @@ fn fixed_settings(settings: &Settings) -> Vec<(String, String)> {
     values.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string())).collect()
 }
 
+/// Each limit on seats that is below those in use, as its key, its value and their count.
+fn exceeded_limits(
+    settings: &Settings,
+    seats: &[SavedSeat],
+) -> impl Iterator<Item = (&'static str, u32, usize)> {
+    [("max_players", settings.max_players, false), ("max_spectators", settings.max_spectators, true)]
+        .into_iter()
+        .map(|(key, most, is_spectator)| {
+            (key, most, seats.iter().filter(|seat| seat.is_spectator == is_spectator).count())
+        })
+        .filter(|&(_, most, seated)| seated > most as usize)
+}
+
 impl SavedRoom {
     fn check_fit(&self, settings: &Settings, has_game: bool) -> Result<(), String> {
         for (key, now) in fixed_settings(settings) {
@@ -96,11 +109,10 @@ impl SavedRoom {
                 ));
             }
         }
-        for (key, most, is_spectator) in
-            [("max_players", settings.max_players, false), ("max_spectators", settings.max_spectators, true)]
-        {
-            let seated = self.seats.iter().filter(|seat| seat.is_spectator == is_spectator).count();
-            if seated > most as usize {
+        for (key, most, seated) in exceeded_limits(settings, &self.seats) {
+            // A limit that was lowered while the room ran removed nobody, and must not stop the next start.
+            let then = self.fixed_settings.iter().find(|(saved, _)| saved == key);
+            if then.and_then(|(_, then)| then.parse::<u32>().ok()).is_none_or(|then| most < then) {
                 return Err(format!("it has {seated} in their seats, and `{key}` is now {most}"));
             }
         }
@@ -124,14 +136,18 @@ impl Room {
         let game = host.as_mut().map(|host| host.save(self.parts())).transpose();
         self.host = host;
         let (seats, gate) = (&self.players.seats, &self.players.gate);
+        let seats = Vec::from_iter(
+            seats.iter().map(|(number, seat)| SavedSeat::of(number, seat, seats.idle.idle_ticks(number))),
+        );
+        let mut fixed_settings = fixed_settings(&self.settings);
+        fixed_settings.extend(
+            exceeded_limits(&self.settings, &seats).map(|(key, most, _)| (key.into(), most.to_string())),
+        );
         Ok(SavedRoom {
-            fixed_settings: fixed_settings(&self.settings),
+            fixed_settings,
             roster: self.simulation.roster().clone(),
             world: self.simulation.world.save(),
-            seats: seats
-                .iter()
-                .map(|(number, seat)| SavedSeat::of(number, seat, seats.idle.idle_ticks(number)))
-                .collect(),
+            seats,
             next_player: gate.next_player,
             muted: gate.muted.iter().copied().collect(),
             refuses_version_1: gate.oldest_version > Version::One,
