@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 
-use krait_proto::text::Phrase;
+use krait_proto::text::{Phrase, make_plain};
 use krait_proto::transport::Reason;
 
 use super::Game;
@@ -11,6 +11,9 @@ use crate::profile::Phase;
 use crate::room::Player;
 use crate::settings::Settings;
 use crate::sim::roster::BotChanges;
+
+/// Of the cause that a game gives for refusing what it saved.
+const MAX_CAUSE_CHARS: usize = 500;
 
 pub(in crate::room) struct Host {
     /// `Room` has been released as `UnwindSafe`, and no game should have to be.
@@ -37,7 +40,8 @@ impl Host {
         let arena = &mut Arena::new(parts, &mut data);
         let own =
             arena.restore(saved, settings).map_err(|error| format!("its game is impossible: {error}"))?;
-        game.restore(arena, &own)?;
+        // Its words may quote the file.
+        game.restore(arena, &own).map_err(|cause| make_plain(&cause, MAX_CAUSE_CHARS))?;
         Ok(Self { game: AssertUnwindSafe(game), data })
     }
 

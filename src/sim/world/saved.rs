@@ -2,7 +2,7 @@
 
 use krait_proto::attributes::{Attributes, EffectKind, MAX_MAGNET_RADII, SPEED_PERCENT};
 use krait_proto::game::{PELLET_KINDS, SKINS, pellet_kind};
-use krait_proto::geometry::{FINE, HeadingExt, IVec2};
+use krait_proto::geometry::{FINE, HeadingExt, IVec2, to_fine};
 use krait_proto::motion::Motion;
 use krait_proto::random::mix;
 use krait_proto::rules::RulesExt;
@@ -221,7 +221,10 @@ impl SavedSnake {
         };
         let is_whole = nodes.iter().zip(nodes[1..].iter().chain([&head])).all(is_near);
         let is_square = heading == heading.squared_off() && position % FINE == IVec2::ZERO;
-        let is_on_pace = i32::from(self.since_node) < i32::from(rules.segment_spacing) * FINE;
+        // A longer neck would leave a gap behind the next node.
+        let neck = position.chebyshev_distance(to_fine(*nodes.last()?)) as i32;
+        let is_on_pace =
+            (neck - FINE..i32::from(rules.segment_spacing) * FINE).contains(&self.since_node.into());
         (is_whole && is_on_pace && (is_square || rules.steering != SteeringMode::Pivot))
             .then_some((motion, nodes))
     }
