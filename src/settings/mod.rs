@@ -6,6 +6,7 @@ mod file;
 mod game;
 mod live;
 mod monitoring;
+mod playable;
 mod preset;
 pub mod text_file;
 mod wanderers;
@@ -264,7 +265,9 @@ impl Settings {
         self.browsers.check()?;
         let rules = self.game_rules();
         rules.check().map_err(table(Some("rules")))?;
+        playable::check_snapshot_interval(&rules).map_err(table(Some("rules")))?;
         self.arena.check(&rules).map_err(table(Some("arena")))?;
+        playable::check_turning(&rules, self.arena.spawn_score)?;
         self.wanderers.check(self.world).map_err(table(Some("wanderers")))?;
         self.game.check().map_err(table(Some("game")))?;
         self.network.check().map_err(table(Some("network")))

@@ -7,8 +7,8 @@ use krait_proto::{PlayerId, Rules, SnakeId};
 use krait_server::Event;
 use krait_server::sim::world::{Owner, Pellet, World};
 
-/// Nothing this far outside the view is sent, except the rest of a seen body.
-const NEVER_SENT_PX: i32 = 400;
+/// Nothing this far outside the view's margin is sent, except the rest of a seen body.
+const NEVER_SENT_PX: i32 = 200;
 
 pub struct Truth {
     tick: u64,
@@ -79,7 +79,8 @@ impl Truth {
         }
         let [width, height] = rules.view_size(header.view_segments);
         let screen = Area::around(header.centre, IVec2::new(width as i32, height as i32) / 2);
-        let (sight, limit) = (screen.grown(rules.view_margin.into()), screen.grown(NEVER_SENT_PX));
+        let sight = screen.grown(rules.view_margin.into());
+        let limit = sight.grown(NEVER_SENT_PX);
 
         for seen in &view.snakes {
             let Some(snake) = self.snake(seen.id) else {

@@ -13,6 +13,7 @@ mod phases;
 mod recording;
 mod restarts;
 mod rounds;
+mod settings;
 
 use std::time::Duration;
 
