@@ -41,8 +41,10 @@ pub mod internals {
     pub use crate::server::threads;
     pub use crate::server::tick_clock::TickClock;
     pub use crate::settings::text_file;
-    pub use crate::storage::{OutputFile, state_file};
+    pub use crate::storage::{OutputFile, parse_bans, state_file};
     pub use crate::telemetry::{Durations, Timings};
+    #[cfg(feature = "web")]
+    pub use crate::web::InMemoryWeb;
 }
 
 pub mod game {

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{client, write_seeds};
+use krait_fuzz::{client, prepare};
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(client::seeds), |input: &[u8]| client::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(client::seeds), |input: &[u8]| client::run(input));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{recording, write_seeds};
+use krait_fuzz::{prepare, recording};
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(recording::seeds), |input: &[u8]| recording::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(recording::seeds), |input: &[u8]| _ = recording::run(input));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{room, write_seeds};
+use krait_fuzz::{prepare, room};
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(room::seeds), |input: &[u8]| room::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(room::seeds), |input: &[u8]| room::run(input));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use krait_fuzz::{text, write_seeds};
+use krait_fuzz::{prepare, text};
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(text::seeds), |input: &[u8]| text::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(text::seeds), |input: &[u8]| text::run(input));

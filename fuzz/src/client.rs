@@ -7,12 +7,15 @@ use krait_proto::bits::BitWriter;
 use krait_proto::client::{Event, MAX_CUSTOM_BYTES, Options, Session};
 use krait_proto::input::{self, Input};
 use krait_proto::message::{Codec, Join, ToServer};
-use krait_proto::transport::{Incoming, Link, Listener, ListenerConfig, MAX_DATAGRAM_BYTES, ServerKey};
-use krait_proto::{Heading, Role, Steering};
+use krait_proto::text::{MAX_BANNER_CHARS, MAX_CHAT_CHARS, Phrase, is_plain};
+use krait_proto::transport::{
+    Incoming, Link, Listener, ListenerConfig, MAX_DATAGRAM_BYTES, Reason, ServerKey,
+};
+use krait_proto::{Heading, Name, Role, Steering};
 
-use crate::room::{Game, NEAR_WRAP, PIVOT};
-use crate::script::{self, Step};
-use crate::{check_scene, peer};
+use super::room::{Game, NEAR_WRAP, PIVOT, ROYALE, TEAMS};
+use super::script::{self, Step};
+use super::{check_scene, peer};
 
 /// The most frames and key exchanges that one input may cause.
 const MAX_FRAMES: u32 = 400;
@@ -68,7 +71,16 @@ impl Pair {
         self.exchange();
         while let Some(event) = self.session.next_event() {
             match event {
-                Event::Died(_) => self.session.respawn(),
+                Event::Died(death) => {
+                    assert!(is_plain(&death.cause_text, MAX_BANNER_CHARS), "{death:?}");
+                    self.session.respawn();
+                }
+                Event::Chat(line) => {
+                    assert!(
+                        is_plain(&line.text, MAX_CHAT_CHARS) && is_plain(&line.name, Name::MAX_CHARS),
+                        "{line:?}"
+                    )
+                }
                 Event::Custom(bytes) => assert!(bytes.len() <= MAX_CUSTOM_BYTES, "{} B", bytes.len()),
                 Event::Disconnected(why) => assert!(!why.to_string().contains(char::is_control)),
                 _ => {}
@@ -115,7 +127,7 @@ impl Pair {
 }
 
 /// Plays an input, and gives what the client said.
-pub(crate) fn replies(input: &[u8]) -> Vec<u8> {
+pub(super) fn replies(input: &[u8]) -> Vec<u8> {
     let mut pair = Pair {
         session: Session::new(Options::default(), Duration::ZERO),
         listener: Listener::new(ServerKey::from_bytes([2; 32]), ListenerConfig::default()),
@@ -138,7 +150,7 @@ pub fn run(input: &[u8]) {
 }
 
 /// What a real room tells a client in so many datagrams, which joins after `late` and then only turns once.
-pub(crate) fn record(setup: u8, role: Role, late: u8, datagrams: u16) -> Vec<u8> {
+pub(super) fn record(setup: u8, role: Role, late: u8, datagrams: u16) -> Vec<u8> {
     let (mut game, codec) = (Game::new(setup), &mut Codec::default());
     let join = ToServer::Join(Join { role, verify: late > 0, ..Join::default() });
     // Payload version 1 for one setup, and 2 for the rest.
@@ -173,14 +185,17 @@ pub(crate) fn record(setup: u8, role: Role, late: u8, datagrams: u16) -> Vec<u8>
 
 pub fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
-    for setup in [0, PIVOT, NEAR_WRAP] {
+    for setup in [0, PIVOT, NEAR_WRAP, TEAMS, ROYALE] {
         seeds.push(record(setup, Role::Spectator, 0, 8));
         seeds.extend(
             [(0, 4), (31, 16), (0, 110)].map(|(late, count)| record(setup, Role::Player, late, count)),
         );
     }
     let short = record(0, Role::Player, 0, 4);
-    let around: [(&[Step], &[Step]); 5] = [
+    let words = Reason::KickedFor(Phrase::new("No teaming"));
+    let kick = [&b"\x80\x08\0\0\x7f\xe0"[..], &[words.code()], b"No teaming"].concat();
+    let around: [(&[Step], &[Step]); 6] = [
+        (&[], &[(b'f', 0, &kick)]),
         (&[(b't', 0, &[0; 116]), (b't', 0, &[[2].as_slice(), &[0; 20]].concat())], &[]),
         (&[(b't', 0, &[0; 116]), (b't', 0, &[0; 36]), (b'r', 0, &[0; 30])], &[(b'x', 0, &[0, 1])]),
         (&[], &[(b'f', 0, b"\x80\x08\0\0\x80\x20\x09\x09\x7f\xa0\0abcd")]),

@@ -1,22 +1,33 @@
 //! The bodies of the fuzz targets. Each has `run`, which takes one input, and `seeds`, which makes real ones.
+//! `tests/fuzz.rs` includes this file as a module.
 
+pub mod bans;
+pub mod chat;
 pub mod client;
+#[path = "../../src/modes/mod.rs"]
+mod modes;
+pub mod payload;
 mod peer;
 pub mod recording;
 pub mod room;
 mod script;
+pub mod state;
 pub mod text;
+pub mod web;
 
 use std::path::PathBuf;
 
 use krait_proto::Name;
 use krait_proto::client::Scene;
+use krait_proto::text::{MAX_BANNER_CHARS, MAX_PHASE_CHARS, is_plain};
 
 /// Far above any honest scene, and about 64 MB.
 const MAX_SCENE_POINTS: usize = 1 << 23;
 
-/// If `KRAIT_SEED_INTO` names a directory, fills it with seeds. A target does so before libFuzzer reads its corpus.
-pub fn write_seeds(seeds: fn() -> Vec<Vec<u8>>) {
+/// Call it before libFuzzer reads its corpus. If `KRAIT_SEED_INTO` names a directory, it fills that with seeds.
+pub fn prepare(seeds: fn() -> Vec<Vec<u8>>) {
+    // Work on another thread would make an input's coverage vary.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     let Some(corpus) = std::env::var_os("KRAIT_SEED_INTO").map(PathBuf::from) else { return };
     std::fs::create_dir_all(&corpus).unwrap();
     for (number, seed) in seeds().iter().enumerate() {
@@ -38,4 +49,6 @@ fn check_scene(scene: &Scene) {
         assert!(point.x.is_finite() && point.y.is_finite(), "{point:?}");
     }
     assert!(scene.view_size.iter().all(|side| side.is_finite()));
+    let game = &scene.game;
+    assert!(is_plain(&game.phase, MAX_PHASE_CHARS) && is_plain(&game.banner, MAX_BANNER_CHARS), "{game:?}");
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use krait_proto::transport::{Link, MAX_DATAGRAM_BYTES};
 
-use crate::script::{self, Step};
+use super::script::{self, Step};
 
 /// Plays the steps that both hostile ends share, and gives the datagram to send, if any.
 ///

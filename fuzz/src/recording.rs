@@ -6,8 +6,8 @@ use std::time::Duration;
 use krait_proto::SnakeId;
 use krait_server::recording::{Playback, Recorder};
 
-use crate::room::{Game, NEAR_WRAP, PIVOT};
-use crate::{check_scene, script};
+use super::room::{Game, NEAR_WRAP, PIVOT, ROYALE, TEAMS};
+use super::{check_scene, script};
 
 const PREAMBLE_BYTES: usize = 16;
 const HEAD_BYTES: usize = 21;
@@ -37,18 +37,21 @@ fn file(input: &[u8]) -> Vec<u8> {
     file
 }
 
-pub fn run(input: &[u8]) {
-    let Ok(mut playback) = Playback::from_reader(Cursor::new(file(input))) else { return };
+/// Tells whether the file opened, and every seek worked.
+pub fn run(input: &[u8]) -> bool {
+    let Ok(mut playback) = Playback::from_reader(Cursor::new(file(input))) else { return false };
+    let mut is_sound = true;
     // Each `p` seeks to a share of the whole and plays on from there, following the slot in its first byte.
     for (_, share, bytes) in script::steps(input).filter(|step| step.0 == b'p').take(8) {
         playback.follow(bytes.first().map(|&slot| SnakeId { slot: slot.into(), generation: 0 }));
         let start = playback.duration() / 255 * share.into();
         for frame in 0..4 {
-            _ = playback.seek(start + Duration::from_millis(30) * frame);
+            is_sound &= playback.seek(start + Duration::from_millis(30) * frame).is_ok();
             check_scene(playback.scene());
         }
         playback.snakes();
     }
+    is_sound
 }
 
 /// A real recording as steps.
@@ -78,7 +81,7 @@ fn record(setup: u8, ticks: u32) -> Vec<u8> {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    [0, PIVOT | NEAR_WRAP]
+    [0, PIVOT | NEAR_WRAP, TEAMS, ROYALE]
         .into_iter()
         .flat_map(|setup| [7, 40, 380].map(|ticks| record(setup, ticks)))
         .collect()

@@ -1,30 +1,37 @@
 //! A real room, with four hostile clients and an honest one that must never notice them.
 
 use std::net::SocketAddr;
-use std::sync::Once;
 use std::time::Duration;
 
 use krait_proto::client::{Options, Session, Status};
 use krait_proto::message::{Codec, Join, ResumeKey, ToClient, ToServer};
+use krait_proto::text::{MAX_CHAT_CHARS, is_plain};
 use krait_proto::token::{SigningKey, Token};
 use krait_proto::transport::{Dialer, Link, MAX_DATAGRAM_BYTES, Route, ServerKey};
 use krait_proto::{PlayerId, Role, SteeringMode};
+use krait_server::game::{self, Arena, Brain, Effect};
 use krait_server::internals::{Credentials, InMemoryRoom};
 use krait_server::{Event, Settings};
 
-use crate::script::{self, Step};
-use crate::{client, peer};
+use super::modes::{Royale, Teams};
+use super::script::{self, Step};
+use super::{client, peer};
 
 const TICK: Duration = Duration::from_micros(16_667);
 /// The most ticks and key exchanges that one input may cause.
 const MAX_TICKS: u32 = 400;
 const MAX_DIALS: u32 = 8;
+const SIGNING_KEY: [u8; 32] = [1; 32];
+pub(super) const SECRET_KEY: [u8; 32] = [2; 32];
 
 // The bits of an input's first byte.
-pub(crate) const PIVOT: u8 = 1;
-pub(crate) const NEAR_WRAP: u8 = 2;
+pub(super) const PIVOT: u8 = 1;
+pub(super) const NEAR_WRAP: u8 = 2;
 const TOKENS: u8 = 4;
-const HONEST_CLIENT: u8 = 8;
+pub(super) const HONEST_CLIENT: u8 = 8;
+/// Either runs a game, with chat.
+pub(super) const TEAMS: u8 = 16;
+pub(super) const ROYALE: u8 = 32;
 
 /// Each client has its own port, at one of four addresses. Nothing is ever sent there.
 fn route(client: usize, place: u8) -> Route {
@@ -40,7 +47,7 @@ struct HostileClient {
     resume: Option<ResumeKey>,
 }
 
-pub(crate) struct Game {
+pub(super) struct Game {
     pub room: InMemoryRoom,
     now: Duration,
     ticks: u32,
@@ -52,37 +59,57 @@ pub(crate) struct Game {
     codec: Codec,
     /// What the room has told the first hostile client, as steps.
     pub recorded: Vec<u8>,
+    /// Lines of chat that the room has passed on.
+    pub lines: usize,
+}
+
+pub(super) fn settings(setup: u8) -> Settings {
+    let mut settings = Settings::default();
+    (settings.world, settings.bots, settings.threads) = (1600, 4, Some(1));
+    (settings.max_players, settings.max_spectators) = (3, 1);
+    settings.steering = if setup & PIVOT == 0 { SteeringMode::Free } else { SteeringMode::Pivot };
+    settings.rules.respawn_delay_ms = 200;
+    (settings.network.leaderboard_ms, settings.network.minimap_ms) = (300, 600);
+    settings.network.connections_per_address = 2;
+    settings.chat = setup & (TEAMS | ROYALE) != 0;
+    (settings.game.max_bots, settings.game.countdown_seconds) = (2, 1);
+    settings.check().unwrap();
+    settings
+}
+
+pub(super) fn mode(setup: u8) -> Option<Box<dyn game::Game>> {
+    match setup & (TEAMS | ROYALE) {
+        0 => None,
+        TEAMS => Some(Box::new(Teams::new(&settings(setup).game))),
+        _ => Some(Box::new(Royale::new(&settings(setup).game))),
+    }
+}
+
+/// Uses what the built-in games do not, so that seeds have some of everything.
+fn add_extras(_: &mut dyn game::Game, arena: &mut Arena) {
+    let Some(id) = arena.snakes().last().map(|snake| snake.id()) else { return };
+    let time = Duration::from_secs(1);
+    _ = match arena.tick() % 64 {
+        4 => arena.add_bot(Brain::Wanderer).map(drop),
+        8 => arena.place_pellet(arena.centre(), 3, 5),
+        12 => arena.set_effect(id, Effect::Speed(1.5), time),
+        16 => arena.set_effect(id, Effect::Magnet(9), time).and(arena.set_tag(id, *b"king")),
+        20 => arena.set_data(b"own"),
+        60 => arena.kill(id, "was unlucky"),
+        _ => Ok(()),
+    };
 }
 
 impl Game {
     pub fn new(setup: u8) -> Self {
-        static POOL: Once = Once::new();
-        let pool = || rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
-        POOL.call_once(|| pool().unwrap());
-
-        let mut settings = Settings::default();
-        (settings.world, settings.bots, settings.threads) = (1600, 4, Some(1));
-        (settings.max_players, settings.max_spectators) = (3, 1);
-        settings.steering = if setup & PIVOT == 0 { SteeringMode::Free } else { SteeringMode::Pivot };
-        settings.rules.respawn_delay_ms = 200;
-        (settings.network.leaderboard_ms, settings.network.minimap_ms) = (300, 600);
-        settings.network.connections_per_address = 2;
-        settings.check().unwrap();
-        let signing_key = SigningKey::from_bytes([1; 32]);
-        let token_key = (setup & TOKENS != 0).then(|| signing_key.verifying_key());
-        let credentials = Credentials { key: ServerKey::from_bytes([2; 32]), token_key };
+        let settings = settings(setup);
+        let token_key = (setup & TOKENS != 0).then(|| SigningKey::from_bytes(SIGNING_KEY).verifying_key());
+        let credentials = Credentials { key: ServerKey::from_bytes(SECRET_KEY), token_key };
         let start_tick = if setup & NEAR_WRAP == 0 { 0 } else { u64::from(u32::MAX) - 20 };
-        let mut game = Self {
-            room: InMemoryRoom::new(&settings, credentials, 1, start_tick),
-            now: Duration::ZERO,
-            ticks: 0,
-            dials: 0,
-            signing_key,
-            hostiles: Default::default(),
-            honest: None,
-            codec: Codec::default(),
-            recorded: Vec::new(),
-        };
+        let mut game = Self::around(match mode(setup) {
+            Some(mode) => InMemoryRoom::with_game(&settings, credentials, 1, mode),
+            None => InMemoryRoom::new(&settings, credentials, 1, start_tick),
+        });
         if setup & HONEST_CLIENT != 0 {
             let mut options = Options::default();
             (options.verify, options.token) = (true, Some(game.token(Role::Player, u8::MAX)));
@@ -90,6 +117,34 @@ impl Game {
             (0..8).for_each(|_| game.tick(TICK));
         }
         game
+    }
+
+    pub fn around(room: InMemoryRoom) -> Self {
+        let (now, ticks, dials, hostiles, honest, codec, recorded, lines) = Default::default();
+        Self {
+            room,
+            now,
+            ticks,
+            dials,
+            signing_key: SigningKey::from_bytes(SIGNING_KEY),
+            hostiles,
+            honest,
+            codec,
+            recorded,
+            lines,
+        }
+    }
+
+    /// The secret of a hostile client's seat.
+    pub fn resume_key(&mut self, client: usize) -> &mut Option<ResumeKey> {
+        &mut self.hostiles[client].resume
+    }
+
+    pub fn check_honest_client(&self) {
+        if let Some(honest) = &self.honest {
+            assert_eq!((honest.status(), honest.player()), (Status::Joined, Some(PlayerId(0))));
+            assert_eq!(honest.stats().desyncs, 0);
+        }
     }
 
     fn token(&self, role: Role, number: u8) -> String {
@@ -115,6 +170,10 @@ impl Game {
                 let join = Join { role, token, resume: self.hostiles[client].resume, ..Join::default() };
                 let message = ToServer::Join(join).encode(&mut self.codec).to_vec();
                 self.play((b'm', argument, &message));
+                if self.room.game().is_some() {
+                    let offer = ToServer::Offer(2).encode(&mut self.codec).to_vec();
+                    self.play((b'm', argument, &offer));
+                }
             }
             _ => {
                 let link = self.hostiles[client].link.as_mut();
@@ -164,10 +223,15 @@ impl Game {
             self.room.receive(self.now, route(self.hostiles.len(), 0), &mut out[..length]);
         }
         self.room.set_unix_time(self.now.as_secs());
-        self.room.tick(self.now);
+        self.room.tick_with(self.now, add_extras);
         for event in self.room.events().to_vec() {
-            if let Event::Message { player, bytes, .. } = event {
-                _ = self.room.send(player.id, &bytes);
+            match event {
+                Event::Message { player, bytes, .. } => _ = self.room.send(player.id, &bytes),
+                Event::Chat { text, .. } => {
+                    assert!(!text.is_empty() && is_plain(&text, MAX_CHAT_CHARS), "{text:?}");
+                    self.lines += 1;
+                }
+                _ => {}
             }
         }
         self.room.retire_events();
@@ -187,10 +251,10 @@ impl Game {
         }
         let Some(link) = &mut hostile.link else { return };
         peer::record_steps(link, self.now, datagram, |step @ (letter, _, bytes)| {
-            if letter == b'm'
-                && let Some(ToClient::Welcome(welcome)) = ToClient::decode(bytes, &mut self.codec).unwrap()
-            {
-                hostile.resume = Some(welcome.resume);
+            match (letter == b'm').then(|| ToClient::decode(bytes, &mut self.codec).unwrap()).flatten() {
+                Some(ToClient::Welcome(welcome)) => hostile.resume = Some(welcome.resume),
+                Some(ToClient::ChatLine(line)) => assert!(is_plain(&line.text, MAX_CHAT_CHARS), "{line:?}"),
+                _ => {}
             }
             if client == 0 {
                 self.recorded.extend(script::write(&[step]));
@@ -204,10 +268,7 @@ pub fn run(input: &[u8]) {
     let mut game = Game::new(setup);
     script::steps(input).for_each(|step| game.play(step));
     game.play((b'w', 3, &[]));
-    if let Some(honest) = &game.honest {
-        assert_eq!((honest.status(), honest.player()), (Status::Joined, Some(PlayerId(0))));
-        assert_eq!(honest.stats().desyncs, 0);
-    }
+    game.check_honest_client();
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -234,7 +295,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         &[(b'f', 0, b"\x80\x08\0\0\x80\x20\x01\x01\x7f\xa0\0abcd"), wait],
         &[(b'f', 0, b"\x80\x08\0\0\x7f\xe0\x02"), wait],
     ];
-    for setup in [0, HONEST_CLIENT | TOKENS | PIVOT] {
+    for setup in [0, HONEST_CLIENT | TOKENS | PIVOT, HONEST_CLIENT | TEAMS] {
         let start = [&[setup][..], &join(0, 40), &script::write(&[inputs, wait, inputs, wait])].concat();
         seeds.extend(endings.map(|ending| [&start[..], &script::write(ending)].concat()));
     }

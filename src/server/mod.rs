@@ -158,7 +158,10 @@ impl TickLoop {
         let waited_before = cpu_wait.lap();
         let mut stopwatch = Stopwatch::start();
         self.room.set_unix_time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
-        self.relay.iter().for_each(|relay| relay.take_inbound(self.receiver.arrivals()));
+        let arrivals = self.receiver.arrivals();
+        self.relay
+            .iter()
+            .for_each(|relay| relay.take_inbound(|from, datagram| arrivals.push(from, datagram)));
         stopwatch.add(Phase::Receive, self.receiver.finish_tick(&mut self.socket, &mut self.room, now)?);
         self.key_exchanges.collect(&mut self.room, now);
         self.room.tick(now, &mut |phase| stopwatch.lap(phase));

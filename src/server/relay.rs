@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use krait_proto::transport::{Route, Transport};
 
-use crate::net::{Arrivals, DatagramList};
+use crate::net::DatagramList;
 
 /// Why a browser's connection was refused or closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,9 +92,10 @@ impl Relay {
         self.counts().dropped += list.overflowed;
     }
 
-    pub(super) fn take_inbound(&self, arrivals: &mut Arrivals) {
+    /// Hands `take` the datagrams that have come since the last call.
+    pub fn take_inbound(&self, mut take: impl FnMut(Route, &[u8])) {
         let mut inbound = lock(&self.inbound);
-        inbound.iter().for_each(|(from, datagram)| arrivals.push(from, datagram));
+        inbound.iter().for_each(|(from, datagram)| take(from, datagram));
         self.counts().dropped += inbound.overflowed;
         inbound.clear();
     }

@@ -61,7 +61,8 @@ impl BanFile {
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Ban>, String> {
+/// An error says what is wrong with `text`.
+pub fn parse(text: &str) -> Result<Vec<Ban>, String> {
     let text = text.trim_start_matches('\u{feff}').trim_end();
     if text.is_empty() {
         return Ok(Vec::new());

@@ -8,6 +8,7 @@ pub mod state_file;
 
 pub(crate) use background_thread::BackgroundThread;
 pub(crate) use ban_file::BanFile;
+pub use ban_file::parse as parse_bans;
 pub use output_file::OutputFile;
 
 use std::io;

@@ -9,6 +9,7 @@ mod connections;
 mod discovery;
 mod files;
 mod forwarded;
+mod in_memory;
 mod origins;
 mod self_signed;
 mod tcp;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use axum::Router;
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use socket2::{Domain, Socket, Type};
@@ -32,6 +34,7 @@ use crate::settings::{BrowserSettings, Settings};
 use admission::Admission;
 pub(crate) use certificates::Certificates;
 use connections::Connections;
+pub use in_memory::InMemoryWeb;
 
 /// Connections beyond one for each seat: pages that are loading, and players who are turned away.
 const SPARE_CONNECTIONS: usize = 1024;
@@ -59,6 +62,24 @@ struct Shared {
 }
 
 impl Shared {
+    fn new(
+        address: SocketAddr,
+        most_connections: usize,
+        settings: &Settings,
+        relay: Arc<Relay>,
+        certificates: Certificates,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            settings: settings.browsers.clone(),
+            address,
+            idle_time: Duration::from_millis(settings.browsers.idle_ms.into()),
+            admission: Arc::new(Admission::new(most_connections, settings)),
+            connections: Connections::new(relay.clone()),
+            relay,
+            certificates: Arc::new(certificates),
+        })
+    }
+
     fn count(&self, refusal: WebRefusal) {
         self.relay.counts().refusals[refusal as usize] += 1;
     }
@@ -98,20 +119,8 @@ impl WebThread {
         let woken = Arc::new(Notify::new());
         let waker = woken.clone();
         let relay = Arc::new(Relay::new(DATAGRAMS_PER_CONNECTION * most, move || waker.notify_one()));
-        let shared = Arc::new(Shared {
-            settings: settings.browsers.clone(),
-            address,
-            idle_time: Duration::from_millis(settings.browsers.idle_ms.into()),
-            relay: relay.clone(),
-            admission: Arc::new(Admission::new(most, settings)),
-            connections: Connections::new(relay.clone()),
-            certificates: Arc::new(certificates),
-        });
-        let routes = files::router(&settings.web_root)
-            .route("/connect.json", get(discovery::describe))
-            .route("/websocket", get(websocket::upgrade))
-            .layer(from_fn_with_state(shared.clone(), discovery::add_policy))
-            .with_state(shared.clone());
+        let shared = Shared::new(address, most, settings, relay.clone(), certificates);
+        let routes = routes(&shared, settings);
 
         let runtime = tokio::runtime::Builder::new_current_thread()
             .max_blocking_threads(FILE_THREADS)
@@ -147,6 +156,14 @@ impl Drop for WebThread {
             let _ = thread.join();
         }
     }
+}
+
+fn routes(shared: &Arc<Shared>, settings: &Settings) -> Router {
+    files::router(&settings.web_root)
+        .route("/connect.json", get(discovery::describe))
+        .route("/websocket", get(websocket::upgrade))
+        .layer(from_fn_with_state(shared.clone(), discovery::add_policy))
+        .with_state(shared.clone())
 }
 
 /// The most connections at once. Each may need a file for its socket, and another for what it downloads.

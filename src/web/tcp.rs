@@ -29,6 +29,12 @@ pub(super) struct TcpPeer {
     _permit: Arc<Permit>,
 }
 
+impl TcpPeer {
+    pub fn admit(address: SocketAddr, shared: &Shared) -> Result<Self, WebRefusal> {
+        Ok(Self { address, _permit: Arc::new(shared.admission.connection(address)?) })
+    }
+}
+
 trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
@@ -57,7 +63,7 @@ async fn prepare(
     tls: Option<TlsAcceptor>,
     shared: &Shared,
 ) -> Result<(Box<dyn Stream>, TcpPeer), WebRefusal> {
-    let peer = TcpPeer { address, _permit: Arc::new(shared.admission.connection(address)?) };
+    let peer = TcpPeer::admit(address, shared)?;
     // Without it, a slow reader's snapshots are only older.
     #[cfg(target_os = "linux")]
     let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(MAX_UNSENT_BYTES);

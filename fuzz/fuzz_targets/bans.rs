@@ -1,0 +1,5 @@
+#![no_main]
+
+use krait_fuzz::{bans, prepare};
+
+libfuzzer_sys::fuzz_target!(init: prepare(bans::seeds), |input: &[u8]| _ = bans::run(input));

@@ -1,0 +1,5 @@
+#![no_main]
+
+use krait_fuzz::{payload, prepare};
+
+libfuzzer_sys::fuzz_target!(init: prepare(payload::seeds), |input: &[u8]| _ = payload::run(input));

@@ -1,0 +1,5 @@
+#![no_main]
+
+use krait_fuzz::{prepare, state};
+
+libfuzzer_sys::fuzz_target!(init: prepare(state::seeds), |input: &[u8]| _ = state::run(input));

@@ -1,0 +1,5 @@
+#![no_main]
+
+use krait_fuzz::{prepare, web};
+
+libfuzzer_sys::fuzz_target!(init: prepare(web::seeds), |input: &[u8]| _ = web::run(input));
