@@ -2,4 +2,4 @@
 
 use krait_fuzz::{bans, prepare};
 
-libfuzzer_sys::fuzz_target!(init: prepare(bans::seeds), |input: &[u8]| _ = bans::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(bans::seeds), |input: &[u8]| { bans::run(input); });

@@ -2,4 +2,4 @@
 
 use krait_fuzz::{chat, prepare};
 
-libfuzzer_sys::fuzz_target!(init: prepare(chat::seeds), |input: &[u8]| _ = chat::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(chat::seeds), |input: &[u8]| { chat::run(input); });

@@ -2,4 +2,4 @@
 
 use krait_fuzz::{payload, prepare};
 
-libfuzzer_sys::fuzz_target!(init: prepare(payload::seeds), |input: &[u8]| _ = payload::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(payload::seeds), |input: &[u8]| { payload::run(input); });

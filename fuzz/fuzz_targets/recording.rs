@@ -2,4 +2,4 @@
 
 use krait_fuzz::{prepare, recording};
 
-libfuzzer_sys::fuzz_target!(init: prepare(recording::seeds), |input: &[u8]| _ = recording::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(recording::seeds), |input: &[u8]| { recording::run(input); });

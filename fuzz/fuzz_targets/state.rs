@@ -2,4 +2,4 @@
 
 use krait_fuzz::{prepare, state};
 
-libfuzzer_sys::fuzz_target!(init: prepare(state::seeds), |input: &[u8]| _ = state::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(state::seeds), |input: &[u8]| { state::run(input); });

@@ -2,4 +2,4 @@
 
 use krait_fuzz::{prepare, web};
 
-libfuzzer_sys::fuzz_target!(init: prepare(web::seeds), |input: &[u8]| _ = web::run(input));
+libfuzzer_sys::fuzz_target!(init: prepare(web::seeds), |input: &[u8]| { web::run(input); });
