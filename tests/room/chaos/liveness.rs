@@ -39,9 +39,10 @@ impl Wait {
         match self {
             // A client that has measured a long round trip waits out its timeout before it dials again.
             Self::Join => ms(timeout) + ms(3000),
-            // These wait for the congestion control to raise its rate again.
-            Self::View => ms(10_000),
+            // After a narrow link, the congestion control raises its rate only slowly.
             Self::AllMessages => ms(12_000),
+            // Until it has, messages take what snapshots would need, and a flood of them outlasts that link by 4 s.
+            Self::View => ms(4000) + Self::AllMessages.limit(settings),
             Self::Steering | Self::NextMessageUp | Self::NextMessageDown => ms(3000),
             // The request waits its turn behind the client's other messages.
             Self::Respawn => ms(settings.rules.respawn_delay_ms.into()) + ms(12_000),
