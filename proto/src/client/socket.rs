@@ -1,16 +1,17 @@
-//! A [`Session`] with a UDP socket and the system's clock.
+//! A [`Session`] with UDP sockets and the system's clock.
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::addresses::{Addresses, in_dialling_order};
 use super::{
     Audience, Event, MAX_DATAGRAM_BYTES, Options, Reason, Scene, SendError, ServerPublicKey, Session, Stats,
     Status,
 };
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
-/// Datagrams read in one update: what 10 s bring, several times over. A flood cannot hold up a frame for long.
+/// Datagrams read from a socket in one update: what 10 s bring, several times over. A flood cannot hold up a frame for long.
 const MAX_READS: usize = 1024;
 
 /// A connection to a room. It starts no thread, and nothing but [`connect`](Self::connect) can block.
@@ -19,8 +20,9 @@ const MAX_READS: usize = 1024;
 /// the [`scene`](Self::scene). Dropping it leaves the room.
 #[derive(Debug)]
 pub struct Client {
-    socket: UdpSocket,
-    server: SocketAddr,
+    /// For IPv4 and for IPv6, where the server has such an address.
+    sockets: [Option<UdpSocket>; 2],
+    addresses: Addresses,
     origin: Instant,
     session: Box<Session>,
 }
@@ -28,18 +30,33 @@ pub struct Client {
 impl Client {
     /// Starts to join the server at `address`; [`Event::Joined`] or [`Event::Disconnected`] tells how that went.
     ///
-    /// It blocks only to look up a host name. Of a name's addresses it takes the first IPv4 one, if there is any.
+    /// It blocks only to look up a host name. Up to 64 of a name's addresses, of both families, are tried in turn within
+    /// the timeout, and again whenever the server falls silent.
     pub fn connect(address: impl ToSocketAddrs, options: Options) -> io::Result<Self> {
-        let server = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
-        let server = server.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "the name has no address"))?;
-        let any: IpAddr =
-            if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        // Not connected: that would fix the source address, which changes when a player moves between networks.
-        let socket = UdpSocket::bind((any, 0))?;
-        socket.set_nonblocking(true)?;
-        let origin = Instant::now();
-        let mut client =
-            Self { socket, server, origin, session: Box::new(Session::new(options, origin.elapsed())) };
+        Self::open(in_dialling_order(address.to_socket_addrs()?), options, bind)
+    }
+
+    fn open(
+        mut servers: Vec<SocketAddr>,
+        options: Options,
+        bind: impl Fn(IpAddr) -> io::Result<UdpSocket>,
+    ) -> io::Result<Self> {
+        let mut failure = io::Error::new(ErrorKind::NotFound, "the name has no address");
+        let sockets = [Ipv4Addr::UNSPECIFIED.into(), Ipv6Addr::UNSPECIFIED.into()].map(|any: IpAddr| {
+            let is_needed = servers.iter().any(|server| server.is_ipv6() == any.is_ipv6());
+            is_needed.then(|| bind(any))?.map_err(|error| failure = error).ok()
+        });
+        // The machine may lack a family.
+        servers.retain(|server| sockets[usize::from(server.is_ipv6())].is_some());
+        if servers.is_empty() {
+            return Err(failure);
+        }
+        let mut client = Self {
+            sockets,
+            addresses: Addresses::new(servers),
+            origin: Instant::now(),
+            session: Box::new(Session::new(options, Duration::ZERO)),
+        };
         client.flush();
         Ok(client)
     }
@@ -49,23 +66,26 @@ impl Client {
     /// A socket's errors count as lost datagrams; if they last, the connection times out.
     pub fn update(&mut self) {
         let (now, mut datagram) = (self.origin.elapsed(), [0; MAX_DATAGRAM_BYTES]);
-        for _ in 0..MAX_READS {
-            match self.socket.recv_from(&mut datagram) {
-                Ok((length, from)) if from == self.server => {
-                    self.session.receive(now, &mut datagram[..length])
+        for socket in self.sockets.iter().flatten() {
+            for _ in 0..MAX_READS {
+                match socket.recv_from(&mut datagram) {
+                    Ok((length, from)) => {
+                        self.addresses.receive(&mut self.session, now, from, &mut datagram[..length])
+                    }
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                    Err(_) => {}
                 }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                _ => {}
             }
         }
         self.flush();
     }
 
     fn flush(&mut self) {
-        let (now, mut datagram) = (self.origin.elapsed(), [0; MAX_DATAGRAM_BYTES]);
-        while let Some(length) = self.session.transmit(now, &mut datagram) {
-            _ = self.socket.send_to(&datagram[..length], self.server);
-        }
+        self.addresses.transmit(&mut self.session, self.origin.elapsed(), |server, datagram| {
+            if let Some(socket) = &self.sockets[usize::from(server.is_ipv6())] {
+                _ = socket.send_to(datagram, server);
+            }
+        });
     }
 
     /// What to draw now.
@@ -153,5 +173,32 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         self.leave();
+    }
+}
+
+/// It is not connected: that would fix the source address, which changes when a player moves between networks.
+fn bind(any: IpAddr) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind((any, 0))?;
+    socket.set_nonblocking(true)?;
+    Ok(socket)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_family_that_the_machine_lacks_is_an_error_only_if_the_name_has_no_other() {
+        let ipv4_only =
+            |any: IpAddr| if any.is_ipv4() { bind(any) } else { Err(ErrorKind::Unsupported.into()) };
+        let open = |servers: &[SocketAddr]| Client::open(servers.to_vec(), Options::default(), ipv4_only);
+        let server = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let ipv4 = server.local_addr().unwrap();
+        let ipv6 = (Ipv6Addr::LOCALHOST, ipv4.port()).into();
+        assert_eq!(open(&[ipv6]).unwrap_err().kind(), ErrorKind::Unsupported);
+        assert_eq!(open(&[]).unwrap_err().kind(), ErrorKind::NotFound);
+        let _client = open(&[ipv6, ipv4]).unwrap();
+        server.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+        assert!(server.recv(&mut [0; MAX_DATAGRAM_BYTES]).is_ok());
     }
 }

@@ -80,6 +80,11 @@ impl Dialer {
         self.server_key
     }
 
+    /// Whether the server has answered the first step.
+    pub(crate) fn has_been_answered(&self) -> bool {
+        self.cookie.is_some()
+    }
+
     /// When [`poll`](Self::poll) next has something to do. A datagram that arrives can bring it forward.
     pub fn next_poll_at(&self) -> Duration {
         self.next_hello_at.min(self.give_up_at)

@@ -62,12 +62,12 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let mut command = Command::parse();
     if let Err(problem) = command.plan.check() {
         eprintln!("error: {problem}");
         return ExitCode::from(2);
     }
-    match swarm(&command) {
+    match swarm(&mut command) {
         Ok(faults) if faults.is_empty() => return ExitCode::SUCCESS,
         Ok(faults) => faults.iter().for_each(|fault| eprintln!("error: {fault}")),
         Err(error) => eprintln!("error: {error:#}"),
@@ -76,12 +76,13 @@ fn main() -> ExitCode {
 }
 
 /// Gives what went wrong.
-fn swarm(command: &Command) -> anyhow::Result<Vec<String>> {
+fn swarm(command: &mut Command) -> anyhow::Result<Vec<String>> {
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     // Created first, so that a bad path costs no run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot create {}", path.display()));
     let page = command.html.as_ref().map(create).transpose()?;
+    command.plan.server.address = sockets::choose_address(&command.plan, &INTERRUPTED)?;
     let (html, faults, was_bottleneck) = match command.step {
         None => {
             let report = run::run(&command.plan, &INTERRUPTED)?;

@@ -7,6 +7,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use clap::{Args, ValueEnum, value_parser};
+use krait_proto::client::addresses::in_dialling_order;
 use krait_proto::client::{Options, SKINS, ServerPublicKey};
 use krait_proto::link_emulator::Conditions;
 use krait_proto::token::{BootId, SigningKey, Token};
@@ -43,7 +44,10 @@ pub enum Transport {
 /// It displays as it was given, since a certificate is for a name.
 #[derive(Clone, Debug)]
 pub struct Server {
+    /// The one in use.
     pub address: SocketAddr,
+    /// All that the name has, in the order in which they are tried.
+    pub addresses: Vec<SocketAddr>,
     given: String,
 }
 
@@ -167,8 +171,9 @@ impl Plan {
 
 fn resolve(text: &str) -> Result<Server, String> {
     let addresses = text.to_socket_addrs().map_err(|error| format!("{error}; expected HOST:PORT"))?;
-    let address = addresses.min_by_key(SocketAddr::is_ipv6).ok_or("the name has no address")?;
-    Ok(Server { address, given: text.into() })
+    let addresses = in_dialling_order(addresses);
+    let address = *addresses.first().ok_or("the name has no address")?;
+    Ok(Server { address, addresses, given: text.into() })
 }
 
 fn percent(text: &str) -> Result<f32, &'static str> {

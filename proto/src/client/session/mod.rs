@@ -17,7 +17,9 @@ use crate::bits::BitWriter;
 use crate::message::{Codec, MAX_CUSTOM_BYTES, Obituary, Say, ToClient, ToServer, Welcome};
 use crate::snapshot::{Version, View};
 use crate::text::{MAX_BANNER_CHARS, MAX_CHAT_CHARS, is_plain, make_plain};
-use crate::transport::{Dialer, Ended, Link, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey, is_sealed};
+use crate::transport::{
+    DialError, Dialer, Ended, Link, MAX_DATAGRAM_BYTES, Reason, ServerPublicKey, is_sealed,
+};
 use crate::{PlayerId, Role, Rules, SnakeId, Steering};
 
 /// Nothing acknowledges a goodbye, so it is sent this many times.
@@ -113,22 +115,41 @@ impl Session {
         // While there is a link, a failure waits for that to end. Refusals are not authenticated.
         let answer =
             dialer.receive(now, datagram).or_else(|error| self.link.as_ref().map(|_| None).ok_or(error));
-        let Some(mut link) = answer? else { return Ok(()) };
-        self.server_key = dialer.server_key();
+        if let Some(link) = answer? {
+            let server_key = dialer.server_key();
+            self.join_over(now, link, server_key);
+        }
+        Ok(())
+    }
+
+    /// Asks for a seat over a new link, whose other end has proved `server_key`.
+    pub(super) fn join_over(&mut self, now: Duration, mut link: Link, server_key: Option<ServerPublicKey>) {
+        self.server_key = server_key;
         self.drop_link(Reason::TimedOut);
         // The secret of a seat goes only to the server that gave it.
         let seat = self.room.as_ref().filter(|_| self.server_key == self.seated_by);
         let join = ToServer::Join(self.options.join(seat.map(|room| room.resume)));
         // Only a token can make the request too long, and no real one does.
         if !queue(&mut link, &join) {
-            return Err(Disconnect::Ended(Reason::TokenForged));
+            return self.close(Disconnect::Ended(Reason::TokenForged));
         }
         if self.offered != Version::One {
             queue(&mut link, &ToServer::Offer(self.offered as u8));
         }
         (self.dialer, self.link, self.version) = (None, Some(link), Version::One);
         (self.timer, self.join_by) = (SendTimer::new(now), now.saturating_add(self.options.timeout));
-        Ok(())
+    }
+
+    pub(super) fn is_dialling(&self) -> bool {
+        self.dialer.is_some()
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.options.timeout
+    }
+
+    pub(super) fn give_up(&mut self, why: DialError) {
+        self.close(why.into());
     }
 
     fn open(&mut self, now: Duration, datagram: &mut [u8]) -> Result<(), Disconnect> {

@@ -1,9 +1,12 @@
 //! What carries one thread's datagrams: a socket or a connection for each client, known by its number.
 
+mod addresses;
 mod trust;
 mod udp;
 mod web;
 mod web_dialer;
+
+pub use addresses::choose_address;
 
 use crate::plan::{Plan, Transport};
 

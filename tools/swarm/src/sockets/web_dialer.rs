@@ -52,7 +52,7 @@ impl Dialer {
         };
         if let Err(error) = outcome {
             self.first_failure
-                .call_once(|| eprintln!("warning: cannot connect to {}: {error:#}", self.server));
+                .call_once(|| eprintln!("warning: cannot connect to {}: {error:#}", self.server.address));
         }
     }
 
