@@ -67,7 +67,12 @@ namespace Krait
 
     public static class Native
     {
+#if ((UNITY_IOS || UNITY_TVOS || UNITY_VISIONOS) && !UNITY_EDITOR) || __IOS__ || __TVOS__ || IOS || TVOS
+        // There the static library is linked into the app itself.
+        const string Library = "__Internal";
+#else
         const string Library = "krait_c";
+#endif
 
         public const uint AbiVersion = 1;
         public const int NameBytes = 104;
@@ -234,6 +239,8 @@ namespace Krait
         WrongKey = 23,
         BadServer = 24,
         Refused = 25,
+        Restarting = 26,
+        Idle = 27,
     }
 
     public enum KraitState : uint
@@ -245,7 +252,7 @@ namespace Krait
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitOptions
+    public unsafe struct KraitOptions
     {
         public uint size;
         public uint timeout_ms;
@@ -255,6 +262,7 @@ namespace Krait
         public byte skin;
         public byte spectator;
         public byte verify;
+        public fixed byte reserved[5];
 
         public static KraitOptions New() => new KraitOptions { size = (uint)Marshal.SizeOf<KraitOptions>() };
     }
@@ -311,13 +319,14 @@ namespace Krait
         public long player;
         public fixed byte server_key[Native.TextBytes];
         public byte spectator;
+        public fixed byte reserved[7];
 
         public static KraitStatus New() => new KraitStatus { size = (uint)Marshal.SizeOf<KraitStatus>() };
         public string ServerKey { get { fixed (byte* bytes = server_key) return Marshal.PtrToStringUTF8((IntPtr)bytes); } }
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitRules
+    public unsafe struct KraitRules
     {
         public uint size;
         public uint world;
@@ -328,6 +337,7 @@ namespace Krait
         public uint segment_spacing;
         public uint max_segments;
         public byte pivot_steering;
+        public fixed byte reserved[3];
 
         public static KraitRules New() => new KraitRules { size = (uint)Marshal.SizeOf<KraitRules>() };
     }
@@ -360,7 +370,7 @@ namespace Krait
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitScene
+    public unsafe struct KraitScene
     {
         public uint size;
         public uint snake_count;
@@ -377,6 +387,7 @@ namespace Krait
         public uint kills;
         public uint room_players;
         public uint room_snakes;
+        public fixed byte reserved[4];
 
         public static KraitScene New() => new KraitScene { size = (uint)Marshal.SizeOf<KraitScene>() };
     }
@@ -425,12 +436,13 @@ namespace Krait
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct KraitLeader
+    public unsafe struct KraitLeader
     {
         public uint size;
         public uint score;
         public KraitIdentity who;
         public byte own;
+        public fixed byte reserved[7];
 
         public static KraitLeader New() => new KraitLeader { size = (uint)Marshal.SizeOf<KraitLeader>() };
     }

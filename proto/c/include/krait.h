@@ -7,7 +7,8 @@
 // Pointers  A null pointer is an error unless a comment allows it. Any other must be valid and aligned for
 //           the call. The library keeps none of them.
 // Structs   Set `size` to the struct's sizeof before passing it, in or out. Later releases only add fields
-//           at the end, and still take the earlier sizes.
+//           at the end, and still take the earlier sizes. No struct has padding, so each addition changes the
+//           size. Bytes named `reserved` never get a meaning.
 // Enums     Later releases may add values. Flags are uint8_t, where 0 is false.
 // Text      UTF-8, ended by a zero byte.
 // Threads   The library starts none. A client may move between threads, but takes one call at a time.
@@ -106,7 +107,7 @@ enum KraitEventKind
     KRAIT_EVENT_KIND_WITNESSED = 5,
     // A game's own message from the server: `message` and `message_length`.
     KRAIT_EVENT_KIND_MESSAGE = 6,
-    // The connection timed out, and the client is dialling again to take its seat back.
+    // The client is dialling again to take its seat back: `reason` is TIMED_OUT or RESTARTING.
     KRAIT_EVENT_KIND_RECONNECTING = 7,
     // The client has its old seat back.
     KRAIT_EVENT_KIND_RESUMED = 8,
@@ -213,6 +214,10 @@ enum KraitReason
     KRAIT_REASON_BAD_SERVER = 24,
     // The room's game does not admit the player. The event's `text` says why.
     KRAIT_REASON_REFUSED = 25,
+    // The server is restarting, and has kept the seat. Only RECONNECTING has this reason.
+    KRAIT_REASON_RESTARTING = 26,
+    // The room was full, and the player had long been dead or idle.
+    KRAIT_REASON_IDLE = 27,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -232,7 +237,7 @@ enum KraitState
     KRAIT_STATE_CONNECTING = 0,
     // It has a seat.
     KRAIT_STATE_JOINED = 1,
-    // It timed out, and is dialling again.
+    // It timed out or the server is restarting, and it is dialling again.
     KRAIT_STATE_RECONNECTING = 2,
     // It is over. Make a new client to try again.
     KRAIT_STATE_CLOSED = 3,
@@ -266,6 +271,8 @@ typedef struct KraitOptions {
     uint8_t spectator;
     // Whether to ask for a checksum in each snapshot. Mismatches count in KraitStats.
     uint8_t verify;
+    // Never read.
+    uint8_t reserved[5];
 } KraitOptions;
 
 // One life of one snake. 0 is no snake.
@@ -303,7 +310,7 @@ typedef struct KraitEvent {
     KraitCause cause;
     // Its last score.
     uint32_t score;
-    // Why the client is closed.
+    // Why the client is closed, or is dialling again.
     KraitReason reason;
     // The bytes in `message`.
     uint32_t message_length;
@@ -381,6 +388,8 @@ typedef struct KraitStatus {
     char server_key[KRAIT_TEXT_BYTES];
     // Whether it has joined to watch.
     uint8_t spectator;
+    // Zeros.
+    uint8_t reserved[7];
 } KraitStatus;
 
 // The rules that a game needs in order to draw and steer.
@@ -403,6 +412,8 @@ typedef struct KraitRules {
     uint32_t max_segments;
     // Whether snakes turn at once in four directions, instead of freely.
     uint8_t pivot_steering;
+    // Zeros.
+    uint8_t reserved[3];
 } KraitRules;
 
 // How the connection is doing. Counts run from krait_connect.
@@ -467,6 +478,8 @@ typedef struct KraitScene {
     uint32_t room_players;
     // Snakes in the room, bots included.
     uint32_t room_snakes;
+    // Zeros.
+    uint8_t reserved[4];
 } KraitScene;
 
 // A snake to draw.
@@ -545,6 +558,8 @@ typedef struct KraitLeader {
     struct KraitIdentity who;
     // Whether it is the player's.
     uint8_t own;
+    // Zeros.
+    uint8_t reserved[7];
 } KraitLeader;
 
 #ifdef __cplusplus
@@ -561,7 +576,8 @@ const char *krait_version(void);
 const char *krait_last_error(void);
 
 // Starts to join the server at `address`, such as "127.0.0.1:7777". A JOINED or DISCONNECTED event tells
-// how that went. No other call blocks, and this one only to look up a host name.
+// how that went. No other call blocks, and this one only to look up a host name. A name's addresses are tried
+// in turn, within the timeout.
 //
 // `*client` becomes the new client, for krait_free, or null after an error.
 KraitResult krait_connect(const char *address,

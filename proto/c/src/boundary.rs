@@ -3,10 +3,12 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::fmt::Display;
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use crate::KRAIT_TEXT_BYTES;
+use crate::sizes::Growing;
 
 /// How a call went. Every error is negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,13 +95,13 @@ pub(crate) const fn size<T>() -> u32 {
     size_of::<T>() as u32
 }
 
-/// Gives the size of the caller's struct, which must be today's or one of the `earlier` sizes.
+/// Gives the size of the caller's struct, which may be that of any header from the first to today's.
 ///
-/// `T` must start with its `size`, and `pointer` must be null or lead to as many bytes as that says.
-unsafe fn check_size<T>(pointer: *const T, earlier: &[usize], what: &str) -> Outcome<usize> {
+/// `pointer` must be null or lead to as many bytes as its `size` says.
+unsafe fn check_size<T: Growing>(pointer: *const T, what: &str) -> Outcome<usize> {
     // SAFETY: only the first field is borrowed, which every release's struct has.
     let given = *unsafe { pointer.cast::<u32>().as_ref() }.ok_or_else(|| null(what))? as usize;
-    if given != size_of::<T>() && !earlier.contains(&given) {
+    if !(T::FIRST_SIZE..=size_of::<T>()).contains(&given) || !given.is_multiple_of(align_of::<u32>()) {
         let message =
             format!("`{what}->size` is {given}, but this library's struct has {} bytes", size::<T>());
         return Err(KraitResult::StructSize.because(message));
@@ -107,29 +109,26 @@ unsafe fn check_size<T>(pointer: *const T, earlier: &[usize], what: &str) -> Out
     Ok(given)
 }
 
-/// Copies the caller's struct in. The contract is that of [`check_size`].
-pub(crate) unsafe fn read_struct<T>(pointer: *const T, what: &str) -> Outcome<T> {
-    // SAFETY: it is read only once its size is known to be right.
-    unsafe { check_size(pointer, &[], what).map(|_| pointer.read()) }
+/// Copies the caller's struct in. Fields that it lacks are zero. The contract is that of [`check_size`].
+pub(crate) unsafe fn read_struct<T: Growing>(pointer: *const T, what: &str) -> Outcome<T> {
+    let mut copy = MaybeUninit::<T>::zeroed();
+    // SAFETY: no more is copied than both structs have, and zeros are valid for the rest.
+    unsafe {
+        copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(pointer.cast(), check_size(pointer, what)?);
+        Ok(copy.assume_init())
+    }
 }
 
-/// Fills the caller's struct. `make` runs only if that can be done, so that a mistake loses no event.
-/// The contract is that of [`check_size`].
-pub(crate) unsafe fn write_struct<T>(out: *mut T, what: &str, make: impl FnOnce() -> Outcome<T>) -> Outcome {
-    // SAFETY: the contract is the same.
-    unsafe { write_grown_struct(out, &[], what, make) }
-}
-
-/// The same for a struct that has gained fields. A caller's of an `earlier`, smaller size gets those that it has.
-pub(crate) unsafe fn write_grown_struct<T>(
+/// Fills those fields that the caller's struct has. `make` runs only if that can be done, so that a mistake loses no
+/// event. The contract is that of [`check_size`].
+pub(crate) unsafe fn write_struct<T: Growing>(
     out: *mut T,
-    earlier: &[usize],
     what: &str,
     make: impl FnOnce() -> Outcome<T>,
 ) -> Outcome {
     // SAFETY: no more is copied than both structs have, and the caller's `size` is left as it is.
     unsafe {
-        let (given, made) = (check_size(out, earlier, what)?, make()?);
+        let (given, made) = (check_size(out, what)?, make()?);
         let (from, skipped) = (std::ptr::from_ref(&made).cast::<u8>(), size_of::<u32>());
         out.cast::<u8>().add(skipped).copy_from_nonoverlapping(from.add(skipped), given - skipped);
     }

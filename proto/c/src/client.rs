@@ -39,6 +39,8 @@ pub struct KraitOptions {
     pub spectator: u8,
     /// Whether to ask for a checksum in each snapshot. Mismatches count in KraitStats.
     pub verify: u8,
+    /// Never read.
+    pub reserved: [MaybeUninit<u8>; 5],
 }
 
 impl KraitOptions {
@@ -95,7 +97,8 @@ fn command(client: Option<&mut KraitClient>, body: impl FnOnce(&mut Client)) -> 
 }
 
 /// Starts to join the server at `address`, such as "127.0.0.1:7777". A JOINED or DISCONNECTED event tells
-/// how that went. No other call blocks, and this one only to look up a host name.
+/// how that went. No other call blocks, and this one only to look up a host name. A name's addresses are tried
+/// in turn, within the timeout.
 ///
 /// `*client` becomes the new client, for krait_free, or null after an error.
 #[unsafe(no_mangle)]

@@ -1,11 +1,10 @@
 //! A client's events, in their C form.
 
 use std::ffi::c_char;
-use std::mem::offset_of;
 
 use krait_proto::client::{Audience, Death, Event};
 
-use crate::boundary::{KraitResult, c_text, size, write_grown_struct};
+use crate::boundary::{KraitResult, c_text, size, write_struct};
 use crate::client::{KraitClient, with_client};
 use crate::reason::{KraitCause, KraitReason};
 use crate::scene::{KraitIdentity, KraitPoint, player_to_c, snake_to_c};
@@ -56,7 +55,7 @@ pub struct KraitEvent {
     pub cause: KraitCause,
     /// Its last score.
     pub score: u32,
-    /// Why the client is closed.
+    /// Why the client is closed, or is dialling again.
     pub reason: KraitReason,
     /// The bytes in `message`.
     pub message_length: u32,
@@ -169,6 +168,6 @@ pub unsafe extern "C" fn krait_next_event(
             Ok(KraitEvent { reason: why.map_or(event.reason, Into::into), ..event })
         };
         // SAFETY: the header's contract.
-        unsafe { write_grown_struct(event, &[offset_of!(KraitEvent, tick)], "event", next) }
+        unsafe { write_struct(event, "event", next) }
     })
 }

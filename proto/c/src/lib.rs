@@ -15,6 +15,7 @@ mod game;
 mod reason;
 mod room_status;
 mod scene;
+mod sizes;
 #[cfg(test)]
 mod tests;
 

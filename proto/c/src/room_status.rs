@@ -19,7 +19,7 @@ pub enum KraitState {
     Connecting = 0,
     /// It has a seat.
     Joined = 1,
-    /// It timed out, and is dialling again.
+    /// It timed out or the server is restarting, and it is dialling again.
     Reconnecting = 2,
     /// It is over. Make a new client to try again.
     Closed = 3,
@@ -39,6 +39,8 @@ pub struct KraitStatus {
     pub server_key: [c_char; KRAIT_TEXT_BYTES],
     /// Whether it has joined to watch.
     pub spectator: u8,
+    /// Zeros.
+    pub reserved: [u8; 7],
 }
 
 /// The rules that a game needs in order to draw and steer.
@@ -63,6 +65,8 @@ pub struct KraitRules {
     pub max_segments: u32,
     /// Whether snakes turn at once in four directions, instead of freely.
     pub pivot_steering: u8,
+    /// Zeros.
+    pub reserved: [u8; 3],
 }
 
 /// How the connection is doing. Counts run from krait_connect.
@@ -113,6 +117,7 @@ fn status_of(client: &Client) -> KraitStatus {
         player: player_to_c(client.player()),
         server_key: client.server_key().map_or([0; _], |key| c_text(&key.to_string())),
         spectator: (client.role() == Some(Role::Spectator)).into(),
+        reserved: [0; _],
     }
 }
 
@@ -128,6 +133,7 @@ fn rules_of(client: &Client) -> Outcome<KraitRules> {
         segment_spacing: rules.segment_spacing.into(),
         max_segments: rules.max_segments.into(),
         pivot_steering: (rules.steering == SteeringMode::Pivot).into(),
+        reserved: [0; _],
     })
 }
 

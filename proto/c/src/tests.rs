@@ -8,12 +8,14 @@ use std::ptr::{null, null_mut};
 use krait_proto::SnakeId;
 use krait_proto::client::{Event, Point, Scene, Snake};
 
-use crate::boundary::{KraitResult as Code, c_text, krait_last_error, size};
+use crate::boundary::{KraitResult as Code, c_text, krait_last_error, read_struct, size, write_struct};
 use crate::client::*;
 use crate::event::*;
+use crate::game::KraitGame;
 use crate::reason::KraitReason;
 use crate::room_status::*;
 use crate::scene::*;
+use crate::sizes::Growing;
 
 const OPTIONS: KraitOptions = KraitOptions {
     size: size::<KraitOptions>(),
@@ -24,6 +26,7 @@ const OPTIONS: KraitOptions = KraitOptions {
     skin: 0,
     spectator: 0,
     verify: 0,
+    reserved: [MaybeUninit::uninit(); _],
 };
 
 fn last_error() -> String {
@@ -117,7 +120,8 @@ fn a_wrong_size_loses_no_event() {
         (unsafe { krait_next_event(Some(client), &mut event) }, event.kind, event.reason)
     };
     let right = size::<KraitEvent>();
-    assert_eq!([next(right - 8).0, next(right + 8).0], [Code::StructSize; 2]);
+    let first = KraitEvent::FIRST_SIZE as u32;
+    assert_eq!([0, first - 8, right - 1, right + 8].map(|size| next(size).0), [Code::StructSize; 4]);
     assert_eq!(next(right), (Code::Ok, KraitEventKind::Disconnected, KraitReason::Left));
     assert_eq!(next(right), (Code::Ok, KraitEventKind::None, KraitReason::Other));
 }
@@ -131,6 +135,37 @@ fn a_struct_of_the_first_release_is_filled_up_to_its_size() {
     assert_eq!(unsafe { krait_next_event(Some(client), &mut event) }, Code::Ok);
     assert_eq!((event.size, event.kind, event.tick), (1000, KraitEventKind::Disconnected, 77));
     assert_eq!(std::mem::offset_of!(KraitSnake, piece), 152);
+}
+
+#[cfg(target_pointer_width = "64")]
+#[test]
+fn the_first_sizes_are_those_of_the_first_header() {
+    assert_eq!([KraitOptions::FIRST_SIZE, KraitStatus::FIRST_SIZE, KraitRules::FIRST_SIZE], [40, 280, 36]);
+    assert_eq!([KraitScene::FIRST_SIZE, KraitLeader::FIRST_SIZE, KraitStats::FIRST_SIZE], [72, 136, 72]);
+    assert_eq!([KraitEvent::FIRST_SIZE, KraitSnake::FIRST_SIZE, KraitPellet::FIRST_SIZE], [1000, 152, 32]);
+    assert_eq!(KraitGame::FIRST_SIZE, std::mem::offset_of!(KraitGame, data) + crate::KRAIT_MAX_STATE_BYTES);
+}
+
+// SAFETY: it starts with its size, and is all numbers.
+unsafe impl Growing for [u32; 4] {
+    const FIRST_SIZE: usize = 8;
+}
+
+#[test]
+fn a_struct_that_has_grown_twice_is_read_and_written_at_each_of_its_sizes() {
+    for (size, read, written) in [
+        (8, [8, 1, 0, 0], [8, 7, 2, 3]),
+        (12, [12, 1, 2, 0], [12, 7, 7, 3]),
+        (16, [16, 1, 2, 3], [16, 7, 7, 7]),
+    ] {
+        let mut theirs = [size, 1, 2, 3];
+        // SAFETY: no size overstates the array.
+        unsafe {
+            assert_eq!(read_struct(&theirs, "theirs").ok(), Some(read));
+            assert!(write_struct(&mut theirs, "theirs", || Ok([16, 7, 7, 7])).is_ok());
+        }
+        assert_eq!(theirs, written);
+    }
 }
 
 #[test]

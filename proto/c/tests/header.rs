@@ -37,3 +37,38 @@ fn the_c_sharp_bindings_have_every_function() {
         assert!(bindings.contains(function), "include/Krait.cs lacks {function})");
     }
 }
+
+/// The lines between the braces of the type that a line opens with `opening`, less comments.
+fn members<'a>(source: &'a str, opening: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let mut lines = source.lines().map(str::trim);
+    assert!(lines.any(|line| line.trim_end_matches(" {").ends_with(opening)), "there is no {opening}");
+    lines.take_while(|line| !line.starts_with('}')).filter(|line| !line.starts_with(['/', '#']))
+}
+
+#[test]
+fn the_c_sharp_bindings_have_every_field_in_order_and_every_value() {
+    let (header, bindings) = (generate(), read("include/Krait.cs"));
+    let (mut structs, mut enums) = (0, 0);
+    for line in header.lines() {
+        if let Some(name) = line.strip_prefix("typedef struct ").and_then(|rest| rest.strip_suffix(" {")) {
+            // Each field's name, and its length if that is a number.
+            let fields = |source| -> Vec<&str> {
+                let fields = members(source, &format!("struct {name}")).take_while(|line| !line.is_empty());
+                let names = fields.filter_map(|line| line.strip_suffix(';')?.rsplit([' ', '*']).next());
+                names.filter_map(|name| name.split("[KRAIT").next()?.split("[Native").next()).collect()
+            };
+            assert_eq!(fields(&bindings), fields(&header), "{name}");
+            structs += 1;
+        } else if let Some(name) = line.strip_prefix("enum ") {
+            let values = |source, opening: String, prefix: &str| -> Vec<String> {
+                let values = members(source, &opening).filter(|line| line.contains(" = "));
+                values.map(|line| format!("{prefix}{line}").replace('_', "").to_lowercase()).collect()
+            };
+            let width = if name == "KraitResult" { "int" } else { "uint" };
+            let in_c_sharp = values(&bindings, format!("enum {name} : {width}"), name);
+            assert_eq!(in_c_sharp, values(&header, format!("enum {name}"), ""));
+            enums += 1;
+        }
+    }
+    assert!(structs >= 13 && enums >= 5);
+}

@@ -9,7 +9,7 @@ use krait_proto::client::{Minimap, Scene};
 pub use parts::*;
 
 use crate::KRAIT_MINIMAP_SIDE;
-use crate::boundary::{KraitResult, Outcome, write_grown_struct, write_items, write_struct};
+use crate::boundary::{KraitResult, Outcome, write_items, write_struct};
 use crate::client::{KraitClient, with_client};
 use crate::game::KraitGame;
 
@@ -85,9 +85,7 @@ pub unsafe extern "C" fn krait_snake(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_grown_struct(snake, &[std::mem::offset_of!(KraitSnake, piece)], "snake", || {
-            Ok(pick(&client.scene_copy.snakes, index)?.0)
-        })
+        write_struct(snake, "snake", || Ok(pick(&client.scene_copy.snakes, index)?.0))
     })
 }
 
@@ -130,9 +128,7 @@ pub unsafe extern "C" fn krait_pellet(
 ) -> KraitResult {
     // SAFETY: the header's contract.
     with_client(client, |client| unsafe {
-        write_grown_struct(pellet, &[std::mem::offset_of!(KraitPellet, kind)], "pellet", || {
-            pick(&client.scene_copy.pellets, index)
-        })
+        write_struct(pellet, "pellet", || pick(&client.scene_copy.pellets, index))
     })
 }
 

@@ -99,6 +99,8 @@ pub struct KraitScene {
     pub room_players: u32,
     /// Snakes in the room, bots included.
     pub room_snakes: u32,
+    /// Zeros.
+    pub reserved: [u8; 4],
 }
 
 impl From<&Scene> for KraitScene {
@@ -119,6 +121,7 @@ impl From<&Scene> for KraitScene {
             kills: scene.standings.kills,
             room_players: scene.standings.players,
             room_snakes: scene.standings.snakes,
+            reserved: [0; _],
         }
     }
 }
@@ -252,10 +255,18 @@ pub struct KraitLeader {
     pub who: KraitIdentity,
     /// Whether it is the player's.
     pub own: u8,
+    /// Zeros.
+    pub reserved: [u8; 7],
 }
 
 impl From<&Leader> for KraitLeader {
     fn from(leader: &Leader) -> Self {
-        Self { size: size::<Self>(), score: leader.score, who: (&leader.who).into(), own: leader.own.into() }
+        Self {
+            size: size::<Self>(),
+            score: leader.score,
+            who: (&leader.who).into(),
+            own: leader.own.into(),
+            reserved: [0; _],
+        }
     }
 }
