@@ -91,6 +91,10 @@ impl Connection {
                 if client.status() == Status::Joined {
                     (self.since, self.failure) = (now, None);
                 }
+                if let Some(why) = client.reconnect_reason().filter(|_| events.contains(&Event::Reconnecting))
+                {
+                    eprintln!("dialling {} again: {why}", self.address);
+                }
                 if let Some(Event::Disconnected(why)) = events.last() {
                     self.close(now, why);
                 }
@@ -156,6 +160,8 @@ fn sentence(phrase: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use krait_proto::client::Phrase;
+
     use super::*;
 
     const NOW: Duration = Duration::from_secs(10);
@@ -181,8 +187,15 @@ mod tests {
     }
 
     #[test]
+    fn an_operators_words_are_shown() {
+        let notice =
+            after(Disconnect::Ended(Reason::BannedFor(Phrase::new("no teaming")))).notice(NOW).unwrap();
+        assert_eq!((notice.detail.as_str(), notice.trying), ("Banned from this server: no teaming", false));
+    }
+
+    #[test]
     fn an_unwelcome_player_comes_back_only_by_choice() {
-        for reason in [Reason::Kicked, Reason::Banned, Reason::Replaced, Reason::TokenExpired] {
+        for reason in [Reason::Kicked, Reason::Banned, Reason::Replaced, Reason::TokenExpired, Reason::Idle] {
             let mut connection = after(Disconnect::Ended(reason));
             assert!(!connection.notice(NOW).unwrap().trying, "{reason}");
             connection.rejoin(NOW, None);

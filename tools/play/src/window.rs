@@ -13,6 +13,8 @@ use crate::input::{Input, InputReader};
 
 /// Where the display does not pace frames, this does.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
+/// The window's first size, on a display with a scale of 1.
+const FIRST_SIZE: Vec2 = vec2(1280.0, 720.0);
 
 /// What the window shows.
 pub trait Screen {
@@ -36,8 +38,8 @@ pub struct Screenshot {
 pub fn open(screen: impl Screen + 'static, screenshot: Option<Screenshot>) {
     let conf = Conf {
         window_title: "krait".into(),
-        window_width: 1280,
-        window_height: 720,
+        window_width: FIRST_SIZE.x as i32,
+        window_height: FIRST_SIZE.y as i32,
         high_dpi: true,
         ..Conf::default()
     };
@@ -62,6 +64,10 @@ pub fn fail(error: &anyhow::Error) -> ! {
 async fn run(mut screen: impl Screen, screenshot: Option<Screenshot>) -> anyhow::Result<()> {
     // Closing the window must come through here, so that dropping the screen tells the server goodbye.
     prevent_quit();
+    // X11 takes the first size in the display's pixels, which would halve the window and its text at a scale of 2.
+    if screen_dpi_scale() > 1.0 && screen_width() < FIRST_SIZE.x {
+        request_new_screen_size(FIRST_SIZE.x, FIRST_SIZE.y);
+    }
     let mut input_reader = InputReader::new();
     let mut canvas = Canvas::new().context("cannot set up drawing")?;
     let (opened, mut fullscreen) = (Instant::now(), false);

@@ -3,7 +3,7 @@
 use macroquad::miniquad::{BlendFactor, BlendState, BlendValue, Equation};
 use macroquad::prelude::*;
 
-use super::text::Lettering;
+use super::lettering::Lettering;
 
 /// The window for which panels and text are laid out. In others they are zoomed.
 const LAYOUT: Vec2 = vec2(1100.0, 720.0);
@@ -67,7 +67,7 @@ impl Canvas {
         // In steps, so that dragging the window's corner does not fill the glyph cache with sizes.
         self.zoom = (((window / LAYOUT).min_element() * 8.0).round() / 8.0).clamp(0.5, 4.0);
         self.window = window;
-        self.lettering.trim()
+        self.lettering.update()
     }
 
     /// The window's size in layout units.
@@ -84,9 +84,11 @@ impl Canvas {
         // One pixel more leaves room for the smoothed edge.
         let corners = [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(1.0, 1.0), vec2(-1.0, 1.0)];
         let offsets = corners.map(|corner| corner * (shape.half + 1.0));
-        let details = vec4(shape.half.x, shape.half.y, shape.corner, f32::from(shape.glows));
+        // The shader smooths over one of the display's pixels, of which a dense display has several to the window's.
+        let scale = screen_dpi_scale();
+        let details = (shape.half.extend(shape.corner) * scale).extend(f32::from(shape.glows));
         gl_use_material(&self.materials.shape);
-        self.draw_quad(offsets.map(|offset| (shape.centre + offset, offset)), details, colour);
+        self.draw_quad(offsets.map(|offset| (shape.centre + offset, offset * scale)), details, colour);
     }
 
     /// A circle of dots, in the window's pixels, turned by `angle`.

@@ -2,10 +2,12 @@
 
 mod canvas;
 pub mod effects;
+mod lettering;
 mod skins;
 mod snake;
 mod sparks;
 mod spine;
+mod system_fonts;
 mod text;
 
 use std::time::Duration;

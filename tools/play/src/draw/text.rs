@@ -1,33 +1,8 @@
-//! Text, in DejaVu Sans Bold, which has Latin, Greek and Cyrillic.
-
-use std::collections::HashSet;
+//! Lines of text: placing, shortening and wrapping them.
 
 use macroquad::prelude::*;
 
 use super::Canvas;
-
-/// macroquad keeps every glyph that it has drawn, and other players choose the names. Past this many, the
-/// cache starts afresh. A busy room needs a few hundred.
-const MAX_GLYPHS: usize = 4096;
-
-pub(super) struct Lettering {
-    font: Font,
-    cached: HashSet<(char, u16)>,
-}
-
-impl Lettering {
-    pub fn new() -> Result<Self, macroquad::Error> {
-        Ok(Self { font: load_ttf_font_from_bytes(dejavu::sans::bold())?, cached: HashSet::new() })
-    }
-
-    /// Call it between frames.
-    pub fn trim(&mut self) -> Result<(), macroquad::Error> {
-        if self.cached.len() > MAX_GLYPHS {
-            *self = Self::new()?;
-        }
-        Ok(())
-    }
-}
 
 /// How a line of text is set. Sizes are in layout units.
 #[derive(Clone, Copy, Debug)]
@@ -77,30 +52,21 @@ impl Canvas {
     pub fn write(&mut self, text: &str, at: Vec2, style: TextStyle) -> f32 {
         let text = shorten(text, |text| self.full_width(text, style) <= style.max_width);
         let width = self.full_width(&text, style);
-        let start = ((at + vec2(-width * style.anchor, style.size * 0.36)) * self.zoom).round();
-        let params = |color| TextParams {
-            font: Some(&self.lettering.font),
-            font_size: self.font_size(style),
-            color,
-            ..TextParams::default()
-        };
+        let (start, size) =
+            ((at + vec2(-width * style.anchor, style.size * 0.36)) * self.zoom, self.font_size(style));
         gl_use_default_material();
         if style.shadow {
-            let drop = (style.size * self.zoom / 16.0).round().max(1.0);
-            draw_text_ex(
-                &text,
-                start.x + drop,
-                start.y + drop,
-                params(BLACK.with_alpha(style.colour.a * 0.8)),
-            );
+            let pixel = 1.0 / screen_dpi_scale();
+            let drop = (style.size * self.zoom / 16.0 / pixel).round().max(1.0) * pixel;
+            self.lettering.set(&text, size, Some((start + drop, BLACK.with_alpha(style.colour.a * 0.8))));
         }
-        draw_text_ex(&text, start.x, start.y, params(style.colour));
+        self.lettering.set(&text, size, Some((start, style.colour)));
         width
     }
 
     /// Breaks a text into lines of at most `width`.
-    pub fn wrap(&self, text: &str, style: TextStyle, width: f32) -> String {
-        wrap_text(text, Some(&self.lettering.font), self.font_size(style), 1.0, width * self.zoom)
+    pub fn wrap(&mut self, text: &str, style: TextStyle, width: f32) -> String {
+        break_lines(text, |line| self.full_width(line, style) <= width)
     }
 
     fn font_size(&self, style: TextStyle) -> u16 {
@@ -109,9 +75,22 @@ impl Canvas {
 
     fn full_width(&mut self, text: &str, style: TextStyle) -> f32 {
         let size = self.font_size(style);
-        self.lettering.cached.extend(text.chars().map(|letter| (letter, size)));
-        measure_text(text, Some(&self.lettering.font), size, 1.0).width / self.zoom
+        self.lettering.set(text, size, None) / self.zoom
     }
+}
+
+/// It breaks at a space or, as in Chinese, between letters where a line has none.
+fn break_lines(mut text: &str, mut fits: impl FnMut(&str) -> bool) -> String {
+    let mut lines = Vec::new();
+    while !text.is_empty() && !fits(text) {
+        let ends: Vec<usize> = text.char_indices().map(|(at, letter)| at + letter.len_utf8()).collect();
+        let most = ends[ends.partition_point(|&end| fits(text[..end].trim_end())).saturating_sub(1)];
+        let end = text[..most].rfind(' ').filter(|&at| at > 0).unwrap_or(most);
+        lines.push(text[..end].trim_end());
+        text = text[end..].trim_start();
+    }
+    lines.extend((!text.is_empty()).then_some(text));
+    lines.join("\n")
 }
 
 fn shorten(text: &str, mut fits: impl FnMut(&str) -> bool) -> String {
@@ -127,5 +106,13 @@ mod tests {
     fn a_long_name_is_cut_between_letters() {
         let cut = |letters: usize| shorten("Ζωή змея", |text| text.chars().count() <= letters);
         assert_eq!([8, 7, 5, 0].map(cut), ["Ζωή змея", "Ζωή зм…", "Ζωή…", ""]);
+    }
+
+    #[test]
+    fn lines_break_at_spaces_or_else_between_letters() {
+        let wrap = |text, letters| break_lines(text, |line| line.chars().count() <= letters);
+        assert_eq!(wrap("one two three  four", 7), "one two\nthree\nfour");
+        assert_eq!(wrap("今日はいい天気 ね", 3), "今日は\nいい天\n気 ね");
+        assert_eq!([wrap("ab", 0), wrap("", 0), wrap("ab ", 3)], ["a\nb", "", "ab "]);
     }
 }
