@@ -1,6 +1,7 @@
 //! Measures krait beside its baselines. It needs Linux, git, Node.js, a C compiler and two idle cores.
 
 mod first_release;
+mod kernel;
 mod measurements;
 mod plots;
 mod programs;
@@ -47,6 +48,7 @@ struct Flags {
 
 fn main() -> anyhow::Result<()> {
     let flags = Flags::parse();
+    anyhow::ensure!(cfg!(target_os = "linux"), kernel::NEEDS_LINUX);
     let programs = Programs::build()?;
     let mut trials = workloads::all();
     trials.retain(|trial| flags.groups.is_empty() || flags.groups.contains(&trial.group));

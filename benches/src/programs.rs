@@ -1,4 +1,4 @@
-//! Building the programs under test, running them, and asking the kernel what they cost.
+//! Building the programs under test, and running them.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -6,11 +6,10 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use procfs::process::Process;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::first_release;
+use crate::{first_release, kernel};
 
 const BASELINES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
 pub const BUILD: [&str; 6] = ["build", "--release", "-p", "krait-server", "-p", "krait-swarm"];
@@ -102,19 +101,14 @@ impl Running {
         Self::await_line(self.0.stderr.take(), words)
     }
 
-    fn process(&self) -> procfs::ProcResult<Process> {
-        Process::new(self.0.id() as i32)
-    }
-
     /// The CPU time of its threads so far, in the kernel too.
     pub fn cpu(&self) -> anyhow::Result<Duration> {
-        let nanos = self.process()?.tasks()?.map(|task| Ok(task?.schedstat()?.sum_exec_runtime));
-        Ok(Duration::from_nanos(nanos.sum::<procfs::ProcResult<u64>>()?))
+        kernel::cpu(&self.0)
     }
 
     /// The most memory that it has had resident, or `None` once it has ended.
     pub fn peak_kb(&self) -> Option<u64> {
-        self.process().ok()?.status().ok()?.vmhwm
+        kernel::peak_kb(&self.0)
     }
 
     /// Waits for its end, and gives the JSON that it printed with its `peak_kb`. The swarm prints that when it
@@ -134,8 +128,7 @@ impl Running {
 
     /// Asks it to stop, as an operator would, and waits.
     pub fn interrupt(mut self) -> anyhow::Result<()> {
-        use rustix::process::{Pid, Signal, kill_process};
-        kill_process(Pid::from_child(&self.0), Signal::INT)?;
+        kernel::interrupt(&self.0)?;
         ensure!(self.0.wait()?.success(), "it did not stop cleanly");
         Ok(())
     }

@@ -131,6 +131,7 @@ impl Krait {
     }
 
     /// `name` is such as `TERM`.
+    #[cfg(unix)]
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.process.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
