@@ -1,6 +1,7 @@
 //! `krait serve` as an operator runs it: the real program, on real sockets on loopback.
 
 mod backend;
+#[cfg_attr(not(unix), allow(dead_code, reason = "some of it is only for the tests with signals"))]
 mod harness;
 mod monitoring;
 mod nothing_silent;

@@ -1,6 +1,6 @@
 //! Real sockets on loopback, through each backend.
 
-use std::net::{Ipv4Addr, UdpSocket};
+use std::net::UdpSocket;
 use std::time::Duration;
 
 use krait_proto::transport::{MAX_DATAGRAM_BYTES, Route};
@@ -129,8 +129,8 @@ fn on_a_wildcard_address_replies_leave_from_the_one_that_the_client_used() {
         println!("bound to {wildcard}");
         let mut server = Server::new(wildcard, Backend::Batched);
         let (socket, _) = client();
-        let used =
-            [2, 3].map(|host| (Ipv4Addr::new(127, 0, 0, host), server.socket.local_addr().port()).into());
+        let used = [2, 3]
+            .map(|host| (std::net::Ipv4Addr::new(127, 0, 0, host), server.socket.local_addr().port()).into());
         for address in used {
             socket.send_to::<SocketAddr>(b"hello", address).unwrap();
         }
