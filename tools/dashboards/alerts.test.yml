@@ -16,3 +16,19 @@ tests:
         exp_samples:
           - {labels: '{alertname="KraitTicksOverBudget", instance="slow"}', value: 1}
           - {labels: '{alertname="KraitTickStalled", instance="stuck"}', value: 1}
+  - interval: 10s
+    input_series:
+      - {series: 'krait_kernel_dropped_datagrams_total{instance="full", socket="game"}', values: 0+50x60}
+      - {series: 'krait_kernel_dropped_datagrams_total{instance="full", socket="webtransport"}', values: 0x60}
+      - {series: 'krait_kernel_dropped_datagrams_total{instance="once", socket="game"}', values: 0x15 900x45}
+    alert_rule_test:
+      - {alertname: KraitKernelDroppingDatagrams, eval_time: 1m, exp_alerts: []}
+      - alertname: KraitKernelDroppingDatagrams
+        eval_time: 3m
+        exp_alerts: &only_the_full_socket
+          - exp_labels: {instance: full, socket: game, severity: warning}
+            exp_annotations:
+              summary: >-
+                The kernel keeps dropping datagrams at the game socket of full.
+                Raise net.core.rmem_max, or look for a flood or stalls.
+      - {alertname: KraitKernelDroppingDatagrams, eval_time: 5m, exp_alerts: *only_the_full_socket}

@@ -45,6 +45,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Clients of {{ $labels.instance }} lose more than 5% of datagrams."
+      - alert: KraitKernelDroppingDatagrams
+        expr: rate(krait_kernel_dropped_datagrams_total[1m]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The kernel keeps dropping datagrams at the {{ $labels.socket }} socket of {{ $labels.instance }}.
+            Raise net.core.rmem_max, or look for a flood or stalls.
       - alert: KraitFlooded
         expr: sum without (reason) (rate(krait_rejected_datagrams_total[1m])) > 1000
         for: 2m
