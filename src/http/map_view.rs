@@ -96,7 +96,8 @@ impl GameView {
 #[derive(Debug, Serialize)]
 struct Leader {
     name: Owner,
-    bot: bool,
+    /// The player's, or `None` for a bot.
+    id: Option<u32>,
     score: u32,
     head: [i32; 2],
 }
@@ -190,8 +191,9 @@ impl MapView {
         self.heads += usize::from(square.contains(snake.head));
         self.leaders.offer(snake.score, || {
             let player = player.and_then(|id| room.share_player(id));
-            let (bot, name) = (player.is_none(), player.map_or(Owner::Bot { slot }, Owner::Player));
-            Leader { name, bot, score: snake.score, head: snake.head.into() }
+            let id = player.as_ref().map(|player| player.id.0);
+            let name = player.map_or(Owner::Bot { slot }, Owner::Player);
+            Leader { name, id, score: snake.score, head: snake.head.into() }
         });
         let length_px = i32::from(snake.segments) * i32::from(frame.rules().segment_spacing);
         let is_wanted = (self.bodies || player.is_some()) && self.drawn < MAX_SNAKES;

@@ -27,17 +27,13 @@ impl Query {
         Self { lower_case: text.to_lowercase(), account: text.parse().ok(), id: id.map(PlayerId) }
     }
 
-    /// `None` for no match, and 0 for an exact one.
+    /// `None` for no match, and less for a better one. Numbers come first, since anyone can take any name.
     fn distance(&self, player: &Player) -> Option<u8> {
-        let name = player.name.as_str().to_lowercase();
-        if name == self.lower_case
-            || self.id == Some(player.id)
-            || (self.account.is_some() && self.account == player.account)
-        {
-            Some(0)
-        } else {
-            name.contains(&self.lower_case).then_some(1)
+        if self.id == Some(player.id) || (self.account.is_some() && self.account == player.account) {
+            return Some(0);
         }
+        let name = player.name.as_str().to_lowercase();
+        name.contains(&self.lower_case).then_some(if name == self.lower_case { 1 } else { 2 })
     }
 }
 

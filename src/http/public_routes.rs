@@ -26,15 +26,20 @@ const SEARCH_SPACING: Duration = Duration::from_millis(100);
 const MAX_QUERY_BYTES: usize = 1024;
 
 /// The dashboard: each file's path, type and text.
-const DASHBOARD: [(&str, &str, &str); 8] = [
+const DASHBOARD: [(&str, &str, &str); 13] = [
     ("/", "text/html; charset=utf-8", include_str!("dashboard/index.html")),
     ("/style.css", "text/css", include_str!("dashboard/style.css")),
-    ("/main.js", "text/javascript", include_str!("dashboard/main.js")),
+    ("/canvas.js", "text/javascript", include_str!("dashboard/canvas.js")),
+    ("/chart.js", "text/javascript", include_str!("dashboard/chart.js")),
     ("/charts.js", "text/javascript", include_str!("dashboard/charts.js")),
+    ("/main.js", "text/javascript", include_str!("dashboard/main.js")),
     ("/map.js", "text/javascript", include_str!("dashboard/map.js")),
+    ("/map-drawing.js", "text/javascript", include_str!("dashboard/map-drawing.js")),
     ("/players.js", "text/javascript", include_str!("dashboard/players.js")),
+    ("/summary.js", "text/javascript", include_str!("dashboard/summary.js")),
     ("/tables.js", "text/javascript", include_str!("dashboard/tables.js")),
     ("/text.js", "text/javascript", include_str!("dashboard/text.js")),
+    ("/timeline.js", "text/javascript", include_str!("dashboard/timeline.js")),
 ];
 
 const HEADERS: [(HeaderName, &str); 3] = [

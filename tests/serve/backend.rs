@@ -96,16 +96,16 @@ fn a_death_reaches_the_stream_the_log_and_the_dashboard() {
     let score =
         hear(&mut client, |event| if let Event::Died(death) = event { Some(death.score) } else { None });
 
-    let shown =
-        eventually("the death", || krait.json("/dashboard/live/0")["history"]["deaths"].get(0).cloned());
-    assert_eq!([&shown["name"], &shown["cause"]], [name, "wall"]);
+    let shown = eventually("the death", || krait.json("/dashboard/live/0")["deaths"].get(0).cloned());
+    assert_eq!([&shown["player"]["name"], &shown["cause"]], [name, "wall"]);
     assert!(!krait.get("/metrics").1.contains("Viper"));
     client.leave();
     assert_eq!((order(&krait, "drain"), krait.exit_code()), (204, Some(0)));
 
     let death = &folder.json_lines("events")[2];
     assert_eq!([&death["event"], &death["player"]["name"], &death["cause"]], ["death", name, "wall"]);
-    assert_eq!(death["score"], score);
+    assert_eq!([&death["score"], &shown["score"]], [score; 2]);
+    assert_eq!([&shown["at"], &shown["tick"]], [&json!([death["x"], death["y"]]), &death["tick"]]);
     let log = folder.json_lines("log");
     let line = |message: &str| log.iter().find(|line| line["message"] == message).unwrap();
     assert_eq!([&line("joined")["name"], &line("left")["reason"]], [name, "left"]);

@@ -2,20 +2,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use krait_proto::Cause;
 use serde::{Serialize, Serializer};
 
 use crate::room::{Event, Player};
-use crate::telemetry::event_stream::killer_name;
+use crate::telemetry::event_stream::{killer_name, player_json};
 
 /// About 4 MB.
 const KEPT: usize = 20_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct PlayerDeath {
-    #[serde(rename = "name", serialize_with = "name_of")]
+    #[serde(serialize_with = "describe")]
     pub player: Arc<Player>,
     tick: u64,
     unix_ms: u64,
@@ -25,8 +24,8 @@ pub(crate) struct PlayerDeath {
     score: u32,
 }
 
-fn name_of<S: Serializer>(player: &Arc<Player>, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_str(player.name.as_str())
+fn describe<S: Serializer>(player: &Arc<Player>, out: S) -> Result<S::Ok, S::Error> {
+    player_json(player).serialize(out)
 }
 
 #[derive(Debug, Default)]
@@ -35,12 +34,11 @@ pub(crate) struct Deaths(VecDeque<PlayerDeath>);
 impl Deaths {
     pub(super) fn record(&mut self, tick: u64, event: &Event) {
         let &Event::Died { ref player, cause, score, at, .. } = event else { return };
-        let unix_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         self.0.truncate(KEPT - 1);
         self.0.push_front(PlayerDeath {
             player: player.clone(),
             tick,
-            unix_ms,
+            unix_ms: super::unix_ms(),
             at,
             cause,
             killer: killer_name(event),

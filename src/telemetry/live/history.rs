@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::incidents::Incidents;
+use super::{push_bounded, work_and_wait};
 use crate::profile::Phase;
 use crate::room::Counters;
 use crate::telemetry::{Durations, LoopTotals, Percentiles, TickSample};
@@ -17,16 +19,15 @@ const TICKS_KEPT_FOR: Duration = Duration::from_secs(60);
 /// A second has too few ticks for a 99th percentile, which would be its maximum.
 const TAIL_SECONDS: f64 = 10.0;
 const SLOWEST_SHOWN: usize = 10;
-const STALLS_KEPT: usize = 100;
 /// The histogram's bars are logarithmic: bar `n` starts at 2^(n / this) µs.
 const BARS_PER_DOUBLING: f32 = 4.0;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct History {
     seconds: VecDeque<Second>,
     current: CurrentSecond,
     ticks: VecDeque<Tick>,
-    stalls: VecDeque<Stall>,
+    incidents: Incidents,
 }
 
 /// One point in each chart. Rates are per second.
@@ -62,6 +63,7 @@ struct CurrentSecond {
     counters_then: Counters,
     totals_then: LoopTotals,
     working: Duration,
+    waiting: Option<Duration>,
     ticks: Durations,
     phases: [Duration; Phase::ALL.len()],
     round_trips: Durations,
@@ -85,46 +87,18 @@ struct Tick {
     snapshots: u64,
 }
 
-/// A time so long from one tick's start to the next that ticks were dropped. What is neither work nor a wait for a CPU
-/// is time in which the process was stopped, or its machine was.
-#[derive(Debug, Serialize)]
-struct Stall {
-    /// When it ended.
-    at_s: f64,
-    total_us: u64,
-    working_us: u64,
-    waiting_us: Option<u64>,
-    dropped_ticks: u64,
-}
-
-impl Stall {
-    fn between(previous: &TickSample, next: &TickSample) -> Option<Self> {
-        let dropped_ticks = next.totals.dropped_ticks - previous.totals.dropped_ticks;
-        let waiting = previous.cpu_wait.zip(next.cpu_wait).map(|([_, during], [after, _])| during + after);
-        (dropped_ticks > 0).then(|| Self {
-            at_s: next.at.as_secs_f64(),
-            total_us: (next.at - previous.at).as_micros() as u64,
-            working_us: working(previous).as_micros() as u64,
-            waiting_us: waiting.map(|time| time.as_micros() as u64),
-            dropped_ticks,
-        })
-    }
-}
-
-/// A tick's time, less what it waited for a CPU.
-fn working(sample: &TickSample) -> Duration {
-    sample.stopwatch.total().saturating_sub(sample.cpu_wait.map_or(Duration::ZERO, |[_, during]| during))
-}
-
 impl History {
+    pub fn new(tick_rate: u16) -> Self {
+        let (current, incidents) = (CurrentSecond::default(), Incidents::new(tick_rate));
+        Self { seconds: VecDeque::new(), current, ticks: VecDeque::new(), incidents }
+    }
+
     pub fn record(&mut self, sample: &TickSample, previous: &TickSample) {
         let oldest_s = sample.at.saturating_sub(TICKS_KEPT_FOR).as_secs_f64();
         while self.ticks.pop_front_if(|tick| tick.at_s < oldest_s).is_some() {}
         self.ticks.push_back(Tick::new(sample, &previous.census.counters));
-        Stall::between(previous, sample)
-            .into_iter()
-            .for_each(|stall| push_bounded(&mut self.stalls, stall, STALLS_KEPT));
-        self.current.add(sample);
+        self.incidents.record(sample, previous);
+        self.current.add(sample, previous);
         if sample.at.as_secs() > self.current.since.as_secs() {
             let tail_us = self.tail_us(sample.at);
             push_bounded(&mut self.seconds, self.current.close(sample, tail_us), SECONDS_KEPT);
@@ -151,21 +125,17 @@ impl History {
             "seconds": self.seconds.iter().filter(|second| second.at_s > after_s).collect::<Vec<_>>(),
             "histogram": { "bars_per_doubling": BARS_PER_DOUBLING, "ticks": bars },
             "slowest": slowest,
-            "stalls": self.stalls,
+            "stalls": self.incidents.stalls,
+            "shedding": self.incidents.shedding,
         })
     }
 }
 
-fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
-    if list.len() == most {
-        list.pop_front();
-    }
-    list.push_back(item);
-}
-
 impl CurrentSecond {
-    fn add(&mut self, sample @ TickSample { stopwatch, census, .. }: &TickSample) {
-        self.working += working(sample);
+    fn add(&mut self, sample @ TickSample { stopwatch, census, .. }: &TickSample, previous: &TickSample) {
+        let (working, waiting) = work_and_wait(previous, sample);
+        self.working += working;
+        self.waiting = waiting.map(|time| time + self.waiting.unwrap_or_default());
         self.ticks.record(stopwatch.total());
         Phase::ALL.iter().for_each(|&phase| self.phases[phase as usize] += stopwatch.phase(phase));
         for link in census.links.iter().flatten() {
@@ -174,16 +144,21 @@ impl CurrentSecond {
         }
     }
 
-    fn close(
-        &mut self,
-        TickSample { at, census, totals, cpu_wait, .. }: &TickSample,
-        tail_us: u32,
-    ) -> Second {
-        let Self { since, counters_then: then, totals_then, working, ticks, phases, round_trips, loss_sum } =
-            std::mem::replace(
-                self,
-                Self { since: *at, counters_then: census.counters, totals_then: *totals, ..Self::default() },
-            );
+    fn close(&mut self, TickSample { at, census, totals, .. }: &TickSample, tail_us: u32) -> Second {
+        let Self {
+            since,
+            counters_then: then,
+            totals_then,
+            working,
+            waiting,
+            ticks,
+            phases,
+            round_trips,
+            loss_sum,
+        } = std::mem::replace(
+            self,
+            Self { since: *at, counters_then: census.counters, totals_then: *totals, ..Self::default() },
+        );
         let now = &census.counters;
         let rate = |now: u64, then: u64| now.saturating_sub(then) as f32 / (*at - since).as_secs_f32();
         let (down, down_then) = (now.traffic.bytes_by_kind(), then.traffic.bytes_by_kind());
@@ -203,8 +178,7 @@ impl CurrentSecond {
             rejected: rate(now.rejected.iter().sum(), then.rejected.iter().sum()),
             kernel_drops: rate(totals.kernel_drops(), totals_then.kernel_drops()),
             working_us: rate(working.as_micros() as u64, 0),
-            waiting_us: cpu_wait
-                .map(|_| rate((totals.cpu_wait - totals_then.cpu_wait).as_micros() as u64, 0)),
+            waiting_us: waiting.map(|time| rate(time.as_micros() as u64, 0)),
             dropped_ticks: totals.dropped_ticks - totals_then.dropped_ticks,
             degraded_ticks: now.degraded_ticks - then.degraded_ticks,
         }
@@ -217,7 +191,7 @@ impl Tick {
             tick: census.tick,
             at_s: at.as_secs_f64(),
             total_us: stopwatch.total().as_micros() as u32,
-            waiting_us: cpu_wait.map(|[_, during]| during.as_micros() as u32),
+            waiting_us: cpu_wait.map(|[_, during]| during.min(stopwatch.total()).as_micros() as u32),
             phases_us: Phase::ALL.map(|phase| stopwatch.phase(phase).as_micros() as u32),
             players: census.players,
             snakes: census.snakes,
@@ -226,5 +200,98 @@ impl Tick {
             datagrams: census.counters.datagrams_received - before.datagrams_received,
             snapshots: census.counters.snapshots_sent - before.snapshots_sent,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use krait_proto::transport::ServerKey;
+
+    use super::*;
+    use crate::profile::Stopwatch;
+    use crate::room::{Credentials, Room, Strain};
+    use crate::settings::Settings;
+
+    /// A history of made-up ticks, which are due every 20 ms.
+    struct Run {
+        history: History,
+        last: TickSample,
+    }
+
+    impl Run {
+        fn new() -> Self {
+            let settings = Settings { bots: 0, world: 1000, ..Settings::default() };
+            let credentials = Credentials { key: ServerKey::generate(), token_key: None };
+            let last = TickSample {
+                at: Duration::ZERO,
+                stopwatch: Stopwatch::start(),
+                cpu_wait: Some(Default::default()),
+                census: Room::new(&settings, credentials, 1, 0, None).census(&mut 0),
+                totals: LoopTotals::default(),
+            };
+            Self { history: History::new(50), last }
+        }
+
+        /// It begins `after_ms` after the last one began. `waits_ms` are for a CPU, before it and in it.
+        fn tick(&mut self, after_ms: u64, dropped: u64, took_ms: u64, waits_ms: [u64; 2], strain: Strain) {
+            let (mut next, waits) = (self.last, waits_ms.map(Duration::from_millis));
+            (next.stopwatch, next.cpu_wait, next.census.strain) = (Stopwatch::start(), Some(waits), strain);
+            next.at += Duration::from_millis(after_ms);
+            next.stopwatch.add(Phase::Move, Duration::from_millis(took_ms));
+            next.totals.dropped_ticks += dropped;
+            next.census.counters.degraded_ticks += u64::from(strain != Strain::Normal);
+            self.history.record(&next, &self.last);
+            self.last = next;
+        }
+
+        /// These fields of each entry of a list.
+        fn shown(&self, list: &str, fields: &[&str]) -> Value {
+            let pick = |entry: &Value| fields.iter().map(|&field| entry[field].clone()).collect::<Value>();
+            self.history.since(0)[list].as_array().unwrap().iter().map(pick).collect()
+        }
+    }
+
+    #[test]
+    fn a_stall_shows_though_no_tick_was_slow_and_work_is_told_from_waiting() {
+        let mut run = Run::new();
+        (0..50).for_each(|_| run.tick(20, 0, 5, [1, 2], Strain::Normal));
+        run.tick(2000, 97, 5, [498, 2], Strain::Normal);
+        let stalls = run.shown("stalls", &["from_s", "to_s", "working_us", "waiting_us", "dropped_ticks"]);
+        assert_eq!(stalls, json!([[1.0, 3.0, 3000, 500_000, 97]]));
+        let seconds = run.shown("seconds", &["at_s", "working_us", "waiting_us", "dropped_ticks"]);
+        assert_eq!(seconds, json!([[1, 147_000.0, 148_000.0, 0], [3, 1500.0, 250_000.0, 97]]));
+        assert_eq!(run.shown("slowest", &["total_us", "waiting_us"])[0], json!([5000, 2000]));
+    }
+
+    #[test]
+    fn a_stall_reaches_back_to_where_the_room_fell_behind() {
+        let mut run = Run::new();
+        // Late once, and caught up.
+        [20, 45, 1, 14].into_iter().for_each(|after_ms| run.tick(after_ms, 0, 1, [0; 2], Strain::Normal));
+        // The first of three ticks in a row waits long. Ticks are dropped only after the third.
+        run.tick(20, 0, 918, [0, 917], Strain::Normal);
+        run.tick(918, 0, 1, [0; 2], Strain::Normal);
+        run.tick(1, 0, 1, [0; 2], Strain::Normal);
+        run.tick(1, 43, 1, [0; 2], Strain::Normal);
+        let stalls = run.shown("stalls", &["from_s", "count", "total_us", "working_us", "waiting_us"]);
+        assert_eq!(stalls, json!([[0.1, 1, 920_000, 3000, 917_000]]));
+    }
+
+    #[test]
+    fn an_overload_is_one_entry_of_each_kind_and_hides_no_long_stall() {
+        let mut run = Run::new();
+        run.tick(3000, 177, 100, [0; 2], Strain::Normal);
+        for strain in [Strain::Thinning, Strain::Busy, Strain::Thinning] {
+            (0..100).for_each(|_| run.tick(100, 5, 100, [0; 2], strain));
+        }
+        run.tick(2000, 117, 1, [0; 2], Strain::Normal);
+        run.tick(1000, 0, 1, [0; 2], Strain::Thinning);
+        let stalls = run.shown("stalls", &["to_s", "count", "dropped_ticks"]);
+        assert_eq!(stalls, json!([[3.0, 1, 177], [33.0, 300, 1500], [35.0, 1, 117]]));
+        let shedding = run.shown("shedding", &["from_s", "to_s", "ticks", "worst"]);
+        assert_eq!(shedding, json!([[3.1, 33.0, 300, "busy"], [36.0, 36.0, 1, "thinning"]]));
+
+        (0..150).for_each(|_| run.tick(2000, 117, 1, [0; 2], Strain::Normal));
+        assert_eq!(run.shown("stalls", &[]).as_array().unwrap().len(), 100);
     }
 }

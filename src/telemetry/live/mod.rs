@@ -2,9 +2,11 @@
 
 mod deaths;
 mod history;
+mod incidents;
 mod metrics;
 
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -70,7 +72,8 @@ pub(crate) struct LiveFigures {
 impl LiveFigures {
     pub(super) fn new(settings: &Settings, room: &Room, first: TickSample) -> Self {
         let (info, metrics) = (RunInfo::of(settings, room), Metrics::new(settings.rules.tick_rate));
-        Self { info, latest: first, history: History::default(), deaths: Deaths::default(), metrics }
+        let history = History::new(settings.rules.tick_rate);
+        Self { info, latest: first, history, deaths: Deaths::default(), metrics }
     }
 
     pub(super) fn record(&mut self, sample: &TickSample) {
@@ -107,6 +110,7 @@ impl LiveFigures {
         let TickSample { census, totals, stopwatch, .. } = &self.latest;
         json!({
             "room": self.summary(),
+            "unix_ms": unix_ms(),
             "ticks": totals.ticks,
             "dropped_ticks": totals.dropped_ticks,
             "silence_s": stopwatch.idle().as_secs_f32(),
@@ -137,4 +141,21 @@ impl LiveFigures {
             draining: census.draining,
         }
     }
+}
+
+/// How long the tick's thread worked, and waited for a CPU, from the start of `previous` to that of `next`.
+fn work_and_wait(previous: &TickSample, next: &TickSample) -> (Duration, Option<Duration>) {
+    let during = previous.cpu_wait.map_or(Duration::ZERO, |[_, during]| during);
+    (previous.stopwatch.total().saturating_sub(during), next.cpu_wait.map(|[before, _]| during + before))
+}
+
+fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+    if list.len() == most {
+        list.pop_front();
+    }
+    list.push_back(item);
+}
+
+fn unix_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
