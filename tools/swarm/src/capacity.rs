@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use krait_proto::transport::Reason;
 use serde::Serialize;
 
 use crate::plan::Plan;
@@ -25,7 +26,37 @@ pub struct Capacity {
     pub capacity: u32,
     /// Why the last step did not hold, unless it did.
     pub limit: Option<String>,
+    pub limited_by: Option<Limiter>,
     pub steps: Vec<Report>,
+}
+
+/// What ended a search before its last load had held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limiter {
+    /// Or the path to it.
+    Server,
+    /// The server's limit on seats, or on connections from one address.
+    Settings,
+    Swarm,
+    Interrupt,
+}
+
+impl Limiter {
+    /// For a load that did not hold. A slow swarm explains neither a desync nor a refusal by a setting.
+    fn of(report: &Report) -> Self {
+        let settings = [Reason::Full, Reason::TooManyFromAddress].map(|reason| reason.to_string());
+        let is_setting = |cause: &String| settings.iter().any(|setting| cause.contains(setting));
+        if report.desyncs > 0 {
+            Self::Server
+        } else if report.failed_join_causes.keys().any(is_setting) {
+            Self::Settings
+        } else if report.swarm_was_bottleneck {
+            Self::Swarm
+        } else {
+            Self::Server
+        }
+    }
 }
 
 /// Makes a whole run of each step, so that each starts from an empty room.
@@ -39,15 +70,21 @@ pub fn find(plan: &Plan, step: u32, interrupted: &AtomicBool) -> Result<Capacity
 }
 
 /// `measure` gives nothing for a step that was cut short.
-fn step_up(step: u32, most: u32, mut measure: impl FnMut(u32) -> Result<Option<Report>>) -> Result<Capacity> {
+pub fn step_up(
+    step: u32,
+    most: u32,
+    mut measure: impl FnMut(u32) -> Result<Option<Report>>,
+) -> Result<Capacity> {
     let mut found = Capacity::default();
     while found.capacity < most && found.limit.is_none() {
         let Some(report) = measure(found.capacity.saturating_add(step).min(most))? else {
-            return Ok(Capacity { limit: Some("the search was interrupted".into()), ..found });
+            let limit = Some("the search was interrupted".into());
+            return Ok(Capacity { limit, limited_by: Some(Limiter::Interrupt), ..found });
         };
         found.limit = shortfall(&report).map(|why| format!("at {} clients, {why}", report.clients));
-        if found.limit.is_none() {
-            found.capacity = report.clients;
+        match found.limit {
+            Some(_) => found.limited_by = Some(Limiter::of(&report)),
+            None => found.capacity = report.clients,
         }
         found.steps.push(report);
     }
@@ -69,6 +106,17 @@ fn shortfall(report: &Report) -> Option<String> {
 }
 
 impl Capacity {
+    /// What limited it, as a clause.
+    pub fn verdict(&self) -> &'static str {
+        match self.limited_by {
+            None => "the server's limit was never reached",
+            Some(Limiter::Server) => "the limit was the server, or the path to it",
+            Some(Limiter::Settings) => "the limit was a setting of the server, not its speed",
+            Some(Limiter::Swarm) => "the limit was the swarm itself, not the server",
+            Some(Limiter::Interrupt) => "no limit had been reached",
+        }
+    }
+
     /// Finding a limit is what was asked for. Only a desync, or no load that holds, is a failure.
     pub fn faults(&self) -> Vec<String> {
         let failed = self.capacity == 0 || self.steps.iter().any(|step| step.desyncs > 0);
@@ -92,12 +140,14 @@ impl fmt::Display for Capacity {
             )?;
         }
         let limit = self.limit.as_deref().unwrap_or("no more were tried");
-        write!(out, "\nthe server held {} clients; {limit}", self.capacity)
+        write!(out, "\nthe server held {} clients; {limit}\n{}", self.capacity, self.verdict())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use krait_proto::client::Disconnect;
+
     use super::*;
     use crate::report::tests::report;
 
@@ -113,6 +163,31 @@ mod tests {
         assert_eq!(search(100, 1000, 250), (vec![100, 200, 300], 200, false));
         assert_eq!(search(100, 250, 9999), (vec![100, 200, 250], 250, false));
         assert_eq!(search(100, 1000, 50), (vec![100], 0, true));
+    }
+
+    #[test]
+    fn it_says_what_the_limit_was() {
+        let limited_by = |last: Option<Report>| {
+            let mut steps = [Some(report(10, 20)), last].into_iter();
+            let found = step_up(10, 20, |_| Ok(steps.next().unwrap())).unwrap();
+            serde_json::to_value(found).unwrap()["limited_by"].as_str().map(str::to_owned)
+        };
+        let saturated = |rate| Report { swarm_was_bottleneck: true, ..report(20, rate) };
+        let refused = |why: Reason| {
+            let failed_join_causes = [(Disconnect::Ended(why).to_string(), 3)].into();
+            Some(Report { failed_join_causes, ..saturated(20) })
+        };
+        for (last, expected) in [
+            (Some(report(20, 19)), Some("server")),
+            (Some(saturated(19)), Some("swarm")),
+            (Some(Report { desyncs: 1, ..saturated(19) }), Some("server")),
+            (refused(Reason::Full), Some("settings")),
+            (refused(Reason::TooManyFromAddress), Some("settings")),
+            (Some(saturated(20)), None),
+            (None, Some("interrupt")),
+        ] {
+            assert_eq!(limited_by(last).as_deref(), expected);
+        }
     }
 
     #[test]

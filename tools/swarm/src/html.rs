@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::capacity::Capacity;
+use crate::capacity::{Capacity, Limiter};
 use crate::counters::{Slice, TimeHistogram};
 use crate::plan::Plan;
 use crate::plot::{Axis, plot};
@@ -37,7 +37,42 @@ pub fn of_run(plan: &Plan, report: &Report) -> Markup {
     };
     let headline =
         format!("{} clients got {:.2} snapshots a second", report.connected, report.snapshots_per_client_s);
-    page(plan, &headline, &warnings(report.faults(), Some(report)), &report.to_string(), plots)
+    let faults = report.faults();
+    let verdict = html! {
+        @for fault in &faults { p.verdict.bad { (sentence(fault)) } }
+        @if report.swarm_was_bottleneck {
+            p.verdict.unsure { strong { "The limit was the swarm itself." } " " (sentence(BOTTLENECK)) }
+        }
+        p { "This is one load, so it does not give the capacity. " code { "--step" } " finds that." }
+    };
+    page(plan, &headline, verdict, figures_of_run(report), plots)
+}
+
+fn figures_of_run(report: &Report) -> Markup {
+    let Report { connected, clients, ramp_s, disconnects, rejoins, deaths, respawns, desyncs, .. } = report;
+    let (down, up) = (report.down_bytes_per_client_s, report.up_bytes_per_client_s);
+    let (rate, promised) = (report.snapshots_per_client_s, report.promised_snapshots_per_s);
+    let facts = [
+        ("Joined", format!("{connected} of {clients} in {ramp_s:.2} s")),
+        ("Connections", format!("{disconnects} disconnected, {rejoins} joined again")),
+        ("Play", format!("{deaths} deaths and {respawns} respawns in {:.1}\u{a0}s", report.measured_s)),
+        ("Snapshots", format!("{rate:.2} of {promised} a second each")),
+        ("Checksums", format!("{} verified, {desyncs} desyncs", report.verified_snapshots)),
+        ("Traffic", format!("{down:.0} B/s down and {up:.0} B/s up, each")),
+        ("Swarm's CPU", format!("{:.2} cores", report.swarm_cpu_cores)),
+    ];
+    html! {
+        dl { @for (name, value) in facts { dt { (name) } dd { (value) } } }
+        table {
+            tr { @for title in ["Milliseconds", "p50", "p99", "p99.9", "max"] { th scope="col" { (title) } } }
+            @for (name, times) in report.times() {
+                tr {
+                    th scope="row" { (name) }
+                    @for quantile in [0.5, 0.99, 0.999, 1.0] { td { (format!("{:.1}", times.quantile_ms(quantile))) } }
+                }
+            }
+        }
+    }
 }
 
 pub fn of_capacity(plan: &Plan, found: &Capacity) -> Markup {
@@ -63,8 +98,65 @@ pub fn of_capacity(plan: &Plan, found: &Capacity) -> Markup {
         (plot("Traffic of each client", &clients, "B/s", &traffic))
         (plot("The swarm's own CPU", &clients, "cores", &[by_load("CPU", &|step| step.swarm_cpu_cores)]))
     };
-    let headline = format!("The server held {} clients", found.capacity);
-    page(plan, &headline, &warnings(found.faults(), found.steps.last()), &found.to_string(), plots)
+    let headline = match (found.capacity, found.limited_by) {
+        (0, Some(Limiter::Swarm | Limiter::Interrupt)) => "No load held, so the capacity is not known".into(),
+        (most @ 0, _) | (most, Some(Limiter::Server)) => format!("The server held {most} clients"),
+        (most, _) => format!("The server held {most} clients, and may hold more"),
+    };
+    page(plan, &headline, verdict_of_capacity(plan, found), figures_of_capacity(found), plots)
+}
+
+fn verdict_of_capacity(plan: &Plan, found: &Capacity) -> Markup {
+    let cores = found.steps.last().map_or(0.0, |step| step.swarm_cpu_cores);
+    let advice = html! {
+        @match found.limited_by {
+            None => { "Every load held. Raise " code { "--clients" } " to find the limit." }
+            Some(Limiter::Server) => "The server's dashboard shows where its time went.",
+            Some(Limiter::Settings) => {
+                "Raise its " code { "max_players" } ", or add this machine to its " code { "trusted_addresses" } "."
+            }
+            Some(Limiter::Swarm) => {
+                "It could not keep up, on " (format!("{cores:.2}")) " cores with " code { "--threads " (plan.threads) }
+                ". Give it free cores and more threads, and run it again."
+            }
+            Some(Limiter::Interrupt) => "Run it to the end to find the limit.",
+        }
+    };
+    let has_failed = !found.faults().is_empty();
+    html! {
+        div.verdict.bad[has_failed].unsure[!has_failed && found.limited_by != Some(Limiter::Server)] {
+            strong { (sentence(found.verdict())) }
+            @if let Some(limit) = &found.limit { p { (sentence(limit)) } }
+            p { (advice) }
+        }
+    }
+}
+
+fn figures_of_capacity(found: &Capacity) -> Markup {
+    let titles =
+        ["Clients", "Held", "Snapshots a second", "Gap p99, ms", "Round trip p99, ms", "Swarm cores"];
+    html! {
+        table.steps {
+            tr { @for title in titles { th scope="col" { (title) } } }
+            @for step in &found.steps {
+                @let has_held = step.clients <= found.capacity;
+                tr.failed[!has_held] {
+                    th scope="row" { (step.clients) }
+                    td { @if has_held { "yes" } @else { "no" } }
+                    td { (format!("{:.2}", step.snapshots_per_client_s)) }
+                    td { (format!("{:.1}", step.snapshot_gap_ms.quantile_ms(0.99))) }
+                    td { (format!("{:.1}", step.rtt_ms.quantile_ms(0.99))) }
+                    td { (format!("{:.2}", step.swarm_cpu_cores)) }
+                }
+            }
+        }
+    }
+}
+
+/// With a capital letter and a full stop.
+fn sentence(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
 /// One nine is the 90th percentile, and two are the 99th.
@@ -78,12 +170,7 @@ fn by_nines(times: &TimeHistogram) -> Vec<(f64, f64)> {
     nines.map(|nines| (nines, times.quantile_ms(quantile(nines)))).collect()
 }
 
-fn warnings(mut faults: Vec<String>, last: Option<&Report>) -> Vec<String> {
-    faults.extend(last.filter(|report| report.swarm_was_bottleneck).map(|_| BOTTLENECK.into()));
-    faults
-}
-
-fn page(plan: &Plan, headline: &str, warnings: &[String], summary: &str, plots: Markup) -> Markup {
+fn page(plan: &Plan, headline: &str, verdict: Markup, figures: Markup, plots: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -95,16 +182,15 @@ fn page(plan: &Plan, headline: &str, warnings: &[String], summary: &str, plots: 
             }
             body {
                 h1 { (headline) }
-                p {
-                    "krait-swarm " (env!("CARGO_PKG_VERSION")) " against " (plan.server) " for " (plan.seconds) " s, "
+                (verdict)
+                p.setup {
+                    "krait-swarm " (env!("CARGO_PKG_VERSION")) " against " (plan.server) " for " (plan.seconds) "\u{a0}s, "
                     (format!("{:?}", plan.pattern).to_lowercase()) " pattern"
                     @if plan.impairment().is_some() {
                         ", with " (plan.loss) "% loss and " (plan.delay) " ± " (plan.jitter) " ms of delay each way"
                     }
                 }
-                @for warning in warnings { p.warning { (warning) } }
-                pre { (summary) }
-                main { (plots) }
+                main { (figures) (plots) }
             }
         }
     }
@@ -113,6 +199,7 @@ fn page(plan: &Plan, headline: &str, warnings: &[String], summary: &str, plots: 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::capacity::step_up;
     use crate::plan::tests::plan;
     use crate::report::Timing;
     use crate::report::tests::report;
@@ -123,6 +210,48 @@ mod tests {
         report.disconnect_causes.insert("<b>gone</b>".into(), 1);
         let page = of_run(&plan("").unwrap(), &report).into_string();
         assert!(page.contains("&lt;b&gt;gone") && !page.contains("<b>"));
+    }
+
+    /// What the page says before its first figure, when 100 clients hold and the run of 200 gives `last`.
+    fn opening(last: Report) -> String {
+        let mut steps = [report(100, 20), last].into_iter();
+        let found = step_up(100, 200, |_| Ok(steps.next())).unwrap();
+        let page = of_capacity(&plan("").unwrap(), &found).into_string();
+        page[page.find("<body>").unwrap()..page.find("<main>").unwrap()].to_owned()
+    }
+
+    #[test]
+    fn the_capacity_and_what_limited_it_come_first() {
+        let saturated = Report { swarm_was_bottleneck: true, ..report(200, 15) };
+        for (last, headline, verdict, detail) in [
+            (
+                report(200, 15),
+                "100 clients",
+                "The limit was the server",
+                "At 200 clients, each got 15.00 of 20",
+            ),
+            (saturated, "100 clients, and may hold more", "The limit was the swarm itself", "--threads 1"),
+            (report(200, 20), "200 clients, and may hold more", "limit was never reached", "--clients"),
+        ] {
+            let opening = opening(last);
+            assert!(opening.starts_with(&format!("<body><h1>The server held {headline}</h1>")), "{opening}");
+            assert!(opening.contains(verdict) && opening.contains(detail), "{opening}");
+        }
+    }
+
+    #[test]
+    fn a_swarm_too_slow_for_the_first_load_gives_no_capacity() {
+        let saturated = |clients| Ok(Some(Report { swarm_was_bottleneck: true, ..report(clients, 15) }));
+        let page = of_capacity(&plan("").unwrap(), &step_up(100, 200, saturated).unwrap()).into_string();
+        assert!(page.contains("the capacity is not known</h1>") && page.contains("the swarm itself"));
+    }
+
+    #[test]
+    fn one_load_blames_the_swarm_only_if_it_could_not_keep_up() {
+        for swarm_was_bottleneck in [false, true] {
+            let page = of_run(&plan("").unwrap(), &Report { swarm_was_bottleneck, ..report(5, 15) });
+            assert_eq!(page.0.contains("The limit was the swarm itself"), swarm_was_bottleneck);
+        }
     }
 
     #[test]

@@ -6,6 +6,10 @@ use plotters::prelude::*;
 /// These show on a light page and on a dark one.
 const COLOURS: [RGBColor; 3] = [RGBColor(31, 131, 201), RGBColor(217, 115, 13), RGBColor(0, 158, 115)];
 const INK: RGBColor = RGBColor(122, 132, 143);
+/// Small, so that a phone shows the labels at nearly their own size.
+const SIZE: (u32, u32) = (380, 220);
+/// A line of up to this many points has a dot at each.
+const MOST_DOTS: usize = 20;
 
 /// A named line, by rising x.
 pub type Line<'a> = (&'a str, Vec<(f64, f64)>);
@@ -48,22 +52,22 @@ fn draw(picture: &mut String, across: &Axis, unit: &str, lines: &[Line]) -> anyh
         let values = lines.iter().flat_map(|(_, points)| points).map(part);
         0.0..values.filter(|&value| value > 0.0).reduce(f64::max).unwrap_or(1.0)
     };
-    let page = SVGBackend::with_string(picture, (520, 250)).into_drawing_area();
+    let page = SVGBackend::with_string(picture, SIZE).into_drawing_area();
     let mut chart = ChartBuilder::on(&page);
-    chart.margin_top(10).margin_right(20).x_label_area_size(42).y_label_area_size(60);
+    chart.margin_top(10).margin_right(18).x_label_area_size(42).y_label_area_size(58);
     let mut chart = chart.build_cartesian_2d(range(|point| point.0), range(|point| 1.1 * point.1))?;
     let mut mesh = chart.configure_mesh();
     mesh.max_light_lines(0).bold_line_style(INK.mix(0.25)).axis_style(INK).label_style((
         "sans-serif",
-        15,
+        16,
         &INK,
     ));
     mesh.x_desc(across.title).x_labels(6).x_label_formatter(&across.label);
     mesh.y_desc(unit).y_labels(6).y_label_formatter(&plain).draw()?;
-    // The first line goes on top. One of a single point shows as a dot.
+    // The first line goes on top.
     for ((_, points), colour) in lines.iter().zip(COLOURS).rev() {
         let line = LineSeries::new(points.iter().copied(), colour.filled().stroke_width(2));
-        chart.draw_series(line.point_size(if points.len() == 1 { 3 } else { 0 }))?;
+        chart.draw_series(line.point_size(if points.len() <= MOST_DOTS { 3 } else { 0 }))?;
     }
     Ok(page.present()?)
 }
