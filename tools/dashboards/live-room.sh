@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the checks of the dashboard and of Prometheus share: a scratch folder, and a room under load on loopback.
+# For the check of Prometheus: a scratch folder, and a room under load on loopback.
 
 scratch=$(mktemp -d)
 pids=()
@@ -18,7 +18,7 @@ eventually() {
   done
 }
 
-# start_room NAME: sets `http` to the room's HTTP address. The first of `pids` is the server.
+# Sets `http` to the room's HTTP address.
 start_room() {
   local udp
   target/debug/krait serve --bind 127.0.0.1:0 --http 127.0.0.1:0 --bots 5 --seconds 90 --log-level warn \
@@ -27,6 +27,6 @@ start_room() {
   eventually "the server" grep -qs listening "$scratch/listening"
   # shellcheck disable=SC2034 # for the script that sources this one
   IFS=' =' read -r _ _ udp _ http <"$scratch/listening"
-  target/debug/krait-swarm "$udp" --clients 20 --seconds 90 --name "$1" --delay 20 --loss 2 &>"$scratch/swarm" &
+  target/debug/krait-swarm "$udp" --clients 20 --seconds 90 --delay 20 --loss 2 &>"$scratch/swarm" &
   pids+=($!)
 }
