@@ -29,13 +29,22 @@ pub(super) struct LoadShedder {
     load: f32,
     strain: Strain,
     /// Each step gets a second to take effect.
-    ticks_to_hold: u16,
+    seconds_to_hold: f32,
+    /// How long the tick before this one took.
+    last_work: Duration,
     degraded_ticks: u64,
 }
 
 impl LoadShedder {
     pub fn new(tick_rate: u16) -> Self {
-        Self { tick_rate, load: 0.0, strain: Strain::Normal, ticks_to_hold: 0, degraded_ticks: 0 }
+        Self {
+            tick_rate,
+            load: 0.0,
+            strain: Strain::Normal,
+            seconds_to_hold: 0.0,
+            last_work: Duration::ZERO,
+            degraded_ticks: 0,
+        }
     }
 
     pub fn strain(&self) -> Strain {
@@ -55,17 +64,20 @@ impl LoadShedder {
 
     fn adjust(&mut self, work: Duration) {
         let rate = f32::from(self.tick_rate);
-        self.load += ((work.as_secs_f32() * rate).min(LONGEST_TICK) - self.load) / rate;
-        self.ticks_to_hold = self.ticks_to_hold.saturating_sub(1);
+        // Slow ticks are fewer, so each weighs what it lasts. One alone does not: it may be a stall.
+        let lasting = work.min(std::mem::replace(&mut self.last_work, work));
+        let seconds = lasting.as_secs_f32().min(0.25).max(1.0 / rate);
+        self.load += ((work.as_secs_f32() * rate).min(LONGEST_TICK) - self.load) * seconds;
+        self.seconds_to_hold = (self.seconds_to_hold - seconds).max(0.0);
         self.strain = match self.strain {
-            _ if self.ticks_to_hold > 0 => return,
+            _ if self.seconds_to_hold > 0.0 => return,
             Strain::Normal if self.load > OVERLOADED => Strain::Thinning,
             Strain::Thinning if self.load > OVERLOADED => Strain::Busy,
             Strain::Thinning if self.load < RELIEVED => Strain::Normal,
             Strain::Busy if self.load < RELIEVED => Strain::Thinning,
             _ => return,
         };
-        self.ticks_to_hold = self.tick_rate;
+        self.seconds_to_hold = 1.0;
     }
 }
 
@@ -90,6 +102,11 @@ mod tests {
         assert_eq!(run(shedder, 600, 16), [Strain::Normal]);
         assert_eq!(run(shedder, 300, 20), [Strain::Normal, Strain::Thinning, Strain::Busy]);
         assert_eq!(run(shedder, 300, 5), [Strain::Busy, Strain::Thinning, Strain::Normal]);
+    }
+
+    #[test]
+    fn the_worst_overload_is_met_within_seconds() {
+        assert_eq!(run(&mut LoadShedder::new(240), 25, 85), [Strain::Normal, Strain::Thinning, Strain::Busy]);
     }
 
     #[test]
