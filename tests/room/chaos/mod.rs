@@ -309,8 +309,9 @@ impl Chaos {
             }
             Event::Message { player, bytes, .. } => {
                 self.seats.get_mut(&player.id).unwrap().mail.take(&bytes);
-                let mut users = self.users.iter_mut().zip(&self.sim.peers);
-                if let Some((user, _)) = users.find(|(_, peer)| peer.session.player() == Some(player.id)) {
+                // A client that has not noticed a fresh start may hold the same id as one that has.
+                let users = self.users.iter_mut().zip(&self.sim.peers);
+                for (user, _) in users.filter(|(_, peer)| peer.session.player() == Some(player.id)) {
                     user.waits.end(Wait::NextMessageUp);
                 }
             }
