@@ -61,6 +61,9 @@ pub struct Flags {
     /// Bots that hunt other snakes [default: 0]
     #[arg(long, env = "KRAIT_HUNTERS", value_name = "N")]
     hunters: Option<u32>,
+    /// The levels of skill, from 1 to 5, that hunters take in turn [default: 4]
+    #[arg(long, env = "KRAIT_HUNTER_LEVELS", value_name = "N,...", value_delimiter = ',')]
+    hunter_levels: Option<Vec<u8>>,
     /// The most players at once [default: 1000]
     #[arg(long, env = "KRAIT_MAX_PLAYERS", value_name = "N")]
     max_players: Option<u32>,
@@ -153,6 +156,7 @@ impl Flags {
             web_key,
             bots,
             hunters,
+            hunter_levels,
             max_players,
             world,
             steering,

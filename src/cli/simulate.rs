@@ -36,6 +36,9 @@ pub struct Flags {
     /// How many of those are hunters; the rest are wanderers
     #[arg(long, value_name = "N", default_value_t = 0)]
     hunters: u32,
+    /// The levels of skill, from 1 to 5, that hunters take in turn [default: 4]
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    hunter_levels: Option<Vec<u8>>,
     /// Ticks to measure
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     ticks: u64,
@@ -104,6 +107,7 @@ impl Flags {
         let (mut settings, file) = super::starting_settings(self.config.as_deref(), self.preset)?;
         (settings.world, settings.max_players) = (self.world.unwrap_or(settings.world), 0);
         settings.threads = self.threads.or(settings.threads);
+        settings.hunter_levels = self.hunter_levels.clone().unwrap_or(settings.hunter_levels);
         settings.bots =
             self.snakes.map_or(Ok(settings.bots), |snakes| wanderers(snakes, settings.hunters))?;
         file.map_or_else(|| settings.check(), |file| file.check(&settings))?;
@@ -123,6 +127,7 @@ impl Flags {
         (settings.bots, settings.hunters, settings.max_players) =
             (wanderers(snakes, self.hunters)?, self.hunters, 0);
         (settings.steering, settings.threads) = (self.steering, self.threads);
+        settings.hunter_levels = self.hunter_levels.clone().unwrap_or(settings.hunter_levels);
         settings.check()?;
         Ok(settings)
     }

@@ -12,7 +12,7 @@ impl Settings {
             ($($name:ident),*) => {{ $(live.$name.clone_from(&wanted.$name);)* }};
         }
         take!(bots, hunters, max_players, max_spectators, chat, network, trusted_addresses);
-        take!(log_level, drain_seconds, token_key, admin_secret_file);
+        take!(hunter_levels, log_level, drain_seconds, token_key, admin_secret_file);
         // A port cannot change between HTTP and HTTPS.
         if self.web_certificate.is_some() && wanted.web_certificate.is_some() {
             take!(web_certificate, web_key);

@@ -34,6 +34,8 @@ pub use wanderers::BotRules;
 pub(crate) const MAX_SLOTS: u32 = 1 << 20;
 pub(crate) const MAX_PLAYERS: u32 = 50_000;
 pub(crate) const MAX_SPECTATORS: u32 = 10_000;
+/// Hunters' levels of skill go from 1 to this.
+pub(crate) const HUNTER_LEVELS: u8 = 5;
 
 /// A room's settings. Start from `default()`, or from a [`SettingsFile`], and change fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,6 +122,8 @@ pub struct Settings {
     pub state: Option<PathBuf>,
     /// Where bans are kept. Without it they are beside `state`, or else last until the server stops.
     pub bans: Option<PathBuf>,
+    /// The levels of skill, from 1 to 5, that hunters take in turn.
+    pub hunter_levels: Vec<u8>,
 }
 
 /// The `[network]` settings.
@@ -193,6 +197,7 @@ impl Default for Settings {
             browsers: BrowserSettings::default(),
             state: None,
             bans: None,
+            hunter_levels: vec![4],
         }
     }
 }
@@ -256,6 +261,7 @@ impl Settings {
                 "is of no use with `agones`, under which SIGTERM drains",
             ),
             (self.state.is_some() && self.state == self.bans, "bans", "must not be the same file as `state`"),
+            (!(1..=100).contains(&self.hunter_levels.len()), "hunter_levels", "must list 1 to 100 levels"),
         ] {
             if is_wrong {
                 return Err(SettingsError::Impossible { key: key.into(), problem: problem.into() });
@@ -280,6 +286,9 @@ impl Settings {
             .map_err(|error| error.because("more need a larger `world`"))?;
         RuleError::within("hunters", self.hunters, 0..=(room - self.bots).min(10_000))
             .map_err(|error| error.because("they share the `world` with `bots`, and 10,000 is the most"))?;
+        for &level in &self.hunter_levels {
+            RuleError::within("hunter_levels", level, 1..=HUNTER_LEVELS)?;
+        }
         RuleError::within("threads", self.threads.unwrap_or(1), 1..=1024)?;
         RuleError::within("seconds", self.seconds.unwrap_or(0.0), 0.0..=1e9)
     }

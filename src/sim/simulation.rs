@@ -7,7 +7,7 @@ use krait_proto::rules::RulesExt;
 
 use crate::profile::Phase;
 use crate::settings::{MAX_SLOTS, Settings};
-use crate::sim::bots::{Hunters, Wanderers};
+use crate::sim::bots::{Hunters, Skill, Wanderers};
 use crate::sim::roster::{BotChanges, Headcount, Roster, SlotUse};
 use crate::sim::world::{Owner, SavedWorld, SpawnOrder, World};
 
@@ -93,11 +93,7 @@ impl Simulation {
             .for_each(|slot| wanderers.set_active(slot, true, &world));
         Self {
             wanderers,
-            hunters: Hunters::new(
-                &world,
-                &settings.wanderers,
-                roster.slots_for(|used| used == SlotUse::Hunter),
-            ),
+            hunters: hunters(&world, &roster, settings),
             bots_end: bots_end(&roster),
             has_game,
             ticks_per_top_up: world.rules().ticks(settings.arena.bot_top_up_ms).max(1),
@@ -110,7 +106,8 @@ impl Simulation {
         }
     }
 
-    /// Takes the settings' counts of bots and seats. The snakes of bots that go end as those of players who leave.
+    /// Takes the settings' counts of bots and seats, and the hunters' levels. The snakes of bots that go end as those
+    /// of players who leave.
     pub(crate) fn resize(&mut self, settings: &Settings) -> BotChanges {
         let changes = self.roster.resize(headcount(settings, self.has_game));
         self.world.grow(self.roster.slots());
@@ -123,10 +120,7 @@ impl Simulation {
         for &slot in changes.removed.iter().chain(&changes.added) {
             self.set_wandering(slot, self.roster.use_of(slot) == SlotUse::Wanderer);
         }
-        if !changes.added.is_empty() || !changes.removed.is_empty() {
-            let hunters = self.roster.slots_for(|used| used == SlotUse::Hunter);
-            self.hunters = Hunters::new(&self.world, &settings.wanderers, hunters);
-        }
+        self.hunters = hunters(&self.world, &self.roster, settings);
         self.bots_end = bots_end(&self.roster);
         self.new_bots.extend(&changes.added);
         changes
@@ -224,6 +218,13 @@ impl Simulation {
         due.clear();
         (self.due_bots, self.orders) = (due, orders);
     }
+}
+
+/// A hunter's level follows from its slot, so it lasts over a restart without being saved.
+fn hunters(world: &World, roster: &Roster, settings: &Settings) -> Hunters {
+    let levels = &settings.hunter_levels;
+    let with_skill = |slot: u32| (slot, Skill::of_level(levels[slot as usize % levels.len()]));
+    Hunters::new(world, &settings.wanderers, roster.slots_for(|used| used == SlotUse::Hunter).map(with_skill))
 }
 
 fn bots_end(roster: &Roster) -> u32 {

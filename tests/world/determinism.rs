@@ -11,6 +11,7 @@ use krait_server::sim::world::Parallelism;
 fn hashes(steering: SteeringMode, seed: u64, thread_count: u16) -> Vec<u64> {
     let mut settings = Settings::default();
     (settings.bots, settings.hunters, settings.max_players) = (4200, 70, 0);
+    settings.hunter_levels = vec![1, 2, 3, 4, 5];
     (settings.world, settings.steering) = (21_000, steering);
     (settings.arena.spawn_score, settings.arena.bot_top_up_ms) = (100, 0);
     settings.arena.drop_life_ms = 1000;

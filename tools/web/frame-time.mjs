@@ -27,7 +27,7 @@ function play() {
 const [browser, cleanUps] = [await launch(), []];
 const run = { after: (cleanUp) => cleanUps.unshift(cleanUp) };
 try {
-  const room = await serve(run, 'preset = "lively"\nbots = 240\nseed = 1');
+  const room = await serve(run, 'preset = "lively"\nbots = 230\nseed = 1');
   await sleep(AGE_MS);
   const page = await open(run, browser, `${room.url}?play=1`, { device, script: play });
   await own(page);

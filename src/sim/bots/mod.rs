@@ -4,5 +4,5 @@ mod hunter;
 mod pivot_turn_choice;
 mod wanderer;
 
-pub use hunter::Hunters;
+pub use hunter::{Hunters, Skill};
 pub use wanderer::Wanderers;

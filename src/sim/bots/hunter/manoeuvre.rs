@@ -9,6 +9,9 @@ use super::surroundings::{Rival, Surroundings};
 
 /// The step of a rollout at which a swerve takes its second turn.
 const SWERVE_STEPS: usize = 5;
+/// How far beyond touching it passes the prey, and by how much its lead exceeds that gap when it cuts across. The
+/// tight pass shuts in prey that turns away. The wide one wins the meeting with prey that does not.
+const FLANKS: [(i32, i32); 2] = [(8, -4), (20, 25)];
 
 #[derive(Clone, Copy, Debug)]
 enum Aim {
@@ -21,9 +24,11 @@ enum Aim {
     /// At a point ahead of the prey's head.
     Cut { lead_px: i32 },
     /// Under pivot steering: up beside the prey, and across its path once ahead.
-    Flank { side: i32, gap_px: i32 },
+    Flank { side: i32, gap_px: i32, lead_px: i32 },
     /// Under free steering: round the prey's head.
     Ring { side: i32, radius_px: i32 },
+    /// Round the goal, as tightly as it can.
+    Coil { side: i32 },
 }
 
 /// A rule for steering, which can be followed for a step or for a whole rollout.
@@ -34,7 +39,28 @@ pub struct Manoeuvre {
 }
 
 impl Manoeuvre {
-    pub const FORAGE: Self = Self { aim: Aim::Goal, boost: false };
+    /// The most that one decision tries: peaceful ones, escapes and attacks.
+    pub const MOST: usize = 3 + 2 * 13 + 12;
+
+    pub fn peaceful(surroundings: &Surroundings) -> impl Iterator<Item = Self> {
+        let coils = [1, -1].map(|side| Aim::Coil { side }).into_iter().filter(|_| surroundings.holds_middle);
+        [Aim::Goal].into_iter().chain(coils).map(|aim| Self { aim, boost: false })
+    }
+
+    pub fn coils(self) -> bool {
+        matches!(self.aim, Aim::Coil { .. })
+    }
+
+    /// For one that can go all the way round the prey: the turn that leads out of the loop.
+    pub fn turn_out_of_loop(self) -> Option<i32> {
+        if let Aim::Flank { side, .. } = self.aim
+            && self.boost
+        {
+            Some(side * QUARTER_TURN)
+        } else {
+            None
+        }
+    }
 
     pub fn forages(self) -> bool {
         matches!(self.aim, Aim::Goal)
@@ -52,7 +78,10 @@ impl Manoeuvre {
     pub fn attacks(surroundings: &Surroundings, prey: &Rival) -> impl Iterator<Item = Self> {
         let cuts = [50, 100].map(|lead_px| Aim::Cut { lead_px });
         let passes = [1, -1].map(|side| match surroundings.pivots {
-            true => [6, 20].map(|room_px| Aim::Flank { side, gap_px: prey.contact_px + room_px }),
+            true => FLANKS.map(|(room_px, spare_px)| {
+                let gap_px = prey.contact_px + room_px;
+                Aim::Flank { side, gap_px, lead_px: gap_px + spare_px }
+            }),
             false => [45, 90].map(|radius_px| Aim::Ring { side, radius_px }),
         });
         let aims = cuts.into_iter().chain(passes.into_iter().flatten());
@@ -81,17 +110,28 @@ impl Manoeuvre {
             }
             Aim::Curl { side } => own.heading.turned(side * QUARTER_TURN),
             Aim::Cut { lead_px } => toward(to_prey + prey.heading.offset(lead_px)),
-            Aim::Flank { side, gap_px } => flank(own.heading, prey.heading, to_prey, side, gap_px),
-            Aim::Ring { side, radius_px } => {
-                // Straight at the prey from afar, square to it on the ring, and away from it inside.
-                let quarters = (radius_px as f32 / to_prey.as_vec2().length()).min(1.4);
-                Heading::along(to_prey).turned(side * (quarters * QUARTER_TURN as f32) as i32)
+            Aim::Flank { side, gap_px, lead_px } => {
+                flank(own.heading, prey.heading, to_prey, side, gap_px, lead_px)
             }
+            Aim::Ring { side, radius_px } => ring(to_prey, side, radius_px),
+            Aim::Coil { side } if surroundings.pivots => {
+                let is_at_corner =
+                    own.heading.offset(1).dot(head - surroundings.goal) >= surroundings.coil_px;
+                own.heading.turned(i32::from(is_at_corner) * side * QUARTER_TURN)
+            }
+            Aim::Coil { side } => ring(surroundings.goal - head, side, surroundings.coil_px),
         };
         // A pivot that had to wait would be made later, whatever the hunter had decided by then.
         let too_soon = surroundings.pivots && own.since_pivot < surroundings.radius.saturating_mul(2);
         Steering::new(if too_soon { own.heading } else { heading }, self.boost)
     }
+}
+
+/// Straight at the centre from afar, square to it on the ring, and away from it inside.
+#[inline]
+fn ring(to_centre: IVec2, side: i32, radius_px: i32) -> Heading {
+    let quarters = (radius_px as f32 / to_centre.as_vec2().length()).min(1.4);
+    Heading::along(to_centre).turned(side * (quarters * QUARTER_TURN as f32) as i32)
 }
 
 /// Straight on until level with the target, and then at it.
@@ -105,13 +145,12 @@ fn dogleg(heading: Heading, offset: IVec2) -> Heading {
     }
 }
 
-/// Into the lane `gap_px` to one side of the prey, along it, and across once the prey can no longer stop short.
-fn flank(heading: Heading, prey: Heading, to_prey: IVec2, side: i32, gap_px: i32) -> Heading {
-    const LEAD_PX: i32 = 26;
+/// Into the lane `gap_px` to one side of the prey, along it, and across once it is `lead_px` ahead.
+fn flank(heading: Heading, prey: Heading, to_prey: IVec2, side: i32, gap_px: i32, lead_px: i32) -> Heading {
     const LANE_WIDTH_PX: i32 = 45;
     let outward = prey.turned(side * QUARTER_TURN);
     let (ahead_px, aside_px) = (-prey.offset(1).dot(to_prey), -outward.offset(1).dot(to_prey));
-    let wanted = if (ahead_px >= LEAD_PX && aside_px > -gap_px) || aside_px > gap_px + LANE_WIDTH_PX {
+    let wanted = if (ahead_px >= lead_px && aside_px > -gap_px) || aside_px > gap_px + LANE_WIDTH_PX {
         outward.turned(2 * QUARTER_TURN)
     } else if aside_px < gap_px {
         outward

@@ -1,17 +1,19 @@
 //! Hunters: bots that look ahead, to cut other snakes off and never be shut in.
 //!
-//! A decision has three steps. The hunter notes its [surroundings]. Every few decisions it maps them to a small
-//! board and [searches](board_search) that, which says where the open ground is. Then it plays a few
-//! [manoeuvres](manoeuvre) ahead with the game's own physics, each a [rollout], and starts the one that goes best.
+//! A hunter notes its [surroundings], as far as its [skill] allows. It plays a few [manoeuvres](manoeuvre) ahead with
+//! the game's own physics, each a [rollout], and starts the one that goes best. The most skilled first
+//! [search](reply_search) for replies that would punish it.
 //!
 //! All work is bounded by counts, never by a clock, so a seed still gives one game.
 
-mod board_search;
 mod manoeuvre;
 mod outline_distance;
 mod prey_model;
+mod reply_search;
 mod rollout;
+mod skill;
 mod surroundings;
+mod way_out;
 
 use std::fmt;
 
@@ -21,17 +23,17 @@ use rayon::prelude::*;
 use crate::profile::{self, Phase};
 use crate::settings::BotRules;
 use crate::sim::world::World;
-use board_search::Advice;
-use krait_tactics::Searcher;
 use manoeuvre::Manoeuvre;
+use reply_search::ReplySearch;
 use rollout::{Outcome, RolloutRunner};
+pub use skill::Skill;
 use surroundings::Surroundings;
 
 const QUARTER_TURN: i32 = 0x4000;
 /// Hunters that share one [`Workspace`], and so one thread.
 const HUNTERS_PER_TASK: usize = 32;
-/// In this many decisions a head crosses about one cell of the board.
-const DECISIONS_PER_SEARCH: u64 = 4;
+/// What each pixel of a move's [risk](ReplySearch::risk) is worth, in points of score.
+const WORTH_OF_RISK: f32 = -0.4;
 
 /// The hunters of a world.
 pub struct Hunters {
@@ -42,8 +44,7 @@ pub struct Hunters {
 
 struct Hunter {
     slot: u32,
-    /// The result of its last search.
-    advice: Option<Advice>,
+    skill: Skill,
     /// What it decided in this tick, if that was its turn.
     decision: Option<Steering>,
 }
@@ -51,17 +52,20 @@ struct Hunter {
 /// Memory for deciding. No decision depends on what an earlier one left in it.
 struct Workspace {
     surroundings: Surroundings,
-    searcher: Searcher,
     runner: RolloutRunner,
+    search: ReplySearch,
+    /// The manoeuvres that have been rolled out in this decision.
+    outcomes: Vec<Outcome>,
 }
 
 impl Hunters {
-    pub fn new(world: &World, rules: &BotRules, slots: impl Iterator<Item = u32>) -> Self {
-        let hunters = Vec::from_iter(slots.map(|slot| Hunter { slot, advice: None, decision: None }));
+    pub fn new(world: &World, rules: &BotRules, slots: impl Iterator<Item = (u32, Skill)>) -> Self {
+        let hunters = Vec::from_iter(slots.map(|(slot, skill)| Hunter { slot, skill, decision: None }));
         let workspace = |_| Workspace {
             surroundings: Surroundings::new(world.rules()),
-            searcher: board_search::searcher(),
             runner: RolloutRunner::new(world.rules()),
+            search: ReplySearch::new(world.rules()),
+            outcomes: Vec::with_capacity(Manoeuvre::MOST),
         };
         Self {
             workspaces: (0..hunters.len().div_ceil(HUNTERS_PER_TASK)).map(workspace).collect(),
@@ -75,16 +79,11 @@ impl Hunters {
         let tasks = (&mut self.workspaces, self.hunters.par_chunks_mut(HUNTERS_PER_TASK));
         tasks.into_par_iter().for_each(|(workspace, hunters)| {
             let _task = profile::task(Phase::Think);
-            for &mut Hunter { slot, ref mut advice, ref mut decision } in hunters {
-                // Each has its own offset, which spreads decisions and searches evenly over the ticks.
-                let clock = world.tick() + u64::from(slot);
-                *decision = None;
-                if !world.snakes().is_alive(slot) {
-                    *advice = None;
-                } else if clock.is_multiple_of(self.ticks_per_decision) {
-                    let search = (clock / self.ticks_per_decision).is_multiple_of(DECISIONS_PER_SEARCH);
-                    *decision = Some(workspace.decide(world, slot, search, advice));
-                }
+            for hunter in hunters {
+                // Each has its own offset, which spreads decisions evenly over the ticks.
+                let is_due = (world.tick() + u64::from(hunter.slot)).is_multiple_of(self.ticks_per_decision);
+                hunter.decision = (is_due && world.snakes().is_alive(hunter.slot))
+                    .then(|| workspace.decide(world, hunter.slot, hunter.skill));
             }
         });
     }
@@ -102,32 +101,52 @@ impl fmt::Debug for Hunters {
 }
 
 impl Workspace {
-    fn decide(&mut self, world: &World, slot: u32, search: bool, advice: &mut Option<Advice>) -> Steering {
-        self.surroundings.observe(world, slot);
-        if search {
-            *advice = board_search::advise(&self.surroundings, &mut self.searcher);
-        }
-        let (surroundings, advice, runner) = (&self.surroundings, *advice, &mut self.runner);
-        let mut best = runner.run(surroundings, advice, Manoeuvre::FORAGE);
-        let mut better = |best: Outcome, manoeuvre: Manoeuvre| {
-            let tried = runner.run(surroundings, advice, manoeuvre);
-            if tried.worth > best.worth { tried } else { best }
-        };
+    fn decide(&mut self, world: &World, slot: u32, skill: Skill) -> Steering {
+        let Self { surroundings, runner, search, outcomes } = self;
+        surroundings.observe(world, slot, skill);
+        let (surroundings, way_out) = (&*surroundings, way_out::find(surroundings));
+        let mut run = |manoeuvre| runner.run(surroundings, way_out, manoeuvre);
 
-        let urgent = advice.is_some_and(|advice| advice.urgent);
-        for boost in [false, true] {
-            if (urgent || !best.safe) && (surroundings.may_boost || !boost) {
-                best = Manoeuvre::escapes(surroundings, boost).fold(best, &mut better);
-            }
+        outcomes.clear();
+        outcomes.extend(Manoeuvre::peaceful(surroundings).map(&mut run));
+        let mut boosts = [false, true].into_iter().filter(|&boost| surroundings.may_boost || !boost);
+        while (way_out.is_some() || !best(outcomes).safe)
+            && let Some(boost) = boosts.next()
+        {
+            outcomes.extend(Manoeuvre::escapes(surroundings, boost).map(&mut run));
         }
         if let Some(prey) = surroundings.prey() {
-            best = Manoeuvre::attacks(surroundings, prey).fold(best, better);
+            let attacks = Manoeuvre::attacks(surroundings, prey).map(&mut run);
+            outcomes.extend(attacks.filter(|attack| attack.safe || !surroundings.is_cautious));
         }
-        best.manoeuvre.steering(
-            surroundings,
-            0,
-            &surroundings.motion,
-            surroundings.prey().map(|prey| &prey.motion),
-        )
+        if !skill.searches {
+            return best(outcomes).steering;
+        }
+
+        search.begin(surroundings);
+        if search.risk(surroundings, best(outcomes).steering) == 0 {
+            return best(outcomes).steering;
+        }
+        outcomes.extend(boosts.flat_map(|boost| Manoeuvre::escapes(surroundings, boost)).map(run));
+        outcomes.sort_unstable_by(|one, other| other.worth.total_cmp(&one.worth));
+        let mut chosen = (f32::MIN, outcomes[0].steering);
+        for outcome in outcomes.iter() {
+            // Risk only lowers a worth, so none of the rest can do better.
+            if outcome.worth <= chosen.0 {
+                break;
+            }
+            let worth = outcome.worth + WORTH_OF_RISK * search.risk(surroundings, outcome.steering) as f32;
+            if worth > chosen.0 {
+                chosen = (worth, outcome.steering);
+            }
+        }
+        chosen.1
     }
+}
+
+/// The first of those that are worth the most.
+fn best(outcomes: &[Outcome]) -> &Outcome {
+    outcomes
+        .iter()
+        .fold(&outcomes[0], |best, outcome| if outcome.worth > best.worth { outcome } else { best })
 }

@@ -23,6 +23,8 @@ const STRAIGHT_BONUS: i32 = QUARTER_TURN / 3;
 pub struct Prey<'a> {
     pub rival: &'a Rival,
     pub motion: Motion,
+    /// It is taken to go straight on.
+    pub is_careless: bool,
     /// The points of its own body, where that cannot kill it.
     harmless: Range<usize>,
     surroundings: &'a Surroundings,
@@ -32,7 +34,12 @@ impl<'a> Prey<'a> {
     pub fn of(surroundings: &'a Surroundings) -> Option<Self> {
         let rival = surroundings.prey()?;
         let harmless = if surroundings.pivots { 0..0 } else { rival.points.clone() };
-        Some(Self { rival, motion: rival.motion, harmless, surroundings })
+        let mut prey = Self { rival, motion: rival.motion, is_careless: false, harmless, surroundings };
+        // It has long gone straight on, and still does where a careful player would have turned.
+        prey.is_careless = surroundings.pivots
+            && rival.motion.since_pivot == u8::MAX
+            && prey.choose_lane(IVec2::ZERO, &surroundings.body) != rival.motion.heading;
+        Some(prey)
     }
 
     #[inline]
@@ -49,12 +56,20 @@ impl<'a> Prey<'a> {
             self.rival.radius,
         );
         let (heading, radius) = match self.surroundings.pivots {
-            _ if step == 0 => (self.motion.heading, radius),
+            _ if step == 0 || self.is_careless => (self.motion.heading, radius),
             true => (self.choose_lane(hunter, seen), radius),
             false => (self.flee(hunter, seen), radius + EXTRA_RADIUS_PX),
         };
         let steering = Steering::new(heading, self.motion.boosting);
         physics.step(&mut self.motion, steering, radius, true, |_| {});
+    }
+
+    /// Whether the hunter's body lies across all four of its ways.
+    pub fn is_shut_in(&self, body: &[IVec2]) -> bool {
+        let most = 2 * THREAT_PX * FINE;
+        [Heading::RIGHT, Heading::DOWN, Heading::LEFT, Heading::UP].into_iter().all(|heading| {
+            Lane { head: self.head(), heading, half_width_px: self.rival.contact_px }.free(body, most) < most
+        })
     }
 
     /// Whether it would clearly lose if its head met the hunter's.

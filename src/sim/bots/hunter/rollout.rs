@@ -4,17 +4,20 @@
 
 use krait_proto::geometry::{FINE, HeadingExt, IVec2, to_pixel};
 use krait_proto::motion::{Motion, Physics};
-use krait_proto::rules::RulesExt;
-use krait_proto::{Heading, Rules};
+use krait_proto::{Heading, Rules, Steering};
 
 use super::QUARTER_TURN;
-use super::board_search::Advice;
 use super::manoeuvre::Manoeuvre;
-use super::outline_distance::{distance_px, gap_px};
+use super::outline_distance::{Lane, distance_px, gap_px};
 use super::prey_model::Prey;
 use super::surroundings::{MAX_BODY_POINTS, MAX_RIVALS, NODES_PER_POINT, Surroundings};
 
 const STEPS: usize = 24;
+/// Under pivot steering a loop round the prey takes this many, and a body of this many pixels.
+const LOOP_STEPS: usize = 56;
+const LOOP_PX: usize = 600;
+/// After it has closed a loop, it must be able to go straight on for this many.
+const STEPS_AFTER_LOOP: usize = 6;
 /// The longest step, at a boost. Under the default rules that makes 20 steps a second.
 const STEP_PX: u16 = 19;
 /// A body this near the point just ahead of the prey begins to bar its way.
@@ -45,20 +48,24 @@ mod worth {
     pub const LAST_STEP: f32 = 0.3;
     pub const CRASH: f32 = -1000.0;
     pub const KILL: f32 = 100.0;
+    pub const SHUT_IN: f32 = 100.0;
+    /// Holding the middle of a boundary in a ring, which no rival can enter.
+    pub const COIL: f32 = 60.0;
     /// The prey's way barred outright.
     pub const SQUEEZE: f32 = 20.0;
     pub const QUARTER_ROUND_THE_PREY: f32 = 20.0;
     /// For each step.
     pub const PX_INSIDE_THE_MARGIN: f32 = -0.3;
     pub const PX_TOWARD_THE_GOAL: f32 = 0.02;
-    /// Ordinarily, and when the advice is urgent.
-    pub const PX_AS_ADVISED: [f32; 2] = [0.005, 0.15];
+    pub const PX_TOWARD_THE_MIDDLE: f32 = 0.1;
+    pub const PX_OUT_OF_A_LOOP: f32 = 0.15;
 }
 
 /// How a manoeuvre went.
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
-    pub manoeuvre: Manoeuvre,
+    /// How it begins.
+    pub steering: Steering,
     pub worth: f32,
     /// It kept its margin from everything.
     pub safe: bool,
@@ -78,15 +85,20 @@ struct Rollout<'a> {
     runner: &'a mut RolloutRunner,
     surroundings: &'a Surroundings,
     margins: Margins,
+    manoeuvre: Manoeuvre,
+    /// The step before which it ends.
+    end: usize,
+    /// While it is going round the prey to shut it in: the turn that leads out of the loop.
+    turn_out: Option<i32>,
     outcome: Outcome,
     own: Motion,
     score: u32,
     nodes: usize,
-    /// The hunter has made its kill or reached its goal, and goes straight on.
+    /// The hunter has ended its attack or reached its goal, and goes straight on.
     done: bool,
     prey: Option<Prey<'a>>,
     /// The prey's head after each step.
-    prey_path: [IVec2; STEPS],
+    prey_path: [IVec2; LOOP_STEPS],
     /// How nearly the hunter's body has barred the prey's way at any step, from 0 to 1.
     squeeze: f32,
     /// The net turn of the line from the hunter to the prey.
@@ -95,39 +107,55 @@ struct Rollout<'a> {
     next_check: [usize; MAX_RIVALS],
 }
 
+/// The rules at the tick rate that makes one tick a step of a rollout.
+pub fn coarse_rules(rules: &Rules) -> Rules {
+    let mut rules = rules.clone();
+    rules.tick_rate = rules.boost_speed.div_ceil(STEP_PX).min(rules.tick_rate);
+    rules
+}
+
 impl RolloutRunner {
     pub fn new(rules: &Rules) -> Self {
-        let mut rules = rules.clone();
-        rules.tick_rate = rules.boost_speed.div_ceil(STEP_PX).min(rules.tick_rate);
+        let rules = coarse_rules(rules);
         let physics = Physics::new(&rules);
         let nodes_per_step = physics.step_px(true) as usize / usize::from(rules.segment_spacing) + 2;
-        Self { path: Vec::with_capacity(MAX_BODY_POINTS + STEPS * nodes_per_step), physics, rules }
+        Self { path: Vec::with_capacity(MAX_BODY_POINTS + LOOP_STEPS * nodes_per_step), physics, rules }
     }
 
     pub fn run(
         &mut self,
         surroundings: &Surroundings,
-        advice: Option<Advice>,
+        way_out: Option<Heading>,
         manoeuvre: Manoeuvre,
     ) -> Outcome {
         self.path.clone_from(&surroundings.body);
+        let prey = Prey::of(surroundings);
+        let may_loop = surroundings.nodes * usize::from(self.rules.segment_spacing) >= LOOP_PX
+            && prey.as_ref().is_some_and(|prey| !prey.is_careless);
+        let turn_out = manoeuvre.turn_out_of_loop().filter(|_| may_loop);
         let rollout = Rollout {
+            manoeuvre,
+            end: if turn_out.is_some() { LOOP_STEPS } else { STEPS },
+            turn_out,
             runner: self,
             surroundings,
             margins: if surroundings.pivots { Margins::PIVOT } else { Margins::FREE },
-            outcome: Outcome { manoeuvre, worth: 0.0, safe: true },
-            // Both remainders are fractions of the real tick rate.
-            own: Motion { carry: 0, boost_debt: 0, ..surroundings.motion },
+            outcome: Outcome {
+                steering: Steering::default(),
+                worth: if manoeuvre.coils() { worth::COIL } else { 0.0 },
+                safe: true,
+            },
+            own: surroundings.coarse_motion(),
             score: surroundings.score,
             nodes: 0,
             done: false,
-            prey: Prey::of(surroundings),
-            prey_path: [IVec2::ZERO; STEPS],
+            prey,
+            prey_path: [IVec2::ZERO; LOOP_STEPS],
             squeeze: 0.0,
             winding: 0,
             next_check: [0; MAX_RIVALS],
         };
-        rollout.play(advice)
+        rollout.play(way_out)
     }
 
     /// The newest points of the path, for a body of that many nodes.
@@ -138,12 +166,19 @@ impl RolloutRunner {
 }
 
 impl Rollout<'_> {
-    fn play(mut self, advice: Option<Advice>) -> Outcome {
-        for step in 0..STEPS {
-            let weight = 1.0 - (1.0 - worth::LAST_STEP) * step as f32 / STEPS as f32;
+    fn play(mut self, way_out: Option<Heading>) -> Outcome {
+        for step in 0..LOOP_STEPS {
+            if step >= self.end {
+                break;
+            }
+            let weight = 1.0 - (1.0 - worth::LAST_STEP) * step.min(STEPS) as f32 / STEPS as f32;
             let before = self.head();
             self.advance(step);
             let room_px = self.room_px(step).min(self.chase(step, before, weight));
+            // So far ahead the prey will have done something else, and there is time to think again.
+            if room_px <= 0 && step >= STEPS {
+                break;
+            }
             if room_px < self.margins.margin_px {
                 self.outcome.safe = false;
                 self.outcome.worth +=
@@ -153,7 +188,9 @@ impl Rollout<'_> {
                 self.outcome.worth += weight * worth::CRASH;
                 return self.outcome;
             }
-            self.outcome.worth += weight * self.progress(before, advice);
+            if step < STEPS {
+                self.outcome.worth += weight * self.progress(before, way_out);
+            }
         }
         self.outcome.worth += worth::QUARTER_ROUND_THE_PREY * self.winding.abs() as f32 / QUARTER_TURN as f32;
         self.outcome.worth += worth::SQUEEZE * self.squeeze;
@@ -167,16 +204,22 @@ impl Rollout<'_> {
 
     #[inline]
     fn advance(&mut self, step: usize) {
-        let (RolloutRunner { rules, physics, path }, prey) = (&mut *self.runner, self.prey.as_ref());
-        let mut steering = self.outcome.manoeuvre.steering(
-            self.surroundings,
-            step,
-            &self.own,
-            prey.map(|prey| &prey.motion),
-        );
+        let prey = self.prey.as_ref().map(|prey| &prey.motion);
+        let mut steering = self.manoeuvre.steering(self.surroundings, step, &self.own, prey);
         if self.done {
             (steering.heading, steering.boost) = (self.own.heading, false);
+        } else if let Some(turn) = self.turn_out.filter(|_| self.meets_own_body(steering.heading)) {
+            if steering.heading == self.own.heading {
+                steering.heading = steering.heading.turned(turn);
+                self.close_loop(step);
+            } else {
+                steering.heading = self.own.heading;
+            }
         }
+        if step == 0 {
+            self.outcome.steering = steering;
+        }
+        let RolloutRunner { rules, physics, path } = &mut *self.runner;
         let may_boost = physics.may_boost(self.score, false);
         let cost = physics.step(&mut self.own, steering, self.surroundings.radius, may_boost, |node| {
             self.nodes += 1;
@@ -188,15 +231,32 @@ impl Rollout<'_> {
         }
     }
 
+    /// Whether one more step that way would bring the head too near its own body.
+    fn meets_own_body(&self, heading: Heading) -> bool {
+        let (surroundings, contact_px) = (self.surroundings, self.surroundings.own_contact_px);
+        let reach = (contact_px + self.runner.physics.step_px(true) + self.margins.margin_px / 2) * FINE;
+        let lane = Lane { head: self.head(), heading, half_width_px: contact_px };
+        lane.free(surroundings.beyond_neck(self.runner.body(surroundings.nodes)), reach) < reach
+    }
+
+    fn close_loop(&mut self, step: usize) {
+        let body = self.runner.body(self.surroundings.nodes);
+        if self.prey.as_ref().is_some_and(|prey| prey.is_shut_in(body)) {
+            self.outcome.worth += worth::SHUT_IN;
+        }
+        self.end_soon(step);
+    }
+
+    /// The attack is over, so the hunter goes straight on, and needs no more of a loop's long rollout.
+    fn end_soon(&mut self, step: usize) {
+        (self.done, self.end) = (true, self.end.min(step + STEPS_AFTER_LOOP).max(STEPS));
+    }
+
     /// How far the head is from touching a wall, a body, or the path of a head that goes straight on.
     #[inline]
     fn room_px(&mut self, step: usize) -> i32 {
-        let (surroundings, head, RolloutRunner { rules, physics, .. }) =
-            (self.surroundings, self.head(), &*self.runner);
-        let mut room_px = (head - surroundings.field.min).min(surroundings.field.max - head).min_element();
-        if let Some(boundary) = &surroundings.boundary {
-            room_px = room_px.min(boundary.room_px(head.as_vec2()) as i32);
-        }
+        let (surroundings, head, physics) = (self.surroundings, self.head(), &self.runner.physics);
+        let mut room_px = surroundings.room_in_field_px(head, step);
         for (rival, next_check) in surroundings.rivals.iter().zip(&mut self.next_check) {
             if step < *next_check {
                 continue;
@@ -221,19 +281,15 @@ impl Rollout<'_> {
                 }
             }
             rival_px -= rival.contact_px;
-            let closing_px = physics.step_px(self.outcome.manoeuvre.boost) + rival_step_px;
+            let closing_px = physics.step_px(self.manoeuvre.boost) + rival_step_px;
             *next_check = step + ((rival_px - self.margins.margin_px).max(0) / closing_px) as usize;
             room_px = room_px.min(rival_px);
         }
         if surroundings.pivots {
-            // With some to spare at the tail, and at the neck, where pivots crowd the points together.
-            let body = self.runner.body(surroundings.nodes + 3 * NODES_PER_POINT);
-            let neck =
-                3 * usize::from(surroundings.radius) / usize::from(rules.segment_spacing) / NODES_PER_POINT
-                    + 2;
-            let own_px = gap_px(&body[..body.len().saturating_sub(neck)], head);
+            // With some to spare at the tail.
+            let body = surroundings.beyond_neck(self.runner.body(surroundings.nodes + 3 * NODES_PER_POINT));
             // Its own body holds no surprise, so half the margin will do.
-            room_px = room_px.min(2 * (own_px - rules.contact_px(surroundings.radius, surroundings.radius)));
+            room_px = room_px.min(2 * (gap_px(body, head) - surroundings.own_contact_px));
         }
         room_px
     }
@@ -254,8 +310,9 @@ impl Rollout<'_> {
         let wins = heads_px < contact_px + self.margins.margin_px && prey.loses_head_on(&self.own);
         let room_px = if wins { i32::MAX } else { gap_px(&self.prey_path[..=step], head) - contact_px };
         if room_px > 0 && gap_px(body, prey.head()).min(heads_px) < contact_px {
-            self.outcome.worth += weight * worth::KILL;
-            (self.prey, self.done) = (None, true);
+            self.outcome.worth += weight * worth::KILL * (1.0 + prey.rival.prize);
+            self.end_soon(step);
+            self.prey = None;
         } else {
             let barred_px = gap_px(body, prey.head() + prey.motion.heading.offset(2 * contact_px));
             self.squeeze = self.squeeze.max(weight * (1.0 - barred_px as f32 / SQUEEZE_PX));
@@ -265,7 +322,7 @@ impl Rollout<'_> {
 
     /// What the step from `before` is worth for getting somewhere.
     #[inline]
-    fn progress(&mut self, before: IVec2, advice: Option<Advice>) -> f32 {
+    fn progress(&mut self, before: IVec2, way_out: Option<Heading>) -> f32 {
         let (head, to_goal) =
             (self.head(), |from: IVec2| (self.surroundings.goal - from).as_vec2().length_squared().sqrt());
         let gain_px = if self.done {
@@ -273,12 +330,15 @@ impl Rollout<'_> {
         } else {
             to_goal(before) - to_goal(head)
         };
-        self.done |=
-            self.outcome.manoeuvre.forages() && to_goal(head) < 2.0 * f32::from(self.surroundings.radius);
-        let heeded = |advice: Advice| {
-            advice.heading.offset(1).dot(head - before) as f32
-                * worth::PX_AS_ADVISED[usize::from(advice.urgent)]
+        self.done |= self.manoeuvre.forages()
+            && !self.surroundings.holds_middle
+            && to_goal(head) < 2.0 * f32::from(self.surroundings.radius);
+        let outward_px = way_out.map_or(0, |way| way.offset(FINE).dot(head - before)) as f32 / FINE as f32;
+        let px_worth = if self.surroundings.holds_middle {
+            worth::PX_TOWARD_THE_MIDDLE
+        } else {
+            worth::PX_TOWARD_THE_GOAL
         };
-        gain_px * worth::PX_TOWARD_THE_GOAL + advice.map_or(0.0, heeded)
+        gain_px * px_worth + outward_px * worth::PX_OUT_OF_A_LOOP
     }
 }
