@@ -5,10 +5,13 @@
 
 use super::bitboard::Bitboard;
 use super::board::Direction;
+use super::deviations::Deviations;
 use super::eval::{MAX_ESTIMATE, estimate};
 use super::fast_board::{FastBoard, JointMove, MAX_TURNS, State, set_bits};
 use super::move_order::{Choices, Replies, greedy_merits, searched_enemies};
+use super::network_inputs::measure;
 use super::searcher::{Budget, Decision, Outlook, Searcher, unpack};
+use super::terrain::Terrain;
 use std::time::Instant;
 
 /// Less the turn on which it comes, so that sooner wins and later losses score higher.
@@ -41,6 +44,8 @@ struct Candidate {
 pub struct Search<'a, const W: usize> {
     memory: &'a mut Searcher,
     fast: &'a mut FastBoard<W>,
+    /// Set where the searcher's network values the states.
+    terrain: Option<&'a Terrain<W>>,
     budget: Budget,
     pause: &'a mut dyn FnMut(),
     nodes: u64,
@@ -54,10 +59,11 @@ impl<'a, const W: usize> Search<'a, W> {
     pub fn new(
         memory: &'a mut Searcher,
         fast: &'a mut FastBoard<W>,
+        terrain: Option<&'a Terrain<W>>,
         budget: Budget,
         pause: &'a mut dyn FnMut(),
     ) -> Self {
-        Self { memory, fast, budget, pause, nodes: 0, next_check: u64::MAX, turn: 0 }
+        Self { memory, fast, terrain, budget, pause, nodes: 0, next_check: u64::MAX, turn: 0 }
     }
 
     pub fn decide(mut self, root: &State<W>) -> Decision {
@@ -226,8 +232,27 @@ impl<'a, const W: usize> Search<'a, W> {
         window: Window,
     ) -> Result<(i32, JointMove), OutOfBudget> {
         let searched = searched_enemies(self.fast, state, depth);
+        let history = &self.memory.history;
+        if self.terrain.is_some() && searched.count_ones() > 1 {
+            let replies = Deviations::new(self.fast, state, open, searched, history, hint);
+            return self.best_reply(state, ours, replies, searched, depth, window);
+        }
+        let replies = Replies::new(self.fast, state, open, searched, history, hint);
+        self.best_reply(state, ours, replies, searched, depth, window)
+    }
+
+    #[inline]
+    fn best_reply(
+        &mut self,
+        state: &State<W>,
+        ours: Direction,
+        replies: impl Iterator<Item = JointMove>,
+        searched: u8,
+        depth: i32,
+        window: Window,
+    ) -> Result<(i32, JointMove), OutOfBudget> {
         let (mut worst, mut best_reply) = (INFINITY, JointMove::default());
-        for reply in Replies::new(self.fast, state, open, searched, &self.memory.history, hint) {
+        for reply in replies {
             let narrowed = Window { beta: window.beta.min(worst), ..window };
             let score = self.play(state, reply.with(0, ours), depth, narrowed)?;
             if score < worst {
@@ -263,7 +288,10 @@ impl<'a, const W: usize> Search<'a, W> {
             return Ok(score);
         }
         if depth == 1 {
-            return Ok(estimate(self.fast, &state, &self.memory.weights));
+            return Ok(match self.terrain.zip(self.memory.network.as_ref()) {
+                Some((terrain, network)) => network.score(&measure(self.fast, terrain, &state)),
+                None => estimate(self.fast, &state, &self.memory.weights),
+            });
         }
         self.turn += 1;
         let score = self.our_turn(&state, depth - 1, window);

@@ -3,15 +3,19 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// The longest side of a board, in cells.
+/// The longest side of a [`Board`], in cells. The official maps go up to 25.
+pub const MAX_BOARD_SIDE: i32 = 100;
+/// The most snakes on a [`Board`]. The official maps seat up to 16.
+pub const MAX_BOARD_SNAKES: usize = 64;
+/// The longest side that a search covers, in cells.
 pub const MAX_SIDE: i32 = 25;
-/// The most snakes on a board.
+/// The most snakes that move in a search.
 pub const MAX_SNAKES: usize = 8;
 /// Health at the start and after a meal.
 pub const MAX_HEALTH: i32 = 100;
 pub(super) const MAX_CELLS: usize = (MAX_SIDE * MAX_SIDE) as usize;
 /// Every cell of the largest board, with room for segments stacked on the tail.
-pub(super) const MAX_LENGTH: usize = 1024;
+const MAX_BOARD_LENGTH: usize = 16_384;
 
 /// A cell, stored as `[x, y]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -162,7 +166,7 @@ pub struct Board {
     pub snakes: Vec<Snake>,
     /// In no particular order.
     pub food: Vec<Point>,
-    /// A cell listed twice hurts twice.
+    /// A cell listed twice hurts twice. Some official maps list cells off the board.
     pub hazards: Vec<Point>,
 }
 
@@ -170,11 +174,11 @@ pub struct Board {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum BoardError {
-    #[error("the board is {0} x {1}; each side must be from 1 to {MAX_SIDE}")]
+    #[error("the board is {0} x {1}; each side must be from 1 to {MAX_BOARD_SIDE}")]
     Size(i32, i32),
-    #[error("the board has {0} snakes; it must have from 1 to {MAX_SNAKES}")]
+    #[error("the board has {0} snakes; it must have from 1 to {MAX_BOARD_SNAKES}")]
     SnakeCount(usize),
-    #[error("snake {0} has {1} segments; it must have from 1 to {MAX_LENGTH}")]
+    #[error("snake {0} has {1} segments; it must have from 1 to {MAX_BOARD_LENGTH}")]
     Length(usize, usize),
     #[error("snake {0} has health {1}; it must be from 0 to {MAX_HEALTH}")]
     Health(usize, i32),
@@ -206,13 +210,15 @@ impl Board {
     }
 
     /// Checks a board that came from outside. The rules and the search assume that this passed.
+    ///
+    /// [`BoardError::Overlap`] is reported only if nothing else is wrong, and a search copes with such a board.
     pub fn validate(&self, wrapped: bool) -> Result<(), BoardError> {
         check_size(self.width, self.height, self.snakes.len())?;
         self.check_inside("food", &self.food)?;
-        self.check_inside("a hazard", &self.hazards)?;
-        let mut taken = [false; MAX_CELLS];
+        let mut taken = vec![false; (self.width * self.height) as usize];
+        let mut overlap = None;
         for (index, snake) in self.snakes.iter().enumerate() {
-            if !(1..=MAX_LENGTH).contains(&snake.body.len()) {
+            if !(1..=MAX_BOARD_LENGTH).contains(&snake.body.len()) {
                 return Err(BoardError::Length(index, snake.body.len()));
             }
             if !snake.is_alive() {
@@ -230,11 +236,11 @@ impl Board {
                     return Err(BoardError::Gap(index, from, point));
                 }
                 if std::mem::replace(&mut taken[(point.y * self.width + point.x) as usize], true) {
-                    return Err(BoardError::Overlap(index, point));
+                    overlap.get_or_insert(BoardError::Overlap(index, point));
                 }
             }
         }
-        Ok(())
+        overlap.map_or(Ok(()), Err)
     }
 
     fn check_inside(&self, what: &'static str, points: &[Point]) -> Result<(), BoardError> {
@@ -246,10 +252,10 @@ impl Board {
 }
 
 pub(super) fn check_size(width: i32, height: i32, snakes: usize) -> Result<(), BoardError> {
-    if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) {
+    if !(1..=MAX_BOARD_SIDE).contains(&width) || !(1..=MAX_BOARD_SIDE).contains(&height) {
         return Err(BoardError::Size(width, height));
     }
-    if !(1..=MAX_SNAKES).contains(&snakes) {
+    if !(1..=MAX_BOARD_SNAKES).contains(&snakes) {
         return Err(BoardError::SnakeCount(snakes));
     }
     Ok(())

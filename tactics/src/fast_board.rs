@@ -195,6 +195,17 @@ impl<const W: usize> FastBoard<W> {
         self.neighbours[usize::from(cell)][direction as usize]
     }
 
+    /// The health that hazards take from a head that enters `cell`. A negative amount heals.
+    #[inline]
+    pub fn damage(&self, cell: Cell) -> i32 {
+        self.damage[usize::from(cell)].into()
+    }
+
+    #[inline]
+    pub fn coordinates(&self, cell: Cell) -> [i32; 2] {
+        self.coordinates[usize::from(cell)].map(i32::from)
+    }
+
     /// Moves between two cells of an empty board.
     #[inline]
     pub fn distance(&self, a: Cell, b: Cell) -> i32 {

@@ -5,6 +5,8 @@ use super::rules::{Rules, constrict};
 use fastrand::Rng;
 
 const START_LENGTH: usize = 3;
+/// The corners and the middles of the sides.
+const FIXED_STARTS: usize = 8;
 
 /// The referee of one game.
 pub struct Game {
@@ -18,7 +20,7 @@ pub struct Game {
 }
 
 impl Game {
-    /// Sets up the official start.
+    /// Sets up the official start. More than eight snakes start on random cells.
     pub fn new(rules: Rules, width: i32, height: i32, snakes: usize, seed: u64) -> Result<Self, BoardError> {
         check_size(width, height, snakes)?;
         let mut game = Self {
@@ -27,7 +29,7 @@ impl Game {
             rng: Rng::with_seed(seed),
             safe: (Point::new(0, 0), Point::new(width - 1, height - 1)),
         };
-        if width == height && width >= 7 {
+        if width == height && width >= 7 && snakes <= FIXED_STARTS {
             game.start_on_fixed_cells(snakes);
         } else {
             game.start_anywhere(snakes)?;

@@ -4,7 +4,7 @@
 //! referee a [`Game`]. A [`Position`] is what one snake sees, and a [`Searcher`] plays it out on bitboards.
 //! A property test holds the two to the same results.
 //!
-//! This crate serves krait's hunter bots and `krait-duel`. It is outside krait's compatibility promise, and
+//! This crate serves `krait-duel`. It is outside krait's compatibility promise, and
 //! may change in any release.
 //!
 //! ```
@@ -22,21 +22,32 @@
 mod alpha_beta;
 mod bitboard;
 mod board;
+mod board_view;
 pub mod classic_bot;
+mod deviations;
 mod eval;
 mod fast_board;
 mod game;
 mod move_order;
+mod network;
+mod network_inputs;
 mod position;
+mod race;
 mod rules;
 mod searcher;
+mod terrain;
 #[cfg(test)]
 mod tests;
 mod transposition;
 
-pub use board::{Board, BoardError, Cause, Death, Direction, MAX_HEALTH, MAX_SIDE, MAX_SNAKES, Point, Snake};
+pub use board::{
+    Board, BoardError, Cause, Death, Direction, MAX_BOARD_SIDE, MAX_BOARD_SNAKES, MAX_HEALTH, MAX_SIDE,
+    MAX_SNAKES, Point, Snake,
+};
 pub use eval::{TERMS, Terms, WEIGHTS};
 pub use game::Game;
+pub use network::{Network, Unit};
+pub use network_inputs::{Inputs, network_inputs};
 pub use position::Position;
 pub use rules::Rules;
 pub use searcher::{Budget, Decision, Moves, Outlook, Searcher};

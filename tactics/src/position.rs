@@ -1,8 +1,12 @@
 //! A search's input: a board as one snake sees it, built without allocating.
 
 use super::bitboard::{Bitboard, Cell, MAX_WORDS};
-use super::board::{Board, MAX_CELLS, MAX_HEALTH, MAX_LENGTH, MAX_SIDE, MAX_SNAKES, Point};
+use super::board::{Board, MAX_CELLS, MAX_HEALTH, MAX_SIDE, MAX_SNAKES, Point};
+use super::board_view::BoardView;
 use super::rules::Rules;
+
+/// Every cell of the largest position, with room for segments stacked on the tail.
+const MAX_LENGTH: usize = 1024;
 
 /// A snake as it was added.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +27,8 @@ pub struct Position {
     pub(super) height: i32,
     pub(super) wrapped: bool,
     pub(super) constrictor: bool,
+    /// In royale, the turns until the next row or column becomes hazards.
+    pub(super) turns_to_shrink: Option<u32>,
     pub(super) walls: Bitboard<MAX_WORDS>,
     pub(super) food: Bitboard<MAX_WORDS>,
     pub(super) bodies: Bitboard<MAX_WORDS>,
@@ -43,6 +49,7 @@ impl Position {
             height,
             wrapped: false,
             constrictor: false,
+            turns_to_shrink: None,
             walls: Bitboard::EMPTY,
             food: Bitboard::EMPTY,
             bodies: Bitboard::EMPTY,
@@ -53,23 +60,20 @@ impl Position {
         }
     }
 
-    /// A valid board as the living snake `you` sees it, with the snakes in the order of [`Position::snake_order`].
+    /// A valid board as the living snake `you` sees it, with the snakes of [`Position::moving_snakes`].
+    ///
+    /// The other snakes are walls. Of a board with a side above [`MAX_SIDE`], it holds the part round our head.
     pub fn from_board(board: &Board, rules: &Rules, you: usize) -> Self {
-        let mut position = Self::new(board.width, board.height);
-        (position.wrapped, position.constrictor) = (rules.wrapped, rules.constrictor);
-        for snake in Self::snake_order(board, you).map(|index| &board.snakes[index]) {
-            position.add_snake(snake.body.iter().copied(), snake.body.len(), snake.health);
-        }
-        for &food in &board.food {
-            position.add_food(food);
-        }
-        for &hazard in &board.hazards {
-            position.add_hazard(hazard, rules.hazard_damage);
-        }
-        position
+        BoardView::new(board, rules, you).position()
     }
 
-    /// The board's index of each snake in a position: `you`, then the other living ones.
+    /// The board's index of each snake that moves in [`Position::from_board`], in the position's order.
+    /// They are `you` and the nearest others, [`MAX_SNAKES`] at most.
+    pub fn moving_snakes(board: &Board, rules: &Rules, you: usize) -> impl Iterator<Item = usize> {
+        BoardView::new(board, rules, you).moving_snakes().into_iter().flatten()
+    }
+
+    /// The board's index of `you`, then of the other living snakes.
     pub fn snake_order(board: &Board, you: usize) -> impl Iterator<Item = usize> {
         std::iter::once(you).chain(board.living().map(|(index, _)| index).filter(move |&index| index != you))
     }

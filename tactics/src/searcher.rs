@@ -5,7 +5,9 @@ use super::bitboard::with_words;
 use super::board::{Direction, MAX_SNAKES};
 use super::eval::{Terms, WEIGHTS};
 use super::fast_board::{FastBoard, JointMove, MAX_TURNS};
+use super::network::Network;
 use super::position::Position;
+use super::terrain::Terrain;
 use super::transposition::{MoveHistory, TranspositionTable};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -79,6 +81,11 @@ pub(super) fn unpack(joint: JointMove, alive: u8) -> Moves {
 pub struct Searcher {
     /// How states are valued; [`WEIGHTS`] at first.
     pub weights: Terms,
+    /// If set, this values states instead, except in constrictor and for a snake alone. It knows of hazards,
+    /// health and royale's shrink. Several enemies are then searched one at a time, which goes deeper.
+    pub network: Option<Box<Network>>,
+    /// Whether the network also plays wrapped duels without hazards. It is no better there than `weights`, and slower.
+    pub network_in_wrapped_duels: bool,
     pub(super) table: TranspositionTable,
     pub(super) history: MoveHistory,
     pub(super) line: Vec<Moves>,
@@ -89,7 +96,19 @@ impl Searcher {
     /// entry for every two nodes of the budget is plenty. The table's size can change a result.
     pub fn new(table_entries: usize) -> Self {
         let (table, line) = (TranspositionTable::new(table_entries), Vec::with_capacity(MAX_TURNS));
-        Self { weights: WEIGHTS, table, history: MoveHistory::new(), line }
+        Self {
+            weights: WEIGHTS,
+            network: None,
+            network_in_wrapped_duels: false,
+            table,
+            history: MoveHistory::new(),
+            line,
+        }
+    }
+
+    /// A searcher for whole games of Battlesnake, with the built-in [`Network`].
+    pub fn with_network(table_entries: usize) -> Self {
+        Self { network: Some(Box::new(Network::built_in())), ..Self::new(table_entries) }
     }
 
     /// Chooses a move for the position's first snake. Panics if it has none.
@@ -110,8 +129,21 @@ impl Searcher {
         self.line.clear();
         with_words!(position.cell_count(), W => {
             let (mut fast, root) = FastBoard::<W>::new(position);
-            Search::new(self, &mut fast, budget, pause).decide(&root)
+            if !self.uses_network(position, &fast) {
+                return Search::new(self, &mut fast, None, budget, pause).decide(&root);
+            }
+            let terrain = Terrain::new(&fast, &root, position.turns_to_shrink);
+            Search::new(self, &mut fast, Some(&terrain), budget, pause).decide(&root)
         })
+    }
+
+    fn uses_network<const W: usize>(&self, position: &Position, fast: &FastBoard<W>) -> bool {
+        let has_hazards = position.turns_to_shrink.is_some() || !(fast.hazards & fast.floor).is_empty();
+        let is_wrapped_duel = position.wrapped && position.snake_count == 2 && !has_hazards;
+        self.network.is_some()
+            && position.snake_count > 1
+            && !position.constrictor
+            && (self.network_in_wrapped_duels || !is_wrapped_duel)
     }
 
     /// The turns that the last search expects, starting with the move that it chose. Never empty after one.

@@ -1,6 +1,6 @@
 //! A search allocates nothing. This file is a binary of its own because counting replaces the allocator.
 
-use krait_tactics::{Budget, Game, Position, Rules, Searcher};
+use krait_tactics::{Budget, Game, Point, Position, Rules, Searcher};
 
 #[test]
 fn building_and_searching_a_position_allocates_nothing() {
@@ -13,4 +13,16 @@ fn building_and_searching_a_position_allocates_nothing() {
         });
         assert_eq!(counted.count_total, 0, "on {side} x {side}");
     }
+}
+
+#[test]
+fn nor_does_a_crowded_royale_with_the_network() {
+    let mut searcher = Searcher::with_network(1024);
+    let mut game = Game::new(Rules::named("royale").unwrap(), 31, 31, 16, 1).unwrap();
+    game.board.hazards = (0..31).map(|x| Point::new(x, 15)).collect();
+    let counted = allocation_counter::measure(|| {
+        let position = Position::from_board(&game.board, &game.rules, 0);
+        assert_eq!(searcher.search(&position, Budget::nodes(500)).nodes, 500);
+    });
+    assert_eq!(counted.count_total, 0);
 }

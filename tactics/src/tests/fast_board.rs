@@ -68,7 +68,7 @@ fn assert_same<const W: usize>(board: &Board, snake_order: &[usize], fast: &Fast
 
 /// Plays both boards side by side from the game's current turn, as deep as a search can go.
 fn follow<const W: usize>(game: &mut Game, you: usize, rng: &mut Rng) {
-    let snake_order: Vec<usize> = Position::snake_order(&game.board, you).collect();
+    let snake_order: Vec<usize> = Position::moving_snakes(&game.board, &game.rules, you).collect();
     let (mut fast, mut state) = FastBoard::<W>::new(&Position::from_board(&game.board, &game.rules, you));
     let joint = |moves: Vec<Direction>| {
         snake_order

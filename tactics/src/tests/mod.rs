@@ -1,6 +1,8 @@
 //! Tests that need several parts of the engine.
 
+mod board_view;
 mod fast_board;
+mod network;
 mod play;
 mod referee;
 

@@ -11,6 +11,11 @@ use fastrand::Rng;
 type Player = fn(&Position) -> Decision;
 
 fn best(position: &Position) -> Decision {
+    Searcher::with_network(1024).search(position, Budget::nodes(2000))
+}
+
+/// The search with the basic evaluation.
+fn basic(position: &Position) -> Decision {
     Searcher::new(1024).search(position, Budget::nodes(2000))
 }
 
@@ -27,7 +32,7 @@ fn first_snakes_view(board: &Board) -> Position {
 fn both_profiles_eat_when_the_food_rings_the_board() {
     let circle = [[8, 8], [8, 9], [9, 9], [9, 8]];
     let rim = [[0, 2], [0, 8], [0, 14], [5, 16], [11, 16], [16, 14], [16, 8], [16, 2], [11, 0], [5, 0]];
-    for (name, player) in [("best", best as Player), ("classic", classic)] {
+    for (name, player) in [("best", best as Player), ("basic", basic), ("classic", classic)] {
         for seed in 0..20 {
             println!("{name}, seed {seed}");
             let mut rng = Rng::with_seed(seed);
@@ -53,14 +58,14 @@ fn only_best_sees_the_second_of_two_equally_near_enemies() {
     let food: Vec<[i32; 2]> = (0..=10).map(|x| [x, 0]).chain([[6, 5]]).collect();
     let position = first_snakes_view(&board(11, vec![ours, first, second], &food));
     assert_eq!(classic(&position).direction, Right);
-    assert_eq!(best(&position).direction, Up);
+    assert_eq!([best(&position).direction, basic(&position).direction], [Up; 2]);
 }
 
 #[test]
 fn both_profiles_take_the_soonest_win() {
     let ours = snake(&[[1, 1], [2, 1], [3, 1], [4, 1], [5, 1]], 90);
     let cornered = snake(&[[0, 0], [1, 0], [2, 0]], 90);
-    for player in [best, classic] {
+    for player in [best, basic, classic] {
         let decision = player(&first_snakes_view(&board(11, vec![ours.clone(), cornered.clone()], &[])));
         assert_eq!((decision.direction, decision.outlook), (Left, Outlook::WinIn(1)));
     }
@@ -71,7 +76,7 @@ fn both_profiles_put_off_a_certain_loss() {
     let mut position = Position::new(7, 1);
     position.add_snake(points(&[[1, 0]]), 20, 100);
     position.add_wall(Point::new(4, 0));
-    for player in [best, classic] {
+    for player in [best, basic, classic] {
         let decision = player(&position);
         assert_eq!((decision.direction, decision.outlook), (Right, Outlook::LossIn(3)));
     }
@@ -81,7 +86,7 @@ fn both_profiles_put_off_a_certain_loss() {
 fn with_no_way_out_a_snake_is_preferred_to_a_wall() {
     let ours = snake(&[[0, 10], [1, 10], [2, 10]], 50);
     let lid = snake(&[[0, 8], [0, 9], [1, 9], [2, 9]], 50);
-    for player in [best, classic] {
+    for player in [best, basic, classic] {
         let decision = player(&first_snakes_view(&board(11, vec![ours.clone(), lid.clone()], &[])));
         assert_eq!((decision.direction, decision.outlook), (Down, Outlook::LossIn(1)));
     }
@@ -137,7 +142,12 @@ fn a_rough_picture_is_tidied_and_searched() {
 
 #[test]
 fn a_search_keeps_to_its_budget_and_owes_nothing_to_earlier_ones() {
-    let mut used = Searcher::new(256);
+    search_each_ruleset(Searcher::new);
+    search_each_ruleset(Searcher::with_network);
+}
+
+fn search_each_ruleset(new_searcher: fn(usize) -> Searcher) {
+    let mut used = new_searcher(256);
     for (seed, ruleset) in (0..).zip(Rules::NAMES) {
         println!("seed {seed}, {ruleset}");
         let side = [7, 11, 15, 19, 25, 11][seed as usize];
@@ -147,7 +157,7 @@ fn a_search_keeps_to_its_budget_and_owes_nothing_to_earlier_ones() {
             let mut moves = vec![Up; game.board.snakes.len()];
             for (you, _) in game.board.living() {
                 let position = Position::from_board(&game.board, &game.rules, you);
-                let mut fresh = Searcher::new(256);
+                let mut fresh = new_searcher(256);
                 let decision = used.search(&position, Budget::nodes(200));
                 assert_eq!(decision, fresh.search(&position, Budget::nodes(200)));
                 assert_eq!((used.line(), used.line()[0][0]), (fresh.line(), Some(decision.direction)));

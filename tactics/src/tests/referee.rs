@@ -174,7 +174,7 @@ fn impossible_boards_are_told_apart() {
         change(&mut board);
         board.validate(false).unwrap_err()
     };
-    assert_eq!(fault(|board| board.width = 26), BoardError::Size(26, 7));
+    assert_eq!(fault(|board| board.width = 101), BoardError::Size(101, 7));
     assert_eq!(fault(|board| board.snakes.clear()), BoardError::SnakeCount(0));
     assert_eq!(fault(|board| board.snakes[1].body.clear()), BoardError::Length(1, 0));
     assert_eq!(fault(|board| board.snakes[1].health = 101), BoardError::Health(1, 101));

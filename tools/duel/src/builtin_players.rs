@@ -45,7 +45,7 @@ impl Profile {
         };
         let in_board_order = |moves: Moves| {
             let mut turn = vec![None; board.snakes.len()];
-            for (index, direction) in Position::snake_order(board, you).zip(moves) {
+            for (index, direction) in Position::moving_snakes(board, rules, you).zip(moves) {
                 turn[index] = direction;
             }
             turn

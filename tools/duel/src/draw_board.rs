@@ -3,20 +3,21 @@
 use crate::game_log::{Frame, Header, Play};
 use crate::printable;
 use console::{Color, style};
-use krait_tactics::{Board, Direction, MAX_SNAKES, Point, Snake};
+use krait_tactics::{Board, Direction, MAX_BOARD_SNAKES, Point, Snake};
 
-const COLORS: [u8; MAX_SNAKES] = [220, 39, 170, 77, 208, 51, 141, 250];
+const COLORS: [u8; 8] = [220, 39, 170, 77, 208, 51, 141, 250];
+const LETTERS: &[u8; MAX_BOARD_SNAKES] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789@&";
 
 fn arrow(direction: Direction) -> char {
     ['↑', '↓', '←', '→'][direction as usize]
 }
 
 fn letter(snake: usize) -> char {
-    char::from(b'A' + (snake % MAX_SNAKES) as u8)
+    LETTERS[snake % LETTERS.len()].into()
 }
 
 fn painted(text: impl ToString, snake: usize) -> String {
-    style(text.to_string()).fg(Color::Color256(COLORS[snake])).to_string()
+    style(text.to_string()).fg(Color::Color256(COLORS[snake % COLORS.len()])).to_string()
 }
 
 /// The frame's board must be valid.

@@ -12,6 +12,7 @@ mod replay;
 mod serve;
 mod standings;
 mod step;
+mod train;
 mod tune;
 
 use clap::{Parser, Subcommand};
@@ -35,6 +36,7 @@ enum Command {
     Match(referee::Args),
     Step(step::Args),
     Replay(replay::Args),
+    Train(train::Args),
     Tune(tune::Args),
 }
 
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Command::Match(args) => referee::run(&args),
         Command::Step(args) => step::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Train(args) => train::run(&args),
         Command::Tune(args) => tune::run(&args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

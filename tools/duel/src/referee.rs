@@ -25,7 +25,7 @@ const BUILT_IN_MOVE_MS: u64 = 50;
   krait-duel match --snake best --snake http://127.0.0.1:8000 --rules royale --log games
   krait-duel match --snake best --snake classic --snake 2018:http://127.0.0.1:8001 --json")]
 pub struct Args {
-    /// A player, up to 8 times: `best`, `classic`, a URL, or `2018:URL` for the 2018 API
+    /// A player, up to 64 times: `best`, `classic`, a URL, or `2018:URL` for the 2018 API
     #[arg(long = "snake", value_name = "SPEC", required = true, value_parser = parse_spec)]
     snakes: Vec<Spec>,
     /// How many games to play
@@ -133,7 +133,7 @@ impl<'a> Referee<'a> {
             seed,
             players,
             names,
-            searcher: Searcher::new(TABLE_ENTRIES),
+            searcher: Searcher::with_network(TABLE_ENTRIES),
             standings: Standings::new(args.snakes.iter().map(|spec| spec.text.clone()), seed),
             progress: progress_bar(args.games),
             log,

@@ -4,6 +4,7 @@ use crate::api::{self, Route, Scene, Version, v1, v2018};
 use anyhow::{Context, ensure};
 use krait_tactics::Direction;
 use serde::Deserialize;
+use std::net::IpAddr;
 use std::time::Duration;
 use ureq::Agent;
 use ureq::http::Uri;
@@ -34,6 +35,16 @@ impl Address {
     pub fn public_name(&self) -> String {
         let host = self.url.host().unwrap_or_default();
         self.url.port_u16().map_or(host.to_owned(), |port| format!("{host}:{port}"))
+    }
+
+    /// Whether the bot is on this machine, where a proxy could not reach it.
+    fn is_local(&self) -> bool {
+        let host = self.url.host().unwrap_or_default().to_ascii_lowercase();
+        match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+            // A server that listens on 0.0.0.0 prints that address, and connecting to it reaches this machine.
+            Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            Err(_) => host.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        }
     }
 
     fn url_of(&self, route: Route) -> String {
@@ -68,8 +79,9 @@ impl Remote {
         )]
         rustls::crypto::ring::default_provider().install_default().ok();
         // A redirect is a status other than 200, and so a missed move.
-        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).build();
-        Self { address, agent: config.into(), timeout_ms }
+        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
+        let config = if address.is_local() { config.proxy(None) } else { config };
+        Self { address, agent: config.build().into(), timeout_ms }
     }
 
     /// Sends `/start` or `/end`, whose replies mean nothing.
@@ -110,6 +122,20 @@ pub fn timed_out(error: &anyhow::Error) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_this_machines_addresses_are_local() {
+        let is_local = |host| Address::parse(&format!("http://{host}:8000/")).unwrap().is_local();
+        for host in ["127.0.0.1", "127.8.9.1", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0", "[::]"] {
+            assert!(is_local(host), "{host}");
+        }
+        for host in ["localhost", "LocalHost.", "bot.localhost", "me:secret@localhost"] {
+            assert!(is_local(host), "{host}");
+        }
+        for host in ["192.0.2.1", "[2001:db8::1]", "localhost.example", "127.0.0.1.example", "notlocalhost"] {
+            assert!(!is_local(host), "{host}");
+        }
+    }
 
     #[test]
     fn routes_extend_the_base_url_and_secrets_stay_out_of_the_name() {

@@ -4,7 +4,7 @@ use crate::game_log::{FORMAT, Frame, Header, MAX_FILE_BYTES, VERSION};
 use crate::{BadUsage, api, draw_board, json_lines};
 use anyhow::{Context, ensure};
 use console::{Key, Term};
-use krait_tactics::Outlook;
+use krait_tactics::{BoardError, Outlook};
 use serde::Deserialize;
 use std::fs::File;
 use std::io::{BufReader, IsTerminal, Read, Write};
@@ -77,7 +77,11 @@ fn load(path: &Path) -> anyhow::Result<(Header, Vec<Frame>)> {
 
 fn read_frame(line: &[u8], header: &Header) -> anyhow::Result<Frame> {
     let frame: Frame = api::parse(line)?;
-    frame.board.validate(header.rules.wrapped)?;
+    match frame.board.validate(header.rules.wrapped) {
+        // Bodies cross in a squad game.
+        Ok(()) | Err(BoardError::Overlap(..)) => {}
+        Err(error) => return Err(error.into()),
+    }
     ensure!(frame.players.len() == frame.board.snakes.len(), "its players do not match its snakes");
     Ok(frame)
 }

@@ -19,7 +19,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use clap::value_parser;
 use krait_http_accept::{Lifetime, Limits, WhenFull};
-use krait_tactics::{BoardError, Budget, Direction, MAX_SIDE, Searcher};
+use krait_tactics::{BoardError, Budget, Direction, MAX_BOARD_SIDE, Searcher};
 use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -40,7 +40,7 @@ const LIMITS: Limits = Limits {
     header_bytes: None,
     stop_timeout: Duration::from_secs(1),
 };
-/// A full 25 × 25 board, indented, comes to about a tenth of this.
+/// The largest requests are snail mode's. A snake that covers half of 25 × 25 needs three quarters of this.
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// No game waits this long for a move, so a slower request is of no use to anyone.
 const MAX_UPLOAD_TIME: Duration = Duration::from_secs(5);
@@ -181,7 +181,7 @@ async fn start(posted: Posted) -> Result<Json<Value>, Refusal> {
         return Ok(Json(json!({})));
     }
     let v2018::Start { width, height } = api::parse(&posted.body)?;
-    if ![width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
+    if ![width, height].iter().all(|side| (1..=MAX_BOARD_SIDE).contains(side)) {
         return Err(BoardError::Size(width, height).into());
     }
     Ok(Json(json!({
@@ -217,7 +217,7 @@ async fn choose_move(State(bot): State<Arc<Bot>>, posted: Posted) -> Result<Json
 async fn end(State(bot): State<Arc<Bot>>, posted: Posted) -> Result<Json<Value>, Refusal> {
     if posted.version == Version::V1 {
         let request = posted.version.read(&posted.body)?;
-        match request.board.validate(request.rules.wrapped) {
+        match request.validate_board() {
             Ok(()) => bot.record(request, None),
             Err(BoardError::SnakeCount(0)) => {}
             Err(error) => return Err(error.into()),
@@ -230,7 +230,7 @@ impl Bot {
     fn think(&self, request: &Request, you: usize, deadline: Instant) -> (Direction, SearchReport) {
         let idle = || self.idle_searchers.lock().expect("nothing panics while it holds the lock");
         let spare = idle().pop();
-        let mut searcher = spare.unwrap_or_else(|| Searcher::new(TABLE_ENTRIES));
+        let mut searcher = spare.unwrap_or_else(|| Searcher::with_network(TABLE_ENTRIES));
         let (Request { board, rules, .. }, budget) = (request, Budget::until(deadline));
         let mut place = self.cores.join(deadline);
         let result =

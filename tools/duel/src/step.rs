@@ -58,7 +58,7 @@ fn step(line: &[u8]) -> anyhow::Result<Value> {
     let rules = Rules::named(&ruleset).with_context(|| {
         format!("unknown ruleset {ruleset:?}; expected one of {}", Rules::NAMES.join(", "))
     })?;
-    let rules = Settings::apply(settings, rules);
+    let rules = Settings::apply(settings.as_ref(), rules);
     let (ids, snakes): (Vec<String>, _) =
         before.snakes.into_iter().map(|snake| (snake.id, Snake::new(snake.body, snake.health))).unzip();
     let mut board = Board { width, height, turn: 0, snakes, food: before.food, hazards: before.hazards };

@@ -1,4 +1,4 @@
-//! `krait-duel tune`: improves the evaluation's weights by seeded self-play.
+//! `krait-duel tune`: improves the basic evaluation's weights by seeded self-play.
 //!
 //! The method is SPSA. For each game, every weight is nudged up or down at random, the nudged weights
 //! play their mirror image, and the weights move a little toward the winner. One game says almost nothing,
@@ -18,7 +18,7 @@ const NUDGES: Terms = [4, 4, 5, 0, 4, 3000, 240, 80, 30, 600, 700, 500, 0];
 /// The share of a nudge that the first game's winner keeps. It falls to nothing by the last.
 const FIRST_RATE: f64 = 0.03;
 
-/// Tune the weights of `best` by seeded self-play
+/// Tune the basic evaluation by seeded self-play
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   krait-duel tune --games 4000 --seed 1

@@ -4,7 +4,7 @@ pub mod v1;
 pub mod v2018;
 
 use anyhow::{Context, bail, ensure};
-use krait_tactics::{Board, Rules};
+use krait_tactics::{Board, BoardError, Rules};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -30,15 +30,24 @@ pub struct Request {
     pub you_id: String,
     pub timeout_ms: u64,
     pub rules: Rules,
+    /// In the squad ruleset, teammates pass through each other.
+    pub bodies_cross: bool,
     pub board: Board,
     pub ids: Vec<String>,
     pub names: Vec<String>,
 }
 
 impl Request {
+    pub fn validate_board(&self) -> Result<(), BoardError> {
+        match self.board.validate(self.rules.wrapped) {
+            Err(BoardError::Overlap(..)) if self.bodies_cross => Ok(()),
+            result => result,
+        }
+    }
+
     /// Checks that the board is possible, and finds the snake that is asked to move.
     pub fn validate(&self) -> anyhow::Result<usize> {
-        self.board.validate(self.rules.wrapped)?;
+        self.validate_board()?;
         ensure!(self.timeout_ms > 0, "the timeout is 0; it must be at least 1 ms");
         let mut ours = self.ids.iter().enumerate().filter(|(_, id)| **id == self.you_id);
         match (ours.next(), ours.next()) {

@@ -1,7 +1,7 @@
 //! Today's API. Its coordinates are ours.
 
 use super::{COLOR, Request, Scene, parse, snake_id};
-use krait_tactics::{Board, Point, Rules, Snake};
+use krait_tactics::{Board, BoardError, Point, Rules, Snake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,6 +21,7 @@ struct Body {
 #[serde(default)]
 struct WireGame {
     id: String,
+    map: Option<String>,
     timeout: Option<u64>,
     ruleset: Ruleset,
 }
@@ -36,6 +37,13 @@ struct Ruleset {
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     pub hazard_damage_per_turn: Option<i32>,
+    royale: Option<RoyaleSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RoyaleSettings {
+    shrink_every_n_turns: Option<i64>,
 }
 
 /// Engines written in Go send an empty list as `null`.
@@ -68,9 +76,31 @@ pub(super) struct WirePoint {
 }
 
 impl Settings {
-    pub fn apply(settings: Option<Self>, rules: Rules) -> Rules {
+    pub fn apply(settings: Option<&Self>, rules: Rules) -> Rules {
         let damage = settings.and_then(|settings| settings.hazard_damage_per_turn);
         Rules { hazard_damage: damage.unwrap_or(rules.hazard_damage), ..rules }
+    }
+}
+
+impl WireGame {
+    fn rules(&self, board: &Board) -> Rules {
+        let Ruleset { name, settings } = &self.ruleset;
+        // Guessing at an unknown ruleset beats not playing. A body that crosses an edge shows that they join.
+        let guess = || {
+            let wrapped = matches!(board.validate(false), Err(BoardError::Gap(..)));
+            Rules { wrapped, ..Rules::default() }
+        };
+        // `wrapped_constrictor` is also sent with a hyphen.
+        let named = Rules::named(&name.replace('-', "_"));
+        let mut rules = Settings::apply(settings.as_ref(), named.unwrap_or_else(guess));
+        // Every game carries the interval, but only royale shrinks, and its map goes with any ruleset.
+        if name == "royale" || self.map.as_deref() == Some("royale") {
+            let interval =
+                settings.as_ref().and_then(|settings| settings.royale.as_ref()?.shrink_every_n_turns);
+            let usual = Rules::named("royale").expect("it is a ruleset").shrink_every_turns;
+            rules.shrink_every_turns = interval.map_or(usual, |turns| turns.try_into().unwrap_or(0));
+        }
+        rules
     }
 }
 
@@ -78,20 +108,21 @@ pub fn read(body: &[u8]) -> anyhow::Result<Request> {
     let Body { game, turn, board, you } = parse(body)?;
     let points = |list: &[WirePoint]| list.iter().map(|point| Point::new(point.x, point.y)).collect();
     let snakes = board.snakes.unwrap_or_default();
+    let board = Board {
+        width: board.width,
+        height: board.height,
+        turn,
+        snakes: snakes.iter().map(|snake| Snake::new(points(&snake.body), snake.health)).collect(),
+        food: points(&board.food.unwrap_or_default()),
+        hazards: points(&board.hazards.unwrap_or_default()),
+    };
     Ok(Request {
+        rules: game.rules(&board),
+        bodies_cross: game.ruleset.name == "squad",
         game_id: game.id,
         you_id: you.id,
         timeout_ms: game.timeout.unwrap_or(USUAL_TIMEOUT_MS),
-        // Playing an unknown ruleset as standard beats not playing.
-        rules: Settings::apply(game.ruleset.settings, Rules::named(&game.ruleset.name).unwrap_or_default()),
-        board: Board {
-            width: board.width,
-            height: board.height,
-            turn,
-            snakes: snakes.iter().map(|snake| Snake::new(points(&snake.body), snake.health)).collect(),
-            food: points(&board.food.unwrap_or_default()),
-            hazards: points(&board.hazards.unwrap_or_default()),
-        },
+        board,
         names: snakes.iter().map(|snake| snake.name.as_ref().unwrap_or(&snake.id).clone()).collect(),
         ids: snakes.into_iter().map(|snake| snake.id).collect(),
     })
@@ -149,4 +180,23 @@ pub fn write(scene: &Scene<'_>, you: usize, timeout_ms: u64) -> Value {
         },
         "you": snake(you),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_royale_ruleset_and_map_shrink() {
+        let shrink_every = |name: &str, map: &str, royale: Value| {
+            let game = json!({"map": map, "ruleset": {"name": name, "settings": {"royale": royale}}});
+            serde_json::from_value::<WireGame>(game).unwrap().rules(&Board::default()).shrink_every_turns
+        };
+        let every = |turns: i32| json!({"shrinkEveryNTurns": turns});
+        assert_eq!(shrink_every("royale", "standard", every(10)), 10);
+        assert_eq!(shrink_every("wrapped", "royale", every(20)), 20);
+        assert_eq!(shrink_every("standard", "royale", Value::Null), 25);
+        assert_eq!(shrink_every("standard", "sinkholes", every(10)), 0);
+        assert_eq!(shrink_every("royale", "", every(-1)), 0);
+    }
 }

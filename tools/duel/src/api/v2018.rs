@@ -56,6 +56,7 @@ pub fn read(body: &[u8]) -> anyhow::Result<Request> {
         you_id: you.id,
         timeout_ms: TIMEOUT_MS,
         rules: Rules::default(),
+        bodies_cross: false,
         board: Board {
             width,
             height,

@@ -1,6 +1,7 @@
 //! The real binary, over real sockets on loopback.
 
 mod matches;
+mod official_maps;
 mod replay;
 mod serve;
 mod step;
@@ -83,7 +84,7 @@ impl Drop for Server {
 
 #[test]
 fn every_command_has_examples_and_a_version() {
-    for name in ["", "serve", "match", "step", "replay", "tune"] {
+    for name in ["", "serve", "match", "step", "replay", "train", "tune"] {
         assert!(run(&format!("{name} --help")).stdout.contains("Example"), "{name}");
         assert!(run(&format!("{name} --version")).stdout.contains(env!("CARGO_PKG_VERSION")), "{name}");
     }
@@ -96,4 +97,12 @@ fn one_seed_tunes_to_one_result() {
     assert!(first.stdout.contains("of 2 points"), "{}", first.stderr);
     assert_eq!(first.stdout, second.stdout);
     run("tune --weights 1,2").assert_failed(2, "13 numbers");
+}
+
+#[test]
+fn one_seed_trains_to_one_network_and_no_games_leave_the_built_in_one() {
+    let train = |games: u32| run(&format!("train --resume --games {games} --nodes 5 --seed 5")).stdout;
+    let [first, second, untrained] = [4, 4, 0].map(train);
+    assert!(first == second && first != untrained && first.lines().count() == untrained.lines().count());
+    assert_eq!(untrained, include_str!("../../../../tactics/src/network_weights.in"));
 }

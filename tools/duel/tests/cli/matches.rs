@@ -1,4 +1,4 @@
-use crate::{Server, command, run};
+use crate::{Server, command, finish, run};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::StatusCode;
@@ -50,6 +50,17 @@ fn every_ruleset_plays_out_the_same_way_twice_and_accounts_for_every_snake() {
 }
 
 #[test]
+fn sixteen_snakes_play_a_game_that_replays() {
+    let directory = tempfile::tempdir().unwrap();
+    let snakes = "--snake best --snake classic ".repeat(8);
+    let args = format!("match {snakes} --size 9 --nodes 20 --seed 6 --json --log");
+    let result = finish(command(&args).arg(directory.path())).json_lines().remove(0);
+    assert_eq!(result["snakes"].as_array().unwrap().len(), 16);
+    let shown = finish(command("replay --turn 0").arg(directory.path().join("match-6-1.jsonl"))).stdout;
+    assert!(shown.contains("P classic: length 3, health 100, moves"), "{shown}");
+}
+
+#[test]
 fn a_profile_plays_the_same_game_in_process_and_over_either_api() {
     let server = Server::start(&mut command("serve --profile classic"));
     let outcome = |first: &str, second: &str| {
@@ -95,6 +106,21 @@ fn a_silent_bot_times_out_and_goes_up() {
 }
 
 #[test]
+fn a_bot_on_loopback_is_reached_without_the_environments_proxy() {
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let proxy_url = format!("http://{}", proxy.local_addr().unwrap());
+    let (sender, proxied) = channel();
+    std::thread::spawn(move || proxy.incoming().try_for_each(|_| sender.send(())));
+    let (url, _requests) = mock_bot(|_| Some((StatusCode::OK, r#"{"move": "left"}"#)));
+    let by_name = url.replace("127.0.0.1", "localhost");
+    let mut game = command(&format!("match --json --snake {url} --snake {by_name} --seed 1 --move-ms 30000"));
+    game.envs(["ALL_PROXY", "HTTP_PROXY", "http_proxy"].map(|name| (name, &proxy_url)));
+    let result = finish(game.env_remove("NO_PROXY").env_remove("no_proxy")).json_lines().remove(0);
+    assert_eq!([&result["snakes"][0]["timeouts"], &result["snakes"][1]["timeouts"]], [0, 0]);
+    assert_eq!(proxied.try_iter().count(), 0);
+}
+
+#[test]
 fn a_2018_bot_sees_up_as_toward_row_zero() {
     let (url, requests) = mock_bot(|_| Some((StatusCode::OK, r#"{"move": "up"}"#)));
     standings(&format!("--snake 2018:{url} --seed 1 --size 7 --move-ms 30000"));
@@ -110,6 +136,6 @@ fn bad_usage_exits_2_and_names_the_cause() {
     run("match --snake bets").assert_failed(2, "expected best, classic");
     run("match --snake best --size 26").assert_failed(2, "--size");
     run("match --snake best --rules chess").assert_failed(2, "royale");
-    run(&format!("match {}", "--snake best ".repeat(9))).assert_failed(2, "9 snakes");
+    run(&format!("match {}", "--snake best ".repeat(65))).assert_failed(2, "65 snakes");
     run(&format!("match --size 3 {}", "--snake best ".repeat(5))).assert_failed(2, "do not fit");
 }

@@ -53,11 +53,11 @@ fn bad_requests_are_refused_with_their_cause() {
     };
     let you = &cornered()["you"];
     for (pointer, value, cause) in [
-        ("/board/width", json!(100_000), "from 1 to 25"),
-        ("/board/height", json!(-1), "from 1 to 25"),
+        ("/board/width", json!(100_000), "from 1 to 100"),
+        ("/board/height", json!(-1), "from 1 to 100"),
         ("/board/width", json!("wide"), "invalid type"),
         ("/board/food/0/x", json!(11), "food at (11, 5) is off the board"),
-        ("/board/snakes", json!(vec![you; 9]), "9 snakes"),
+        ("/board/snakes", json!(vec![you; 65]), "65 snakes"),
         ("/board/snakes", json!([you, you]), "overlaps"),
         ("/board/snakes/0/body", json!([]), "0 segments"),
         ("/board/snakes/0/body/1/y", json!(2), "gap"),
