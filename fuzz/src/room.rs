@@ -220,7 +220,7 @@ impl Game {
         self.now += lasting;
         let mut out = [0; MAX_DATAGRAM_BYTES];
         while let Some(length) = self.honest.as_mut().and_then(|honest| honest.transmit(self.now, &mut out)) {
-            self.room.receive(self.now, route(self.hostiles.len(), 0), &mut out[..length]);
+            self.room.receive(self.now, route(self.hostiles.len(), 0), &out[..length]);
         }
         self.room.set_unix_time(self.now.as_secs());
         self.room.tick_with(self.now, add_extras);

@@ -134,7 +134,8 @@ fn settings_that_do_not_fit_are_named_and_others_take_effect() {
     let sim = &mut Sim::new(room_of(5, 4000), 1);
     ["Ada", "Bob"].into_iter().for_each(|name| _ = sim.join(name));
     let file = sim.save();
-    let misfits: [(&str, fn(&mut Settings)); 4] = [
+    type Change = fn(&mut Settings);
+    let misfits: [(&str, Change); 4] = [
         ("`world`", |settings| settings.world = 5000),
         ("`steering`", |settings| settings.steering = SteeringMode::Pivot),
         ("`rules.tick_rate`", |settings| settings.rules.tick_rate = 30),

@@ -109,7 +109,7 @@ fn players_are_found_by_name_account_and_id_with_the_best_match_first() {
         krait.join(name, Some(folder.run(&line).1.trim().to_owned()))
     });
     let mut found = |query: &str| {
-        clients.iter_mut().for_each(|client| _ = client.update());
+        clients.iter_mut().for_each(|client| client.update());
         search(&krait, query.as_bytes()).1["players"].as_array().unwrap().clone()
     };
     for (query, names) in [
