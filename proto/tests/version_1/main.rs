@@ -2,9 +2,7 @@
 //!
 //! The `.hex` files beside this are frozen. If a test here fails, the change breaks released clients or servers.
 
+#[path = "../frozen/mod.rs"]
+mod frozen;
 mod messages;
 mod sessions;
-
-fn bytes(hex: &str) -> Vec<u8> {
-    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
-}

@@ -5,16 +5,11 @@ use krait_proto::input::{self, Input};
 use krait_proto::message::*;
 use krait_proto::{Heading, PelletId, PlayerId, Rules, SnakeId, Steering, SteeringMode};
 
-use crate::bytes;
+use crate::frozen::frozen;
 
 const SNAKE: SnakeId = SnakeId { slot: 70_000, generation: 300 };
 const PLAYER: Who = Who { snake: SNAKE, player: Some(PlayerId(7)) };
 const BOT: Who = Who { snake: SnakeId { slot: 1, generation: 2 }, player: None };
-
-fn frozen(file: &str, count: usize) -> Vec<Vec<u8>> {
-    assert_eq!(file.lines().count(), count);
-    file.lines().map(bytes).collect()
-}
 
 #[test]
 fn messages_to_the_server_keep_their_bytes() {
