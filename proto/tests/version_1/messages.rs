@@ -5,7 +5,7 @@ use krait_proto::input::{self, Input};
 use krait_proto::message::*;
 use krait_proto::{Heading, PelletId, PlayerId, Rules, SnakeId, Steering, SteeringMode};
 
-use crate::frozen::frozen;
+use crate::frozen::{assert_frozen, frozen};
 
 const SNAKE: SnakeId = SnakeId { slot: 70_000, generation: 300 };
 const PLAYER: Who = Who { snake: SNAKE, player: Some(PlayerId(7)) };
@@ -23,11 +23,7 @@ fn messages_to_the_server_keep_their_bytes() {
         ToServer::Follow(None),
         ToServer::Custom(vec![0, 1, 255]),
     ];
-    let codec = &mut Codec::default();
-    for (message, bytes) in messages.iter().zip(frozen(include_str!("to-server.hex"), messages.len())) {
-        assert_eq!(message.encode(codec), bytes, "{message:?}");
-        assert_eq!(ToServer::decode(&bytes, codec).unwrap().as_ref(), Some(message));
-    }
+    assert_frozen(include_str!("to-server.hex"), &messages, ToServer::encode, ToServer::decode);
 }
 
 #[test]
@@ -54,11 +50,7 @@ fn messages_to_a_client_keep_their_bytes() {
         ToClient::Minimap(Minimap(std::array::from_fn(|index| index as u8))),
         ToClient::Custom(vec![0, 1, 255]),
     ];
-    let codec = &mut Codec::default();
-    for (message, bytes) in messages.iter().zip(frozen(include_str!("to-client.hex"), messages.len())) {
-        assert_eq!(message.encode(codec), bytes, "{message:?}");
-        assert_eq!(ToClient::decode(&bytes, codec).unwrap().as_ref(), Some(message));
-    }
+    assert_frozen(include_str!("to-client.hex"), &messages, ToClient::encode, ToClient::decode);
 }
 
 #[test]

@@ -4,16 +4,12 @@ use krait_proto::boundary::{Boundary, Circle};
 use krait_proto::message::*;
 use krait_proto::{PlayerId, SnakeId, Team};
 
-use crate::frozen::frozen;
+use crate::frozen::assert_frozen;
 
 #[test]
 fn messages_to_the_server_keep_their_bytes() {
     let messages = [ToServer::Offer(2), ToServer::Say(Say { team_only: true, text: "på'n igjen".into() })];
-    let codec = &mut Codec::default();
-    for (message, bytes) in messages.iter().zip(frozen(include_str!("to-server.hex"), messages.len())) {
-        assert_eq!(message.encode(codec), bytes, "{message:?}");
-        assert_eq!(ToServer::decode(&bytes, codec).unwrap().as_ref(), Some(message));
-    }
+    assert_frozen(include_str!("to-server.hex"), &messages, ToServer::encode, ToServer::decode);
 }
 
 #[test]
@@ -48,9 +44,5 @@ fn messages_to_a_client_keep_their_bytes() {
         line(None, "", false),
         ToClient::CauseText("ran out of time".into()),
     ];
-    let codec = &mut Codec::default();
-    for (message, bytes) in messages.iter().zip(frozen(include_str!("to-client.hex"), messages.len())) {
-        assert_eq!(message.encode(codec), bytes, "{message:?}");
-        assert_eq!(ToClient::decode(&bytes, codec).unwrap().as_ref(), Some(message));
-    }
+    assert_frozen(include_str!("to-client.hex"), &messages, ToClient::encode, ToClient::decode);
 }

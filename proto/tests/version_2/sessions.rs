@@ -3,24 +3,12 @@
 //! Both rooms are full. The one with free steering has a game too, and its link loses datagrams.
 
 use krait_proto::Cause;
-use krait_proto::motion::Motion;
 use krait_proto::snapshot::View;
 
-use crate::frozen::{deaths, play, play_watching};
+use crate::frozen::{deaths, own_fields, play, sums};
 
 const FREE: &str = include_str!("free.hex");
 const PIVOT: &str = include_str!("pivot.hex");
-
-/// Adds up what `measure` gives for each view, in the free room and in the pivot one.
-fn sums<const N: usize>(measure: impl Fn(&View) -> [u64; N]) -> [[u64; N]; 2] {
-    [FREE, PIVOT].map(|file| {
-        let mut sums = [0; N];
-        play_watching(file, false, |session| {
-            sums.iter_mut().zip(session.view().map_or([0; N], &measure)).for_each(|(sum, part)| *sum += part);
-        });
-        sums
-    })
-}
 
 #[test]
 fn a_session_in_each_steering_mode_plays_as_it_always_has() {
@@ -30,12 +18,10 @@ fn a_session_in_each_steering_mode_plays_as_it_always_has() {
 
 #[test]
 fn the_own_snake_s_fields_that_the_checksum_leaves_out_keep_their_values() {
-    let own = |view: &View| {
-        let Motion { carry, boost_debt, since_pivot, waiting_turns, boosting, .. } =
-            view.header.own.unwrap_or_default().motion;
-        [carry, boost_debt, since_pivot, waiting_turns, boosting.into()].map(u64::from)
-    };
-    assert_eq!(sums(own), [[1280, 645, 14025, 0, 29], [40, 15, 5896, 0, 2]]);
+    assert_eq!(
+        [sums(FREE, own_fields), sums(PIVOT, own_fields)],
+        [[1280, 645, 14025, 0, 29], [40, 15, 5896, 0, 2]]
+    );
 }
 
 #[test]
@@ -50,7 +36,10 @@ fn necks_intents_and_teams_keep_their_values() {
             snakes().filter_map(|snake| snake.attributes.team()).map(|team| u64::from(team.0)).sum(),
         ]
     };
-    assert_eq!(sums(others), [[2201, 209_408, 209_408, 291], [2216, 1_359_872, 1_359_872, 0]]);
+    assert_eq!(
+        [sums(FREE, others), sums(PIVOT, others)],
+        [[2201, 209_408, 209_408, 291], [2216, 1_359_872, 1_359_872, 0]]
+    );
 }
 
 #[test]
