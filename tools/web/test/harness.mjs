@@ -117,7 +117,7 @@ export function own(page, check = () => true) {
       return who && { id: who.id, head, heading, boosting, team };
     });
     return snake && check(snake) && snake;
-  });
+  }).catch(async (error) => assert.fail(`${error.message}. The page says: ${await page.innerText("body")}`));
 }
 
 export function facing(angle) {

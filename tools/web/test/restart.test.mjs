@@ -3,21 +3,26 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, test } from "node:test";
-import { eventually, launch, open, own, serve, start, until, untilText } from "./harness.mjs";
+import { eventually, launch, open, own, serve, start, toward, until, untilText } from "./harness.mjs";
 
 const browser = await launch();
 after(() => browser.close());
 
 const [CLIENTS, RESTARTS] = [200, 10];
+/** So wide that a browser's snake meets no other. */
+const WORLD = 400_000;
 
 test("200 verified clients and a browser on each transport play through ten restarts", async (t) => {
-  // So wide that no browser's snake, which goes straight on, is likely to meet anything.
-  const room = await serve(t, 'state = "room.state"\nworld = 200000\nbots = 100\narena.food = 20000\nseed = 1');
+  const room = await serve(t, `state = "room.state"\nworld = ${WORLD}\nbots = 100\narena.food = 20000\nseed = 1`);
   const metric = async (name) => Number(new RegExp(`^${name} (.*)$`, "m").exec(await (await fetch(`http://${room.http}/metrics`)).text())[1]);
   const pages = [];
   for (const transport of ["webtransport", "websocket"]) {
     const page = await open(t, browser, `${room.url}?play=1&name=${transport}&transport=${transport}`, { device: { viewport: { width: 320, height: 200 } } });
-    pages.push({ page, snake: (await own(page)).id });
+    const { id, head } = await own(page);
+    // A snake may spawn facing a wall, which no grace saves it from.
+    const middle = toward(page, Math.atan2(WORLD / 2 - head.y, WORLD / 2 - head.x));
+    await page.mouse.move(middle.x, middle.y);
+    pages.push({ page, snake: id });
   }
   const swarm = start(t, "krait-swarm", [room.udp, "--clients", CLIENTS, "--seconds", 280, "--verify", "--json"].map(String));
   let json = "";

@@ -12,7 +12,8 @@ import { PROGRAMS, eventually, launch, open, own, patient, serve, until, untilTe
 const browser = await launch();
 after(() => browser.close());
 
-const WIDE = "world = 400000\narena.food = 0\n";
+/** Nobody steers here. A snake spawns with 400 px free ahead of it, and is too slow to reach a wall beyond that. */
+const WIDE = "world = 400000\narena.food = 0\nrules.speed = 20\n";
 
 async function playsOn(page) {
   const before = await page.evaluate(() => krait.stats().snapshots);
