@@ -1,6 +1,6 @@
-//! What the benchmark asks of Linux about a child process. On other systems it compiles, and refuses to run.
+//! What the benchmark asks of Linux about a child process and the machine. On other systems it compiles, and refuses to run.
 
-pub use system::{cpu, interrupt, peak_kb};
+pub use system::{cpu, interrupt, peak_kb, stolen};
 
 pub const NEEDS_LINUX: &str = "the benchmark needs Linux, whose /proc tells what a process costs";
 
@@ -9,8 +9,8 @@ mod system {
     use std::process::Child;
     use std::time::Duration;
 
-    use procfs::ProcResult;
     use procfs::process::Process;
+    use procfs::{CurrentSI, KernelStats, ProcResult};
     use rustix::process::{Pid, Signal, kill_process};
 
     pub fn cpu(child: &Child) -> anyhow::Result<Duration> {
@@ -25,6 +25,11 @@ mod system {
 
     pub fn interrupt(child: &Child) -> anyhow::Result<()> {
         Ok(kill_process(Pid::from_child(child), Signal::INT)?)
+    }
+
+    /// The time since boot for which a virtual machine's cores had work, and its host ran something else.
+    pub fn stolen() -> anyhow::Result<Duration> {
+        Ok(KernelStats::current()?.total.steal_duration().unwrap_or_default())
     }
 }
 
@@ -42,6 +47,10 @@ mod system {
     }
 
     pub fn interrupt(_: &Child) -> anyhow::Result<()> {
+        anyhow::bail!(super::NEEDS_LINUX)
+    }
+
+    pub fn stolen() -> anyhow::Result<Duration> {
         anyhow::bail!(super::NEEDS_LINUX)
     }
 }

@@ -11,6 +11,7 @@ mod targets;
 mod workloads;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Context;
 use clap::Parser;
@@ -55,6 +56,7 @@ fn main() -> anyhow::Result<()> {
     trials.retain(|trial| !flags.quick || workloads::QUICK.contains(&trial.name.as_str()));
 
     let mut figures = Measurements::default();
+    let (started, stolen_before) = (Instant::now(), kernel::stolen()?);
     for round in 1..=if flags.quick { 1 } else { flags.rounds } {
         for trial in trials.iter().filter(|trial| round == 1 || trial.group.is_repeated()) {
             eprintln!("round {round}: {}", trial.name);
@@ -63,10 +65,17 @@ fn main() -> anyhow::Result<()> {
         }
     }
 
+    let stolen_cores = (kernel::stolen()? - stolen_before).div_duration_f64(started.elapsed());
     let (rows, shares) = (targets::rows(&figures), scaling::shares(&figures));
     print!("{}{}", targets::markdown(&rows), scaling::markdown(&shares));
+    println!("\nCores that a virtual machine's host took away, on average: {stolen_cores:.3}");
     if let Some(path) = flags.json {
-        let all = json!({ "rows": rows, "serial_shares": shares, "medians": figures.medians() });
+        let all = json!({
+            "rows": rows,
+            "serial_shares": shares,
+            "medians": figures.medians(),
+            "stolen_cores": stolen_cores,
+        });
         std::fs::write(&path, format!("{all:#}\n"))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
