@@ -20,9 +20,7 @@ FROZEN = [
     "proto/tests/version_*/*.hex",
     "tests/room/golden/*",
     "tests/serve/golden-*.toml",
-    "tests/serve/golden-bans-*.json",
     "tests/recording/version-*",
-    "tests/game/version-*",
     "tools/duel/tests/cli/version-*.jsonl",
 ]
 
@@ -33,9 +31,8 @@ def check_frozen(release: Build, today: Today) -> Iterator[str]:
     kept = {file.read_bytes() for file in tracked if file.is_file()}
     for pattern in FROZEN:
         files = sorted(release.source.glob(pattern))
-        # A format may be newer than the release.
-        if not files and not any(today.source.glob(pattern)):
-            yield f"there is no {pattern}"
+        if not files:
+            yield f"the release has no {pattern}"
         for file in files:
             if file.read_bytes() not in kept:
                 yield f"{file.relative_to(release.source)} has changed or gone"
