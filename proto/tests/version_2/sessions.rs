@@ -47,10 +47,9 @@ fn necks_intents_and_teams_keep_their_values() {
 #[test]
 fn pieces_of_long_bodies_keep_their_places() {
     let pieces = |view: &View| {
-        let pieces = || view.snakes.iter().flat_map(|snake| view.pieces_of(snake.id));
         [
-            pieces().map(|piece| u64::from(piece.from_tail)).sum(),
-            pieces().map(|piece| piece.nodes.len() as u64).sum(),
+            view.pieces.iter().map(|piece| u64::from(piece.from_tail)).sum(),
+            view.pieces.iter().map(|piece| piece.nodes.len() as u64).sum(),
         ]
     };
     assert_eq!(sums(LONG, pieces), [59_280, 33_216]);

@@ -9,7 +9,7 @@ const browser = await launch();
 after(() => browser.close());
 
 const [CLIENTS, RESTARTS] = [200, 10];
-/** So wide that a browser's snake meets no other. */
+/** So wide that a browser's snake is unlikely to meet another. */
 const WORLD = 400_000;
 
 test("200 verified clients and a browser on each transport play through ten restarts", async (t) => {

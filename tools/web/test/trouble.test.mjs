@@ -12,7 +12,7 @@ import { PROGRAMS, eventually, launch, open, own, patient, serve, until, untilTe
 const browser = await launch();
 after(() => browser.close());
 
-/** Nobody steers here. A snake spawns with 400 px free ahead of it, and is too slow to reach a wall beyond that. */
+/** Nobody steers here. A snake spawns at least 500 px from the wall ahead, which at this speed is 25 s. */
 const WIDE = "world = 400000\narena.food = 0\nrules.speed = 20\n";
 
 async function playsOn(page) {
