@@ -10,7 +10,9 @@ use crate::geometry::IVec2;
 #[error("malformed data: {0}")]
 pub struct Malformed(pub &'static str);
 
-/// The largest value of a number, whatever its order. Its code still fits one 56-bit field.
+/// The widest field that can be written at once.
+pub const MAX_FIELD_BITS: u32 = 56;
+/// The largest value of a number, whatever its order. Its code still fits one field.
 pub const MAX_NUMBER: u32 = 1 << 26;
 
 #[inline]
@@ -18,9 +20,25 @@ fn fold(value: i32) -> u32 {
     ((value << 1) ^ (value >> 31)) as u32
 }
 
+/// The code of a number, and its length in bits.
+#[inline]
+fn number_code(value: u32, order: u32) -> (u64, u32) {
+    debug_assert!(value <= MAX_NUMBER);
+    let shifted = u64::from(value) + (1 << order);
+    let width = shifted.ilog2();
+    let zeros = width - order;
+    (((shifted ^ (1 << width)) << 1 | 1) << zeros, zeros + 1 + width)
+}
+
+/// The same for a signed number.
+#[inline]
+pub fn signed_code(value: i32, order: u32) -> (u64, u32) {
+    number_code(fold(value), order)
+}
+
 /// The bits that a signed number takes.
 pub fn signed_cost(value: i32, order: u32) -> u32 {
-    2 * ((fold(value) >> order) + 1).ilog2() + 1 + order
+    signed_code(value, order).1
 }
 
 /// Packs fields into a buffer that is kept between uses.
@@ -43,10 +61,10 @@ impl BitWriter {
         self.bytes.len() * 8 + self.pending_bits as usize
     }
 
-    /// Writes a value that fits `width` bits, at most 56.
+    /// Writes a value that fits `width` bits, at most [`MAX_FIELD_BITS`].
     #[inline]
     pub fn field(&mut self, value: u64, width: u32) {
-        debug_assert!(width <= 56 && value >> width == 0);
+        debug_assert!(width <= MAX_FIELD_BITS && value >> width == 0);
         self.pending |= value << self.pending_bits;
         self.pending_bits += width;
         if self.pending_bits >= 64 {
@@ -63,11 +81,8 @@ impl BitWriter {
 
     #[inline]
     pub fn number(&mut self, value: u32, order: u32) {
-        debug_assert!(value <= MAX_NUMBER);
-        let shifted = u64::from(value) + (1 << order);
-        let width = shifted.ilog2();
-        let zeros = width - order;
-        self.field(((shifted ^ (1 << width)) << 1 | 1) << zeros, zeros + 1 + width);
+        let (code, length) = number_code(value, order);
+        self.field(code, length);
     }
 
     #[inline]

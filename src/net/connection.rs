@@ -140,6 +140,12 @@ impl<S> Connection<S> {
         })
     }
 
+    /// The newest datagram that had a payload and has arrived.
+    #[inline]
+    pub fn newest_acked(&self) -> Option<u64> {
+        self.link.newest_acked()
+    }
+
     /// How long ago the client was last heard.
     pub fn silence(&self, now: Duration) -> Duration {
         self.link.silence(now)

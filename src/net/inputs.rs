@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use krait_proto::Rules;
 use krait_proto::input::{Input, MAX_LEAD_TICKS};
-use krait_proto::prefetch::prefetch;
+use krait_proto::prefetch::{prefetch, preload};
 
 /// Inputs in rising order of tick. At most [`MAX_LEAD_TICKS`] are early, and one is late.
 #[derive(Debug, Default)]
@@ -20,6 +20,12 @@ impl InputQueue {
     #[inline]
     pub fn prefetch(&self) {
         [self.waiting.front(), self.waiting.back()].into_iter().flatten().for_each(prefetch);
+    }
+
+    /// Loads what [`Self::take`] reads.
+    #[inline]
+    pub fn preload(&self) {
+        self.waiting.front().into_iter().for_each(preload);
     }
 
     pub fn len(&self) -> usize {

@@ -12,8 +12,10 @@ use super::connection::{Connection, Stage};
 use super::inputs::InputQueue;
 use super::{DatagramList, LinkReport, Notice};
 
-/// Datagrams or queues between asking for one's memory and needing it.
-const PREFETCH_AHEAD: usize = 8;
+/// Datagrams between asking for one's memory and needing it.
+const PREFETCH_AHEAD: usize = 2;
+/// Queues of inputs that are loaded together.
+const QUEUES_AT_ONCE: usize = 128;
 
 /// What has come in. Every figure only grows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -179,12 +181,12 @@ impl<S> Shard<S> {
     /// A connection was last used 50 ms ago, and has left the cache. It is two pointers deep.
     #[inline]
     fn prefetch(&self, mut id_ahead: impl FnMut(usize) -> Option<ConnectionId>) {
-        if let Some((connection, inputs)) = id_ahead(PREFETCH_AHEAD / 2).and_then(|id| self.find(id)) {
+        if let Some((connection, inputs)) = id_ahead(2 * PREFETCH_AHEAD).and_then(|id| self.find(id)) {
             connection.link.prefetch(false);
             prefetch(&connection.stage);
             prefetch(inputs);
         }
-        if let Some((connection, inputs)) = id_ahead(PREFETCH_AHEAD / 4).and_then(|id| self.find(id)) {
+        if let Some((connection, inputs)) = id_ahead(PREFETCH_AHEAD).and_then(|id| self.find(id)) {
             connection.prefetch_records();
             inputs.prefetch();
         }
@@ -232,10 +234,11 @@ impl<S> Shard<S> {
     #[inline]
     pub(super) fn take_inputs(&mut self, tick: u64, rules: &Rules, apply: &mut impl FnMut(usize, Input)) {
         for Turn { inputs, .. } in &mut self.turns {
-            for index in 0..inputs.len() {
-                inputs.get(index + PREFETCH_AHEAD).into_iter().for_each(|(_, later)| later.prefetch());
-                let (seat, queue) = &mut inputs[index];
-                queue.take(tick, rules).into_iter().for_each(|input| apply(*seat, input));
+            for batch in inputs.chunks_mut(QUEUES_AT_ONCE) {
+                batch.iter().for_each(|(_, queue)| queue.preload());
+                for (seat, queue) in batch {
+                    queue.take(tick, rules).into_iter().for_each(|input| apply(*seat, input));
+                }
             }
         }
     }

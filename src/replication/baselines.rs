@@ -6,6 +6,8 @@ use krait_proto::prefetch::prefetch_all;
 
 /// Buffers kept for reuse. A burst of loss needs more, and gives them back afterwards.
 const MAX_SPARES: usize = 8;
+/// An ack seldom skips more snapshots than are in this many.
+const LIKELY_BASELINES: usize = 3;
 
 /// What a client holds once it has decoded one snapshot, in either payload version.
 pub(super) trait Baseline: Default {
@@ -27,18 +29,22 @@ impl<B: Baseline> Baselines<B> {
         self.sent.len()
     }
 
-    /// On a good link, the next snapshot builds on one of these and is kept in the other.
-    fn next_needed(&self) -> impl Iterator<Item = &B> {
-        self.sent.iter().take(2).map(|(_, baseline)| baseline)
+    /// The next snapshot nearly always builds on one of these.
+    fn oldest(&self) -> impl Iterator<Item = &(u64, B)> {
+        self.sent.iter().take(LIKELY_BASELINES)
     }
 
     pub fn prefetch(&self) {
-        self.next_needed().for_each(prefetch_all);
+        self.oldest().for_each(prefetch_all);
+        self.spares.last().into_iter().for_each(prefetch_all);
     }
 
-    /// The step after [`Self::prefetch`].
-    pub fn prefetch_lists(&self) {
-        self.next_needed().for_each(B::prefetch_lists);
+    /// The step after [`Self::prefetch`]: the baseline that the next snapshot builds on, and the buffer for it.
+    pub fn prefetch_lists(&self, newest_acked: Option<u64>) {
+        let retired = self.oldest().take_while(|(sequence, _)| Some(*sequence) < newest_acked).count();
+        let at = |index: usize| self.sent.get(index).map(|(_, baseline)| baseline);
+        let buffer = retired.checked_sub(1).map_or(self.spares.last(), at);
+        [at(retired), buffer].into_iter().flatten().for_each(B::prefetch_lists);
     }
 
     /// Drops those before the acknowledged one or before `oldest_tick`, and gives a buffer for the next.

@@ -24,6 +24,8 @@ use interest::Interest;
 
 /// Under overload, snakes whose heads are further away than this are sent every other snapshot.
 const FAR_PX: i32 = 600;
+/// With fewer snakes than this to each viewer in a tick, most snakes and most edits of pellets are in sight of one.
+const SNAKES_PER_VIEWER: usize = 6;
 
 /// What the server keeps for one client.
 #[derive(Debug)]
@@ -65,17 +67,17 @@ impl Viewer {
         }
     }
 
-    /// The second step.
+    /// The second step, given the newest of its snapshots that has arrived.
     #[inline]
-    pub fn prefetch_sight(&self, frame: Frame) {
+    pub fn prefetch_sight(&self, frame: Frame, newest_acked: Option<u64>) {
         let Some(sight) = self.camera.sight() else { return };
         frame.prefetch_area(sight);
         match &self.sent {
             Sent::One(baselines) => {
-                baselines.prefetch_lists();
+                baselines.prefetch_lists(newest_acked);
                 frame.prefetch_pellets(sight);
             }
-            Sent::Two(sent) => sent.baselines.prefetch_lists(),
+            Sent::Two(sent) => sent.baselines.prefetch_lists(newest_acked),
         }
     }
 
@@ -144,7 +146,21 @@ impl Replicator {
         }
     }
 
-    /// Gives a payload, and what its bits were spent on. `header` comes from the viewer's camera.
+    /// Call it before a tick's snapshots, with how many there will be at most.
+    pub fn prepare(&mut self, (frame, pellets): (Frame, &PelletLog), viewers: usize) {
+        if viewers * SNAKES_PER_VIEWER > frame.alive() {
+            self.version_2.encode_all_snakes(frame, &self.format);
+            pellets.preload_newest(frame.rules().ticks_per_snapshot.into());
+        }
+    }
+
+    /// Finds the snakes in sight of a viewer whose camera has been aimed.
+    pub fn look(&mut self, frame: Frame, viewer: &Viewer) {
+        self.interest.find(frame, viewer.camera.sight().expect("the camera has been aimed"));
+    }
+
+    /// Gives a payload for the viewer of the last [look](Self::look), and what its bits were spent on. `header` comes
+    /// from its camera.
     pub fn snapshot(
         &mut self,
         (frame, pellets): (Frame, &PelletLog),
@@ -157,7 +173,7 @@ impl Replicator {
             frame,
             format: &self.format,
             header,
-            snakes: self.interest.snakes_in(frame, sight),
+            snakes: self.interest.snakes(),
             envelope,
             verify: viewer.verify,
             oldest_tick: header.tick.saturating_sub(self.baseline_life_ticks),

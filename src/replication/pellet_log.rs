@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use krait_proto::PelletId;
 use krait_proto::geometry::IVec2;
+use krait_proto::prefetch::{preload, preload_all};
 use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::Pellet;
 use krait_proto::snapshot::v2::cells::{BatchWriter, CELL_BITS, Place};
@@ -154,6 +155,15 @@ impl PelletLog {
 
     pub(super) fn cells(&self) -> &PelletCells {
         &self.cells
+    }
+
+    /// Loads the edits of the last so many ticks.
+    pub(super) fn preload_newest(&self, ticks: usize) {
+        for TickEdits { edits, by_band, band_starts } in self.ticks.iter().rev().take(ticks) {
+            edits.iter().for_each(preload);
+            by_band.chunks(64).for_each(preload_all);
+            preload_all(&band_starts[..]);
+        }
     }
 
     /// Whether it still has every edit since `tick`.

@@ -2,12 +2,13 @@
 
 use krait_proto::bits::BitWriter;
 use krait_proto::geometry::Area;
-use krait_proto::snapshot::Tally;
 use krait_proto::snapshot::v2::{Baseline, Datagram, Encoder, Request};
+use krait_proto::snapshot::{Format, Tally};
 
 use super::baselines::{self, Baselines};
 use super::pellet_feed::{BatchBuilder, PelletFeed};
 use super::{Job, PelletLog};
+use crate::sim::Frame;
 
 /// Snakes come first, but they leave pellets one part in this many of the budget, if those need it.
 const PELLET_SHARE: usize = 4;
@@ -15,6 +16,8 @@ const PELLET_SHARE: usize = 4;
 const LEAST_SNAKE_BYTES: usize = 90;
 /// An acknowledgement is overdue this many snapshots after its round trip, and half as much again, has passed.
 const ACK_GRACE: u64 = 2;
+/// Snakes between asking for memory and needing it.
+const SNAKES_AHEAD: usize = 12;
 
 #[derive(Debug, Default)]
 pub(super) struct Sent {
@@ -44,13 +47,33 @@ pub(super) struct Writer {
     encoder: Encoder,
     batch: BatchBuilder,
     out: BitWriter,
+    /// The last tick in which every snake was encoded ahead, and the slots that were alive in it.
+    encoded_tick: Option<u64>,
+    living: Vec<u32>,
 }
 
 impl Writer {
+    /// Encodes every snake's part of this tick's snapshots. In one pass their loads overlap, which they cannot when
+    /// each waits for its first viewer.
+    pub fn encode_all_snakes(&mut self, frame: Frame, format: &Format) {
+        self.living.clear();
+        self.living.extend(frame.living());
+        self.encoder.reserve(frame.slots());
+        for (index, &slot) in self.living.iter().enumerate() {
+            if let Some(&later) = self.living.get(index + 2 * SNAKES_AHEAD) {
+                frame.prefetch_snake(later);
+            }
+            self.living.get(index + SNAKES_AHEAD).into_iter().for_each(|&next| frame.prefetch_neck(next));
+            self.encoder.encode_ahead(slot, frame.tick(), &frame, format);
+        }
+        self.encoded_tick = Some(frame.tick());
+    }
+
     pub fn write(&mut self, job: &Job, sight: Area, log: &PelletLog, sent: &mut Sent) -> (&[u8], Tally) {
         let (Job { frame, envelope, header, .. }, feed) = (job, &mut sent.pellets);
-        let to_load =
-            || job.snakes.iter().copied().filter(|&slot| !self.encoder.has_encoded(slot, header.tick));
+        let unsure = if self.encoded_tick == Some(header.tick) { &[] } else { job.snakes };
+        unsure.iter().for_each(|&slot| self.encoder.preload(slot));
+        let to_load = || unsure.iter().copied().filter(|&slot| !self.encoder.has_encoded(slot, header.tick));
         to_load().for_each(|slot| frame.prefetch_snake(slot));
 
         let datagram = datagram(job);
@@ -68,6 +91,7 @@ impl Writer {
             wanted_bytes.min(budget_bytes / PELLET_SHARE).min(budget_bytes - least_bytes - LEAST_SNAKE_BYTES);
         to_load().for_each(|slot| frame.prefetch_neck(slot));
 
+        job.snakes.iter().for_each(|&slot| self.encoder.preload(slot));
         let mut holding = sent.baselines.retire(envelope.newest_acked, job.oldest_tick);
         let baseline = sent.baselines.acknowledged(envelope.newest_acked, envelope.sequence);
         let request = Request {

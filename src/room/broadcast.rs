@@ -83,36 +83,50 @@ impl Broadcaster {
     }
 }
 
-/// A connection has left the cache since its last turn. It is three pointers deep, so each of the next three gets
-/// one step further.
-#[inline]
-fn prefetch(next: &[ClientConnection], frame: Frame) {
-    if let Some(connection) = next.get(2) {
-        connection.prefetch();
+/// The connections that come after the one being served. Each has left the cache since its last turn, and is three
+/// pointers deep, so each of the next three gets one step further. The steps are far apart, or some would be dropped.
+#[derive(Clone, Copy)]
+struct Upcoming<'a>(&'a [ClientConnection]);
+
+impl Upcoming<'_> {
+    #[inline]
+    fn prefetch_third(self) {
+        self.0.get(2).into_iter().for_each(ClientConnection::prefetch);
     }
-    if let Some(connection) = next.get(1) {
+
+    #[inline]
+    fn prefetch_second(self, frame: Frame) {
+        let Some(connection) = self.0.get(1) else { return };
         connection.prefetch_records();
         connection.state.viewer.prefetch_baselines();
         connection.state.slot.into_iter().for_each(|slot| frame.prefetch_snake(slot));
     }
-    if let Some(connection) = next.first() {
-        connection.state.viewer.prefetch_sight(frame);
+
+    #[inline]
+    fn prefetch_first(self, frame: Frame) {
+        let Some(connection) = self.0.first() else { return };
+        connection.state.viewer.prefetch_sight(frame, connection.newest_acked());
     }
 }
 
 impl EncodeWorker {
     fn serve_shard(&mut self, shard: &mut Shard<Client>, shared: &Shared) {
         let (connections, inputs_ahead, out) = shard.turn(shared.frame.tick());
+        if !connections.is_empty() {
+            let replicator = self.replicator.get_or_insert_with(|| Box::new(Replicator::new(shared.frame)));
+            replicator.prepare((shared.frame, shared.pellets), connections.len());
+        }
         for index in 0..connections.len() {
-            prefetch(&connections[index + 1..], shared.frame);
-            let connection = &mut connections[index];
+            let (served, later) = connections.split_at_mut(index + 1);
+            let (connection, upcoming) = (&mut served[index], Upcoming(later));
+            upcoming.prefetch_third();
             if let Some(reason) = connection.ended(shared.now) {
                 self.ended.push((connection.seat, reason));
                 continue;
             }
             let (datagram_bytes, payload_bytes) = match connection.budget(shared.now) {
                 Budget::Payload(bytes) if connection.is_playing() => {
-                    self.send_snapshot(connection, (inputs_ahead(index), bytes), shared, out)
+                    self.send_snapshot(connection, upcoming, (inputs_ahead(index), bytes), shared, out)
                 }
                 Budget::Payload(_) => (connection.seal(shared.now, out, |_, _, _| 0), 0),
                 Budget::KeepAlive => (connection.seal_keep_alive(shared.now, out), 0),
@@ -128,6 +142,7 @@ impl EncodeWorker {
     fn send_snapshot(
         &mut self,
         connection: &mut ClientConnection,
+        upcoming: Upcoming,
         (inputs_ahead, budget_bytes): (i16, usize),
         shared: &Shared,
         out: &mut DatagramList,
@@ -144,7 +159,9 @@ impl EncodeWorker {
         hud.deliver(connection, seats, frame, &mut self.codec, &mut self.traffic);
         connection.state.turns = connection.state.turns.wrapping_add(1) & 0x7fff_ffff;
 
-        let replicator = self.replicator.get_or_insert_with(|| Box::new(Replicator::new(frame)));
+        let replicator = self.replicator.as_mut().expect("a shard with connections has a replicator");
+        replicator.look(frame, &connection.state.viewer);
+        upcoming.prefetch_second(frame);
         let mut payload_bytes = 0;
         let datagram_bytes = connection.seal(now, out, |client, outgoing, room| {
             let Outgoing { sequence, newest_acked, acked, round_trip } = outgoing;
@@ -159,6 +176,7 @@ impl EncodeWorker {
             };
             let (payload, tally) =
                 replicator.snapshot((frame, pellets), header, &mut client.viewer, envelope);
+            upcoming.prefetch_first(frame);
             self.traffic.add_snapshot(tally);
             payload_bytes = payload.len();
             room[..payload_bytes].copy_from_slice(payload);

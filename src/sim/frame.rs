@@ -113,18 +113,19 @@ impl<'a> Frame<'a> {
         self.0.snakes().prefetch_neck(slot);
     }
 
-    /// Visits the slot of every snake with a part in `area`. A slot may come many times, and so may that of a
+    /// Appends the slot of every snake with a part in `area`. A slot may come many times, and so may that of a
     /// snake just outside.
     #[inline(always)]
-    pub fn slots_in(self, area: Area, visit: impl FnMut(u32)) {
+    pub fn list_slots(self, area: Area, slots: &mut Vec<u32>) {
         let bodies = self.0.bodies();
-        bodies.slots_in(area.grown(bodies.cover_px()), visit);
+        bodies.list_slots(area.grown(bodies.cover_px()), slots);
     }
 
-    /// Starts loading what [`Self::slots_in`] reads.
+    /// Starts loading what [`Self::list_slots`] reads, even if the area has moved a little by then.
     #[inline]
     pub fn prefetch_area(self, area: Area) {
-        self.0.bodies().prefetch_area(area);
+        let bodies = self.0.bodies();
+        bodies.prefetch_area(area.grown(bodies.cover_px() * 3 / 2));
     }
 
     /// Counts how much body lies in each square of a map of `area`, which has `columns` squares to a row and as

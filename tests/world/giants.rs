@@ -67,7 +67,9 @@ fn every_part_of_a_giant_kills_and_all_of_it_goes_when_it_dies() {
         world.step(&mut |_| {});
         assert_eq!(food(&world) - before, 20 + score * 7 / 10);
         let all = Area { min: IVec2::ZERO, max: IVec2::splat(WORLD_PX) };
-        world.frame().slots_in(all, |slot| panic!("slot {slot} is still in the grid"));
+        let mut slots = Vec::new();
+        world.frame().list_slots(all, &mut slots);
+        assert!(slots.is_empty(), "slots {slots:?} are still in the grid");
     }
 }
 

@@ -16,9 +16,9 @@ fn the_index_for_viewers_finds_the_same_snakes_to_within_4_px() {
     let [mut plain, mut indexed] = [(); 2].map(|()| Simulation::new(&settings, 1, 0));
     let (mut random, mut found) = (Random::new(1, 0), 0);
     let slots = |simulation: &Simulation, area| {
-        let mut slots = BTreeSet::new();
-        simulation.world.frame().slots_in(area, |slot| _ = slots.insert(slot));
-        slots
+        let mut slots = Vec::new();
+        simulation.world.frame().list_slots(area, &mut slots);
+        BTreeSet::from_iter(slots)
     };
     for tick in 0..900 {
         indexed.world.prepare_for(if tick < 60 { 0 } else { 100 });

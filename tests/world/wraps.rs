@@ -65,10 +65,9 @@ fn a_slot_works_through_the_wraps_of_its_generation_and_node_numbers() {
         }
         scene.arena.world.retire(slot);
     }
-    scene
-        .world()
-        .frame()
-        .slots_in(Area::square(at(0, 0), 8000), |slot| panic!("slot {slot} is still in the grid"));
+    let mut slots = Vec::new();
+    scene.world().frame().list_slots(Area::square(at(0, 0), 8000), &mut slots);
+    assert!(slots.is_empty(), "slots {slots:?} are still in the grid");
 }
 
 #[test]

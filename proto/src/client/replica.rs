@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use crate::Rules;
 use crate::bits::{BitReader, Malformed};
 use crate::geometry::Area;
-use crate::prefetch::prefetch_all;
+use crate::prefetch::preload_all;
 use crate::rules::RulesExt;
 use crate::snapshot::{self, BASELINE_LIFE_MS, Format, Limits, Pellet, Version, View, v2};
 
@@ -72,18 +72,18 @@ impl Replica {
         }
     }
 
-    /// The first step in loading what the next snapshot needs.
-    pub fn prefetch_views(&self) {
-        prefetch_all(&self.kept[..]);
+    pub fn preload_views(&self) {
+        preload_all(&self.kept[..]);
     }
 
-    /// The second step: its likely baseline, and the buffer that it will go into.
-    pub fn prefetch_lists(&self) {
-        self.decoder.iter().for_each(v2::Decoder::prefetch);
+    /// Loads the next snapshot's likely baseline, and the buffer that it will go into.
+    fn preload_lists(&self) {
+        self.decoder.iter().for_each(v2::Decoder::preload);
         [self.kept.last(), self.kept.first()]
             .into_iter()
             .flatten()
-            .for_each(|kept| kept.view.prefetch_lists());
+            .for_each(|kept| kept.view.preload_lists());
+        self.newest().into_iter().for_each(View::preload_necks);
     }
 
     /// Whether its views have pellets at their resting places, and leave their drift to be derived.
@@ -105,6 +105,7 @@ impl Replica {
 
     /// Decodes the newest snapshot so far. What is needed to draw `drawn_tick` and later ones stays.
     pub fn add(&mut self, sequence: u64, snapshot: &[u8], drawn_tick: u64) -> Result<&mut View, Malformed> {
+        self.preload_lists();
         let bits = &mut BitReader::new(snapshot);
         self.decoder.as_mut().map_or(Ok(()), |decoder| decoder.read_pellets(bits, &self.format))?;
         let baseline = snapshot::read_baseline_age(bits)?.map(|age| sequence.wrapping_sub(age.into()));

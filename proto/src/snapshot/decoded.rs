@@ -7,7 +7,7 @@ use super::{Header, Limits};
 use crate::attributes::Attributes;
 use crate::bits::Malformed;
 use crate::geometry::IVec2;
-use crate::prefetch::prefetch_all;
+use crate::prefetch::{preload, preload_all};
 use crate::random::Digest;
 use crate::{PelletId, PlayerId, SnakeId};
 
@@ -154,9 +154,17 @@ impl View {
         if has_twins { Err(Malformed("two snakes in one slot")) } else { Ok(()) }
     }
 
-    pub(crate) fn prefetch_lists(&self) {
-        prefetch_all(&self.snakes[..]);
-        prefetch_all(&self.pellets[..]);
+    pub(crate) fn preload_lists(&self) {
+        preload_all(&self.snakes[..]);
+        preload_all(&self.pellets[..]);
+    }
+
+    /// Loads the nodes that the next snapshot bends from. It must be the view that holds them.
+    pub(crate) fn preload_necks(&self) {
+        for snake in &self.snakes {
+            let [.., older, newer] = self.nodes(snake) else { continue };
+            [older, newer].into_iter().for_each(preload);
+        }
     }
 
     pub(super) fn checksum(&self) -> u32 {

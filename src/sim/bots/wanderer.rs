@@ -181,8 +181,8 @@ fn decide(
 ) {
     let [mut alive, mut exposed, mut hungry] = <[IndexList; 3]>::default();
     if world.bodies().outgrows_cache() {
-        due.prefetch(heads);
-        due.prefetch(wanderers);
+        due.preload(heads);
+        due.preload(wanderers);
     }
     for index in due.iter() {
         let (wanderer, head) = (&mut wanderers[index], &heads[index]);

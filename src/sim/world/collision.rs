@@ -86,7 +86,7 @@ impl CollisionQuery<'_> {
     fn test_chunk(&self, first: usize, clearances: &mut [i16], contacts: &mut Vec<FatalContact>) {
         let (heads, field) = (&self.snakes.heads[first..][..clearances.len()], self.constants.field());
         let due = IndexList::matching(clearances, 0);
-        due.prefetch(heads);
+        due.preload(heads);
         self.bodies.for_each_head(&due, heads, |index| {
             let head = &heads[index];
             if !field.contains(head.motion.position) {

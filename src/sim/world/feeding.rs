@@ -28,7 +28,7 @@ impl World {
                 let Some(near) = moves.heights.near_band(band, constants.bands, reach_px) else {
                     continue;
                 };
-                near.prefetch(heads);
+                near.preload(heads);
                 for head in near.iter().map(|index| &heads[index]) {
                     if field.contains(head.motion.position) {
                         eaters.push(Eater::new(head, self.modifiers.magnet_radii(head.slot, rules), rules));

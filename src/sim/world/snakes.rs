@@ -22,6 +22,8 @@ pub const CHUNK: usize = 1024;
 const TILE_BITS: [u32; 2] = [15, 11];
 /// The clearance of a vacant slot.
 pub(super) const NEVER_TESTED: i16 = i16::MAX;
+/// The newest nodes that a snapshot usually reads: a cache line of them.
+const NECK_NODES: usize = 8;
 const SLOT_BITS: u32 = MAX_SLOTS.ilog2();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -220,7 +222,10 @@ impl Snakes {
     #[inline]
     pub fn prefetch_neck(&self, slot: u32) {
         let nodes = self.trails[self.index_of(slot)].nodes();
-        [nodes.back(), nodes.get(nodes.len().wrapping_sub(3))].into_iter().flatten().for_each(prefetch);
+        [nodes.back(), nodes.get(nodes.len().saturating_sub(NECK_NODES))]
+            .into_iter()
+            .flatten()
+            .for_each(prefetch);
     }
 
     /// Starts a life in `head`'s slot, which is vacant. The caller lays its trail.

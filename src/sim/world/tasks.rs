@@ -1,6 +1,6 @@
 //! How a phase is shared among threads, and how one task goes through its snakes.
 
-use krait_proto::prefetch::prefetch_address;
+use krait_proto::prefetch::preload;
 use rayon::prelude::*;
 use wide::{i8x16, i16x16};
 
@@ -128,9 +128,9 @@ impl IndexList {
         }
     }
 
-    /// Starts loading the listed entries of an array.
+    /// Loads the listed entries of an array.
     #[inline(always)]
-    pub fn prefetch<T>(&self, array: &[T]) {
-        self.iter().for_each(|index| prefetch_address(array.as_ptr().wrapping_add(index)));
+    pub fn preload<T>(&self, array: &[T]) {
+        self.iter().for_each(|index| preload(&array[index]));
     }
 }

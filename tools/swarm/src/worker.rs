@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use krait_proto::client::{Session, SessionExt};
 use krait_proto::link_emulator::Pipe;
-use krait_proto::prefetch::prefetch_all;
+use krait_proto::prefetch::preload_all;
 
 use crate::client::SwarmClient;
 use crate::counters::{Counters, Measurements};
@@ -105,18 +105,13 @@ impl<'a> Worker<'a> {
         Ok(counters)
     }
 
-    /// A client's state has left the cache since its last snapshot, so it is prefetched, one level of pointers a step.
+    /// A client's state has left the cache since its last snapshot, so the whole batch's is loaded at once.
     fn serve_batch(&mut self, batch: &[usize], inbox: &mut Datagrams, origin: Instant) {
-        batch.iter().for_each(|&index| prefetch_all(&self.clients[index]));
         self.sockets.receive(batch, inbox);
-        batch.iter().filter_map(|&index| self.clients[index].session()).for_each(Session::prefetch_state);
-        let (now, mut later) = (origin.elapsed(), batch.iter().skip(1));
-        inbox.drain(|index, datagram| {
-            if let Some(next) = later.next().and_then(|&next| self.clients[next].session()) {
-                next.prefetch_views();
-            }
-            self.receive(now, index, datagram);
-        });
+        batch.iter().for_each(|&index| preload_all(&self.clients[index]));
+        batch.iter().filter_map(|&index| self.clients[index].session()).for_each(Session::preload_state);
+        let now = origin.elapsed();
+        inbox.drain(|index, datagram| self.receive(now, index, datagram));
         // A client answers once however many snapshots waited, so a worker that falls behind sends less and catches up.
         batch.iter().for_each(|&index| self.poll_client(now, index));
     }

@@ -3,17 +3,14 @@
 use super::Session;
 use crate::boundary::Boundary;
 use crate::geometry::Area;
-use crate::prefetch::prefetch_all;
+use crate::prefetch::preload_all;
 use crate::snapshot::Pellet;
 use crate::transport::{Link, LinkStats};
 
 /// What krait's own tools and tests read from a [`Session`], kept apart from its public interface.
 pub trait SessionExt {
-    /// The first step in loading what the next snapshot needs, for a program with thousands of sessions.
-    fn prefetch_state(&self);
-
-    /// The second step, which follows the pointers that the first one loaded.
-    fn prefetch_views(&self);
+    /// Loads what the next datagram needs first, for a program with thousands of sessions.
+    fn preload_state(&self);
 
     /// Leaves the pellets out of this room's views where that saves work. It is not for a client that draws.
     fn skip_pellet_lists(&mut self);
@@ -44,13 +41,12 @@ pub trait SessionExt {
 }
 
 impl SessionExt for Session {
-    fn prefetch_state(&self) {
+    fn preload_state(&self) {
         if let (Some(link), Some(room)) = (&self.link, &self.room) {
-            link.prefetch(false);
-            link.prefetch(true);
+            preload_all(link);
+            preload_all(room);
             link.prefetch_records();
-            prefetch_all(room);
-            room.replica.prefetch_views();
+            room.replica.preload_views();
         }
     }
 
@@ -68,10 +64,6 @@ impl SessionExt for Session {
         if let Some(room) = &self.room {
             room.replica.pellets_in(area, visit);
         }
-    }
-
-    fn prefetch_views(&self) {
-        self.room.iter().for_each(|room| room.replica.prefetch_lists());
     }
 
     #[inline]

@@ -8,7 +8,6 @@ use super::snakes::{self, Fate};
 use super::{PelletSum, body_pieces, checksum, intent};
 use crate::bits::{BitReader, Malformed};
 use crate::geometry::Area;
-use crate::prefetch::prefetch;
 use crate::snapshot::{Format, Header, Pellet, View};
 
 /// A client's end of one connection. It keeps the pellets, which belong to no one snapshot.
@@ -42,7 +41,6 @@ impl Decoder {
         format: &Format,
         view: &mut View,
     ) -> Result<(), Malformed> {
-        baseline.snakes.iter().filter_map(|snake| view.nodes(snake).last()).for_each(prefetch);
         self.store.start(kept, &mut view.nodes);
         view.clear();
         view.header = Header::read(&baseline.header, format, bits)?;
@@ -85,9 +83,9 @@ impl Decoder {
             .visit_in(Rectangle { min: area.min >> CELL_BITS, end: (area.max >> CELL_BITS) + 1 }, visit);
     }
 
-    /// Starts loading the pellets.
-    pub(crate) fn prefetch(&self) {
-        self.cells.prefetch();
+    /// Loads the list of the pellets' rows.
+    pub(crate) fn preload(&self) {
+        self.cells.preload();
     }
 }
 

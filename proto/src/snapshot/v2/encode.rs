@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::plan::{NODE_BITS, Plan, Planner};
-use super::snakes::{self, Fate, Interval, Record, SentSnake, Source};
+use super::records::Records;
+use super::snakes::{self, Fate, Interval, SentSnake, Source};
 use super::{Intent, PelletSum, body_pieces, checksum};
 use crate::bits::BitWriter;
 use crate::geometry::length_squared;
@@ -11,9 +12,6 @@ use crate::message::SKINS;
 use crate::prefetch::prefetch_all;
 use crate::snapshot::decoded::Checksum;
 use crate::snapshot::{Format, Header, Tally};
-
-/// Records kept in a tick, by slot. They fit a core's own cache.
-const RECORDS: usize = 4096;
 
 /// What a client holds once it has decoded one snapshot. It needs no nodes, since the world still has them.
 #[derive(Clone, Debug, Default)]
@@ -82,28 +80,8 @@ pub struct Request<'a> {
     pub checksum: bool,
 }
 
-/// Each snake's [`Record`], made for the first viewer that needs it in a tick.
-#[derive(Debug)]
-pub(super) struct Records(Box<[(u64, Record); RECORDS]>);
-
-impl Records {
-    #[inline]
-    pub fn get(&mut self, slot: u32, tick: u64, world: &impl Source, format: &Format) -> &Record {
-        if !self.has(slot, tick) {
-            self.0[slot as usize % RECORDS] = (tick, Record::of(slot, world, format));
-        }
-        &self.0[slot as usize % RECORDS].1
-    }
-
-    #[inline]
-    fn has(&self, slot: u32, tick: u64) -> bool {
-        let (made_in, record) = &self.0[slot as usize % RECORDS];
-        *made_in == tick && record.now.id.slot == slot
-    }
-}
-
 /// Encodes the snapshots of one world, keeping its buffers between them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Encoder {
     out: BitWriter,
     records: Records,
@@ -113,19 +91,28 @@ pub struct Encoder {
     tally: Tally,
 }
 
-impl Default for Encoder {
-    fn default() -> Self {
-        let records = vec![(u64::MAX, Record::default()); RECORDS].try_into().expect("the length is right");
-        let (out, arrivals, planner, tally) = Default::default();
-        Self { out, records: Records(records), arrivals, planner, tally }
-    }
-}
-
 impl Encoder {
     /// Whether a snake's part of this tick's snapshots is encoded already, so that the world need not be read.
     #[inline]
     pub fn has_encoded(&self, slot: u32, tick: u64) -> bool {
         self.records.has(slot, tick)
+    }
+
+    /// Lets it keep the parts of so many slots at once.
+    pub fn reserve(&mut self, slots: u32) {
+        self.records.reserve(slots as usize);
+    }
+
+    /// Encodes a snake's part of this tick's snapshots before any needs it.
+    #[inline]
+    pub fn encode_ahead(&mut self, slot: u32, tick: u64, world: &impl Source, format: &Format) {
+        self.records.make(slot, tick, world, format);
+    }
+
+    /// Loads that part.
+    #[inline]
+    pub fn preload(&self, slot: u32) {
+        self.records.preload(slot);
     }
 
     /// Encodes all but the trailer, and leaves what the client will then hold in `sent`. Gives the bytes that it
@@ -247,12 +234,9 @@ impl Encoder {
 
         let start = self.out.len_bits();
         for held in sent.snakes.iter().filter(|held| held.waited == 0) {
-            if Intent::is_sent(
-                held.id,
-                self.records.get(held.id.slot, header.tick, world, format).head,
-                header,
-            ) {
-                world.intent(held.id.slot).write(&mut self.out);
+            let record = self.records.get(held.id.slot, header.tick, world, format);
+            if Intent::is_sent(held.id, record.head, header) {
+                record.intent.write(&mut self.out);
             }
         }
         self.tally.other_snakes += (self.out.len_bits() - start) as u64;

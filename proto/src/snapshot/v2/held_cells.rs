@@ -7,7 +7,7 @@ use super::cells::{
 };
 use crate::bits::{BitReader, Malformed};
 use crate::geometry::IVec2;
-use crate::prefetch::{prefetch, prefetch_all};
+use crate::prefetch::{preload, preload_all};
 use crate::snapshot::{Limits, Pellet, plausible};
 
 /// Each pellet as its cell's column, above its [`order_in_cell`]; rising.
@@ -38,7 +38,7 @@ impl HeldCells {
     pub fn visit_in(&self, cells: Rectangle, mut visit: impl FnMut(Pellet)) {
         let Rectangle { min, end } = cells.intersection(self.held);
         let rows = || (min.y..end.y).map(|y| (y, &self.rows[(y - self.held.min.y) as usize]));
-        rows().for_each(|(_, row)| prefetch_all(&row[..]));
+        rows().for_each(|(_, row)| preload_all(&row[..]));
         for (y, row) in rows() {
             let cells = row[start_of(min.x, row)..]
                 .iter()
@@ -49,11 +49,13 @@ impl HeldCells {
         }
     }
 
-    pub fn prefetch(&self) {
-        self.rows.iter().step_by(2).for_each(prefetch);
+    pub fn preload(&self) {
+        self.rows.iter().step_by(2).for_each(preload);
     }
 
     pub fn apply(&mut self, batch: &[u8], limits: Limits) -> Result<(), Malformed> {
+        // Each edit searches its row, and would wait for that row alone.
+        self.rows.iter().for_each(|row| preload_all(&row[..]));
         let bits = &mut BitReader::new(batch);
         while !bits.has_only_padding() {
             match u64::from(bits.field(2)?) {
@@ -80,11 +82,6 @@ impl HeldCells {
     fn extend(&mut self, bits: &mut BitReader, limits: Limits) -> Result<(), Malformed> {
         let (strip, extended) = self.held.extended(Side::ALL[bits.field(2)? as usize]);
         self.hold(extended)?;
-        self.rows
-            .iter()
-            .filter(|_| strip.end.y - strip.min.y > 1)
-            .filter_map(|row| row.first())
-            .for_each(prefetch);
         for cell in strip.cells() {
             (0..bits.number(1)?).try_for_each(|_| self.insert(read_pellet(cell, bits)?, limits))?;
         }
@@ -102,7 +99,6 @@ impl HeldCells {
         (0..(before.min.y - cells.min.y).min(height as i32)).for_each(|_| self.rows.push_front(Row::new()));
         self.rows.resize_with(height, Row::new);
         if cells.min.x > before.min.x || cells.end.x < before.end.x {
-            self.rows.iter().filter_map(|row| row.first()).for_each(prefetch);
             for row in &mut self.rows {
                 row.truncate(start_of(cells.end.x, row));
                 row.drain(..start_of(cells.min.x, row));

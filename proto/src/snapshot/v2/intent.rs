@@ -25,6 +25,7 @@ pub struct Intent {
 impl Intent {
     /// What one usually takes.
     pub(super) const BITS: usize = 14;
+    pub(super) const NONE: Self = Self { heading: 0, turn: 0 };
 
     pub fn of(motion: &Motion, steering: Steering, mode: SteeringMode) -> Self {
         let wanted = match mode {

@@ -24,6 +24,7 @@ mod node_store;
 mod nodes;
 mod pellet_channel;
 mod plan;
+mod records;
 mod snakes;
 #[cfg(test)]
 mod tests;

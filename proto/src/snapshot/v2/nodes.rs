@@ -1,6 +1,6 @@
 //! Nodes on the wire. Each is sent as its *bend*: its offset from the place that the two before it predict.
 
-use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::bits::{BitReader, BitWriter, MAX_FIELD_BITS, Malformed, signed_code};
 use crate::geometry::IVec2;
 use crate::snapshot::plausible;
 
@@ -9,8 +9,9 @@ const CODE_BITS: u32 = 8;
 /// Offsets of up to this many pixels along each axis have a code of their own.
 const REACH: i32 = 2;
 const SIDE: usize = 2 * REACH as usize + 1;
-/// The symbol for any larger offset, which then follows as `xy(2)`.
+/// The symbol for any larger offset, which then follows as two signed numbers of this order.
 const ESCAPE: usize = SIDE * SIDE;
+const ESCAPE_ORDER: u32 = 2;
 
 /// The bits that each symbol takes: the offsets in rows from (−2, −2), then [`ESCAPE`].
 #[rustfmt::skip]
@@ -58,9 +59,20 @@ const SYMBOLS: [(i8, i8, u8); 1 << CODE_BITS] = {
 
 /// The code and its length, for an offset that has one of its own.
 #[inline]
-pub(super) fn short_code(offset: IVec2) -> Option<(u64, u32)> {
+fn short_code(offset: IVec2) -> Option<(u64, u32)> {
     let [column, row] = (offset + REACH).as_uvec2().to_array().map(|line| line as usize);
     (column < SIDE && row < SIDE).then(|| (CODES[row * SIDE + column].into(), LENGTHS[row * SIDE + column]))
+}
+
+/// What [`write_small`] writes and its length, if that fits one field.
+#[inline]
+pub(super) fn small_code(offset: IVec2) -> Option<(u64, u32)> {
+    short_code(offset).or_else(|| {
+        let [(x, x_bits), (y, y_bits)] = offset.to_array().map(|px| signed_code(px, ESCAPE_ORDER));
+        let length = LENGTHS[ESCAPE] + x_bits + y_bits;
+        (length <= MAX_FIELD_BITS)
+            .then(|| (u64::from(CODES[ESCAPE]) | (x | y << x_bits) << LENGTHS[ESCAPE], length))
+    })
 }
 
 /// Writes an offset that is nearly always within 2 px.
@@ -70,14 +82,14 @@ pub(super) fn write_small(offset: IVec2, out: &mut BitWriter) {
         return out.field(code, length);
     }
     out.field(CODES[ESCAPE].into(), LENGTHS[ESCAPE]);
-    out.offset(offset, 2);
+    out.offset(offset, ESCAPE_ORDER);
 }
 
 #[inline]
 pub(super) fn read_small(bits: &mut BitReader) -> Result<IVec2, Malformed> {
     let (x, y, length) = SYMBOLS[bits.peek() as usize % SYMBOLS.len()];
     bits.skip(length.into())?;
-    if i32::from(y) > REACH { bits.offset(2) } else { Ok(IVec2::new(x.into(), y.into())) }
+    if i32::from(y) > REACH { bits.offset(ESCAPE_ORDER) } else { Ok(IVec2::new(x.into(), y.into())) }
 }
 
 /// Writes `nodes`, which follow the two in `known`.
@@ -90,7 +102,7 @@ pub(super) fn write_bends(known: [IVec2; 2], nodes: impl Iterator<Item = IVec2>,
         let bend = node - last - step;
         (step, last) = (node - last, node);
         match short_code(bend) {
-            Some((code, length)) if used + CODE_BITS <= 56 => {
+            Some((code, length)) if used + CODE_BITS <= MAX_FIELD_BITS => {
                 (codes, used) = (codes | code << used, used + length)
             }
             _ => {
@@ -144,5 +156,17 @@ mod tests {
         offsets().for_each(|offset| write_small(offset, &mut out));
         let mut bits = BitReader::new(out.finish());
         offsets().for_each(|offset| assert_eq!(read_small(&mut bits), Ok(offset)));
+    }
+
+    #[test]
+    fn a_code_is_what_would_be_written() {
+        for offset in [(0, 0), (-2, 2), (3, 0), (-40, 17), (500, -3000)].map(IVec2::from) {
+            let (code, length) = small_code(offset).unwrap();
+            let [mut written, mut coded] = <[BitWriter; 2]>::default();
+            write_small(offset, &mut written);
+            coded.field(code, length);
+            assert_eq!((written.len_bits(), written.finish()), (coded.len_bits(), coded.finish()));
+        }
+        assert_eq!(small_code(IVec2::splat(100_000)), None);
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::prefetch::{prefetch_address, prefetch_all};
 use crate::transport::Window;
 
 const NUMBER_BITS: u32 = 9;
@@ -72,8 +73,12 @@ impl FragmentSender {
     /// Starts loading what the next datagram reads and writes.
     #[inline]
     pub fn prefetch(&self) {
-        self.in_flight.front().into_iter().for_each(crate::prefetch::prefetch);
-        crate::prefetch::prefetch_address(self.bytes.as_ptr());
+        let (fragments, bytes) = (self.in_flight.as_slices().0, &self.bytes[..]);
+        prefetch_all(fragments);
+        prefetch_all(bytes);
+        // Where the next of each goes.
+        prefetch_address(fragments.as_ptr_range().end);
+        prefetch_address(bytes.as_ptr_range().end);
     }
 
     /// Forgets what has arrived. Call it first for each datagram.

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::encode::{Baseline, Gap, Records};
+use super::encode::{Baseline, Gap};
+use super::records::Records;
 use super::snakes::{self, Fate, Interval, SentSnake, Source};
 use super::{Intent, Request};
 use crate::bits::BitWriter;

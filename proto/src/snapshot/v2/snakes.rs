@@ -5,17 +5,16 @@
 
 use super::Intent;
 use super::node_store::{NodeStore, wide};
-use super::nodes::{read_bends, read_run, read_small, short_code, write_bends, write_run, write_small};
+use super::nodes::{read_bends, read_run, read_small, write_bends, write_run, write_small};
+use super::records::Record;
 use crate::attributes::Attributes;
 use crate::bits::{BitReader, BitWriter, Malformed};
-use crate::geometry::IVec2;
 use crate::message::SKINS;
+use crate::prefetch::preload_all;
 use crate::snapshot::{Format, Header, SeenSnake, SnakeSource, View, plausible};
 use crate::{PlayerId, SnakeId};
 
 const SKIN_BITS: u32 = SKINS.ilog2();
-/// The most new nodes that a [`Record`] has ready. It covers a boosting snake over a short round trip.
-const RECENT_NODES: usize = 5;
 
 /// The snakes that snapshots of this version are taken of.
 pub trait Source: SnakeSource {
@@ -58,49 +57,6 @@ impl SentSnake {
     #[inline]
     pub fn first_number(&self) -> u32 {
         self.next_number.wrapping_sub(self.length.into())
-    }
-}
-
-/// The part of a snake's update that is the same for every viewer in one tick.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Record {
-    pub now: SentSnake,
-    pub head: IVec2,
-    /// The tick in which its attributes were last set, or 0.
-    attributes_tick: u64,
-    /// The codes of the newest nodes and then of the head, in the highest bits.
-    codes: u64,
-    /// How many of those bits 0, 1, 2… new nodes take with the head, or 0 where a code is too long to be here.
-    lengths: [u8; RECENT_NODES + 1],
-}
-
-impl Record {
-    pub fn of(slot: u32, world: &impl Source, format: &Format) -> Self {
-        let snake = world.snake(slot);
-        let nodes = snake.trail.nodes();
-        let now = SentSnake {
-            id: snake.id,
-            next_number: snake.trail.next_number(),
-            length: nodes.len() as u16,
-            neck_px: world.neck_px(slot),
-            radius: snake.radius,
-            ghost: snake.ghost,
-            boosting: snake.boosting,
-            waited: 0,
-        };
-        let mut record =
-            Self { now, head: snake.head, attributes_tick: world.attributes(slot).1, ..Self::default() };
-        let (mut newer, mut older) = (nodes[nodes.len() - 1], nodes[nodes.len() - 2]);
-        let (mut offset, mut used) = (snake.head - format.likely_head([older, newer], now.neck_px), 0);
-        let mut earlier = nodes.iter().rev().skip(2);
-        for bits in &mut record.lengths {
-            let Some((code, length)) = short_code(offset) else { break };
-            used += length;
-            (record.codes, *bits) = (record.codes | code << (u64::BITS - used), used as u8);
-            let Some(&oldest) = earlier.next() else { break };
-            (offset, newer, older) = (newer - 2 * older + oldest, older, oldest);
-        }
-        record
     }
 }
 
@@ -180,9 +136,9 @@ pub(super) fn write_update(
     let laid = now.next_number.wrapping_sub(held.next_number) as usize;
     let travel_px = laid as i32 * format.spacing_px + i32::from(now.neck_px) - i32::from(held.neck_px);
     out.signed(travel_px - likely_px[usize::from(now.boosting)], 0);
-    match record.lengths.get(laid) {
-        Some(&length @ 1..) => out.field(record.codes >> (u64::BITS - u32::from(length)), length.into()),
-        _ => write_new_nodes(record, laid, world, format, out),
+    match record.codes(laid) {
+        Some((codes, length)) => out.field(codes, length),
+        None => write_new_nodes(record, laid, world, format, out),
     }
 }
 
@@ -247,6 +203,8 @@ pub(super) fn write_arrival(
 ) {
     let now = &record.now;
     let ((player, skin), nodes) = (world.owner(now.id.slot), world.snake(now.id.slot).trail.nodes());
+    // Nothing has read this body for long, so all its lines are asked for at once.
+    <[_; 2]>::from(nodes.as_slices()).into_iter().for_each(preload_all);
     out.number(now.id.slot, 8);
     out.number(now.id.generation.into(), 2);
     out.wide(player.map_or(0, |player| u64::from(player.0) + 1));

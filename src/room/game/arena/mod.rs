@@ -161,7 +161,7 @@ impl Arena<'_> {
         let mut slots = Vec::new();
         self.area_around(place, radius)
             .into_iter()
-            .for_each(|area| self.frame().slots_in(area, |slot| slots.push(slot)));
+            .for_each(|area| self.frame().list_slots(area, &mut slots));
         slots.sort_unstable();
         slots.dedup();
         let snakes = slots.into_iter().map(|slot| self.snake_in(slot));

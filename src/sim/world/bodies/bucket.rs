@@ -146,13 +146,13 @@ impl CellBucket {
         PackedGroup::bits(|quarter| self.distances_squared(quarter, pixel, slot).simd_lt(range))
     }
 
-    /// Visits the slots that have a proxy in `area`. There are few, so each one's proxies are passed over together.
+    /// Appends the slots that have a proxy in `area`. There are few, so each one's proxies are passed over together.
     #[inline(always)]
-    pub fn slots_in(&self, area: Area, visit: &mut impl FnMut(u32)) {
+    pub fn list_slots(&self, area: Area, slots: &mut Vec<u32>) {
         let mut inside = u64::from(self.positions.inside(area));
         while inside != 0 {
             let slot = self.slot(inside.trailing_zeros() as usize);
-            visit(slot);
+            slots.push(slot);
             inside &= !self.of_slot(slot);
         }
     }

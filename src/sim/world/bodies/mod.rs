@@ -13,7 +13,7 @@ use std::ops::Range;
 use krait_proto::Rules;
 use krait_proto::geometry::{Area, IVec2};
 use krait_proto::motion::Trail;
-use krait_proto::prefetch::prefetch_all;
+use krait_proto::prefetch::{prefetch_all, preload_all};
 use rayon::prelude::*;
 use wide::f32x4;
 
@@ -37,8 +37,8 @@ const QUAD_RANGE_PX: i32 = CELL_PX / 2;
 const EDITS_AT_ONCE: usize = 64;
 /// A grid with fewer cells stays in a core's own cache, and prefetching it would only cost time.
 const FEWEST_UNCACHED_CELLS: usize = 4000;
-/// Of the rows along a line.
-const ROWS_TO_PREFETCH: usize = 3;
+/// About the snakes in a row of cells along a line, with room for one more bucket.
+const SLOTS_AT_ONCE: usize = 96;
 /// About the cells in a view. Listing each cell's snakes pays once the viewers see as many cells as there are.
 const CELLS_PER_VIEWER: usize = 32;
 
@@ -75,7 +75,7 @@ impl Bodies {
         }
     }
 
-    /// Makes [`Self::slots_in`] faster from now on, if that is worth it for so many viewers.
+    /// Makes [`Self::list_slots`] faster from now on, if that is worth it for so many viewers.
     pub(super) fn prepare_for(&mut self, viewers: usize) {
         if self.residents.is_empty() && viewers * CELLS_PER_VIEWER >= self.buckets.len() {
             let cells = self.buckets.iter().zip(self.grid.origins(0..self.grid.side()));
@@ -149,22 +149,45 @@ impl Bodies {
         });
     }
 
-    /// Visits the slot of every snake with a proxy in `area`, some of them several times, and maybe of some
+    /// Appends the slot of every snake with a proxy in `area`, some of them several times, and maybe of some
     /// with one just outside.
     #[inline(always)]
-    pub fn slots_in(&self, area: Area, mut visit: impl FnMut(u32)) {
+    pub fn list_slots(&self, area: Area, slots: &mut Vec<u32>) {
         if (area.max - area.min).max_element() > MAX_AREA_PX {
-            return self.scan(area, |proxy| _ = area.contains(proxy.at).then(|| visit(proxy.slot())));
+            return self.scan(area, |proxy| slots.extend(area.contains(proxy.at).then(|| proxy.slot())));
         }
+        let search_proxies = |column: usize, row: usize, slots: &mut Vec<u32>| {
+            self.buckets_in(row, column..column + 1, |bucket, _| bucket.list_slots(area, slots));
+        };
+        let residents = |column: usize, row: usize| {
+            self.residents.get(row * self.grid.side() + column).filter(|cell| !cell.overflows())
+        };
+        let Area { min, max } = area;
+        let corners = [min, min.with_x(max.x), min.with_y(max.y), max].map(|corner| {
+            let (column, row) = (self.grid.line(corner.x), self.grid.line(corner.y));
+            let doubtful =
+                residents(column, row).map(|cell| cell.doubtful(area, self.grid.origin(column, row)));
+            (column, row, doubtful.unwrap_or_default())
+        });
+        let in_doubt = || corners.iter().filter(|(_, _, doubtful)| *doubtful != 0);
+        let first_bucket = |column: usize, row: usize| &self.buckets[row * self.grid.side() + column];
+        in_doubt().for_each(|&(column, row, _)| CellBucket::prefetch(first_bucket(column, row)));
         self.grid.rows(area, |row, columns| {
             for column in columns {
-                let (cell, origin) = (row * self.grid.side() + column, self.grid.origin(column, row));
-                if !self.residents.get(cell).is_some_and(|cell| cell.slots_in(area, origin, &mut visit)) {
-                    self.buckets[cell].slots_in(area, &mut visit);
-                    self.pool(row).after(&self.buckets[cell], |bucket| bucket.slots_in(area, &mut visit));
+                match residents(column, row) {
+                    Some(cell) => cell.list_certain(area, self.grid.origin(column, row), slots),
+                    None => search_proxies(column, row, slots),
                 }
             }
         });
+        in_doubt().for_each(|&(column, row, _)| self.pool(row).prefetch(first_bucket(column, row)));
+        for &(column, row, doubtful) in in_doubt() {
+            // A snake that has been found elsewhere needs no search.
+            let cell = &self.residents[row * self.grid.side() + column];
+            if ones(doubtful).any(|place| !slots.contains(&cell.slot(place))) {
+                search_proxies(column, row, slots);
+            }
+        }
     }
 
     pub fn prefetch_area(&self, area: Area) {
@@ -315,26 +338,25 @@ impl Bodies {
         Some(range_px)
     }
 
-    /// Whether `test` holds for the slot of some proxy near a line: it tries all within `range_px`, and some more.
-    pub fn any_near_line(&self, line: &Line, range_px: i32, mut test: impl FnMut(u32) -> bool) -> bool {
-        let rows = || self.grid.rows_along(line.ends, range_px);
-        rows()
-            .take(ROWS_TO_PREFETCH)
-            .for_each(|(row, columns)| prefetch_all(self.first_buckets(row, columns)));
-        for (row, columns) in rows() {
-            self.first_buckets(row, columns.clone()).iter().for_each(|first| self.pool(row).prefetch(first));
-            // The whole row is tested, since without a branch on each result the tests' loads overlap.
-            let (mut found, mut last) = (false, u32::MAX);
+    /// Whether `test` holds for some batch of the slots with a proxy near a line: it tries all within `range_px`, and
+    /// some more. They come in batches so that their heads can load together.
+    pub fn any_near_line(&self, line: &Line, range_px: i32, test: impl Fn(&[u32]) -> bool) -> bool {
+        let mut batch = [0; SLOTS_AT_ONCE];
+        self.grid.rows_along(line.ends, range_px).any(|(row, columns)| {
+            preload_all(self.first_buckets(row, columns.clone()));
+            self.first_buckets(row, columns.clone()).iter().for_each(|first| self.pool(row).preload(first));
+            let (mut found, mut count, mut last) = (false, 0, u32::MAX);
             self.buckets_in(row, columns, |bucket, _| {
+                if count + CellBucket::PLACES > SLOTS_AT_ONCE {
+                    found |= test(&batch[..std::mem::take(&mut count)]);
+                }
                 for slot in (0..bucket.count()).map(|place| bucket.slot(place)) {
-                    found |= std::mem::replace(&mut last, slot) != slot && test(slot);
+                    batch[count] = slot;
+                    count += usize::from(std::mem::replace(&mut last, slot) != slot);
                 }
             });
-            if found {
-                return true;
-            }
-        }
-        false
+            found || test(&batch[..count])
+        })
     }
 
     /// Adds a whole body, or takes it out.
@@ -367,8 +389,8 @@ impl Bodies {
             let _task = profile::task(Phase::Index);
             let cell_of = |edit: &ProxyEdit| grid.cell(edit.proxy.at) - band * size;
             for edits in edits_for(band).flat_map(|edits| edits.chunks(EDITS_AT_ONCE)) {
-                edits.iter().for_each(|edit| CellBucket::prefetch(&buckets[cell_of(edit)]));
-                edits.iter().for_each(|edit| pool.prefetch(&buckets[cell_of(edit)]));
+                edits.iter().for_each(|edit| preload_all(&buckets[cell_of(edit)]));
+                edits.iter().for_each(|edit| pool.preload(&buckets[cell_of(edit)]));
                 edits.iter().for_each(|edit| pool.apply(*edit, &mut buckets[cell_of(edit)]));
             }
         });

@@ -3,6 +3,8 @@
 //! A cell's first bucket links to its newest further one, and that to the one before. Only the newest has room,
 //! and none is empty. Emptied ones are used again, so memory follows the crowds and not where they have been.
 
+use krait_proto::prefetch::preload_all;
+
 use super::bucket::CellBucket;
 use super::proxy::{BodyProxy, ProxyEdit};
 
@@ -35,6 +37,12 @@ impl OverflowPool {
     #[inline(always)]
     pub fn prefetch(&self, first: &CellBucket) {
         CellBucket::prefetch(self.buckets.as_ptr().wrapping_add(first.next().unwrap_or(0)));
+    }
+
+    /// Loads that bucket.
+    #[inline(always)]
+    pub fn preload(&self, first: &CellBucket) {
+        self.buckets.get(first.next().unwrap_or(0)).into_iter().for_each(preload_all);
     }
 
     /// Starts loading the bucket after that one. [`Self::prefetch`] should have had time to work.

@@ -14,6 +14,8 @@ use super::proxy::{BodyProxy, ProxyEdit};
 use crate::sim::world::grid::ones;
 
 const PLACES: usize = 8;
+/// The first free place is taken, and few cells of a full room need more than these.
+const USUAL_PLACES: usize = 5;
 /// Boxes are in steps of 4 px, so that a side takes 7 bits.
 const STEP_BITS: u32 = 2;
 const LAST_STEP: i32 = (CELL_PX >> STEP_BITS) - 1;
@@ -70,7 +72,7 @@ impl Residents {
         measure(first);
         pool.after(first, measure);
         match self.place_of(slot) {
-            _ if self.slots[0] == TOO_MANY && left == EMPTY => *self = Self::of(first, pool, origin),
+            _ if self.overflows() && left == EMPTY => *self = Self::of(first, pool, origin),
             Some(place) if left == EMPTY => (self.slots[place], self.boxes[place]) = (NOBODY, EMPTY),
             Some(place) => self.boxes[place] = left,
             None => {}
@@ -94,10 +96,44 @@ impl Residents {
         ones(bits([low, high].map(|slots| slots.simd_eq(u32x4::splat(slot))))).next()
     }
 
-    /// Visits the slots that have a proxy in `area` or within a step of it, and tells whether those are all. If not,
-    /// only the proxies can tell.
+    /// Whether the cell has more snakes than places, so that only its proxies can tell who is in it.
     #[inline(always)]
-    pub fn slots_in(&self, area: Area, origin: IVec2, mut visit: impl FnMut(u32)) -> bool {
+    pub fn overflows(&self) -> bool {
+        self.slots[0] == TOO_MANY
+    }
+
+    /// Appends the slots that surely have a proxy in `area` or within a step of it.
+    #[inline(always)]
+    pub fn list_certain(&self, area: Area, origin: IVec2, slots: &mut Vec<u32>) {
+        let ([certain, _], start) = (self.places_in(area, origin), slots.len());
+        slots.extend_from_slice(&self.slots);
+        let (room, mut count) = (&mut slots[start..][..PLACES], 0);
+        let mut keep = |place: usize| {
+            // Written either way and kept only if it is wanted, since that is hard to predict.
+            room[count % PLACES] = self.slots[place];
+            count += certain as usize >> place & 1;
+        };
+        (0..USUAL_PLACES).for_each(&mut keep);
+        if certain >> USUAL_PLACES != 0 {
+            (USUAL_PLACES..PLACES).for_each(keep);
+        }
+        slots.truncate(start + count);
+    }
+
+    /// A bit for each other place whose snake may have one there. Only a cell at a corner of `area` has any.
+    #[inline(always)]
+    pub fn doubtful(&self, area: Area, origin: IVec2) -> u32 {
+        self.places_in(area, origin)[1]
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, place: usize) -> u32 {
+        self.slots[place]
+    }
+
+    /// A bit for each place whose box meets `area`: for the certain ones, and for the doubtful.
+    #[inline(always)]
+    fn places_in(&self, area: Area, origin: IVec2) -> [u32; 2] {
         let (min, max) = (steps(area.min - origin), steps(area.max - origin));
         let boxes: [u32x4; 2] = cast(self.boxes);
         // Subtracting from bytes whose top bits are set compares four sides at once.
@@ -108,10 +144,8 @@ impl Residents {
         let meeting = bits(boxes.map(|insets| at_most(insets, reach, TOP_BITS)));
         // A box that crosses a corner of the area may have nothing in that corner.
         let [across, down] = [[0x80, 0, 0x80, 0], [0, 0x80, 0, 0x80]].map(cast::<Insets, u32>);
-        let sure = bits(boxes.map(|insets| at_most(own, insets, across) | at_most(own, insets, down)));
-        let is_known = (meeting & !sure == 0) & (self.slots[0] != TOO_MANY);
-        ones(meeting * u32::from(is_known)).for_each(|place| visit(self.slots[place]));
-        is_known
+        let within = bits(boxes.map(|insets| at_most(own, insets, across) | at_most(own, insets, down)));
+        [meeting & within, meeting & !within]
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use krait_proto::PelletId;
 use krait_proto::game::pellet_kind;
 use krait_proto::geometry::{IVec2, length_squared};
-use krait_proto::prefetch::prefetch;
+use krait_proto::prefetch::preload;
 
 use super::PelletChange;
 use super::block::{PLACES, PelletBlock};
@@ -157,10 +157,10 @@ impl PelletBand {
         }
     }
 
-    /// Starts loading what [`Self::pellet`] reads beyond the block.
+    /// Loads what [`Self::pellet`] reads beyond the block.
     #[inline(always)]
-    pub fn prefetch_details(&self, address: Address) {
-        prefetch(&self.details[address.0 as usize]);
+    pub fn preload_details(&self, address: Address) {
+        preload(&self.details[address.0 as usize]);
     }
 
     /// Makes a pellet's present pixel its resting place.

@@ -11,7 +11,7 @@ mod resolver;
 
 use krait_proto::game::{FIRST_ID_OF_A_KIND, id_of_kind};
 use krait_proto::geometry::{Area, IVec2, to_fine, to_pixel};
-use krait_proto::prefetch::prefetch_all;
+use krait_proto::prefetch::{prefetch_all, preload_all};
 use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
 use krait_proto::{PelletId, Rules};
@@ -185,8 +185,8 @@ impl Food {
     }
 
     #[inline(always)]
-    fn prefetch_cell(&self, pixel: IVec2) {
-        PelletBlock::prefetch(self.first_block(pixel));
+    fn preload_cell(&self, pixel: IVec2) {
+        preload_all(self.first_block(pixel));
     }
 
     /// The distance in pixels to the nearest pellet, up to `range_px`. Gives `None` if that is below `near_px`.

@@ -94,7 +94,7 @@ impl Food {
             fed.push_if(index, heads[index].food_clearance < 0);
             unsure.push_if(index, heads[index].food_clearance == 0);
         }
-        unsure.iter().for_each(|index| self.prefetch_cell(heads[index].pixel()));
+        unsure.iter().for_each(|index| self.preload_cell(heads[index].pixel()));
         for index in unsure.iter() {
             let head = &mut heads[index];
             let reach_px =

@@ -250,7 +250,7 @@ impl PickupResolver {
         magnet: &Magnet,
         rules: &Rules,
     ) {
-        self.exceptions.iter().for_each(|&(address, _)| band.prefetch_details(address));
+        self.exceptions.iter().for_each(|&(address, _)| band.preload_details(address));
         self.offers.extend(self.exceptions.drain(..).filter_map(|(address, eater)| {
             Offer::new(&self.eaters[eater as usize], address, &band.pellet(address), 0, magnet, rules)
         }));
@@ -296,7 +296,7 @@ impl PickupResolver {
             note(hits.block, band.blocks[hits.block as usize].end_pulling(most_ticks));
         }
         band.drifting_blocks.extend(self.hits[..hits].iter().map(|hits| hits.block));
-        self.resting.iter().for_each(|&address| band.prefetch_details(address));
+        self.resting.iter().for_each(|&address| band.preload_details(address));
         self.resting.drain(..).for_each(|address| band.rest(address));
     }
 }

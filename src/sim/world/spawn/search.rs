@@ -4,6 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use krait_proto::boundary::Disc;
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, Vec2};
+use krait_proto::prefetch::preload;
 use krait_proto::random::Random;
 use krait_proto::{Heading, SteeringMode};
 
@@ -59,7 +60,11 @@ impl World {
 
     fn crosses_a_lane(&self, body: &Line) -> bool {
         let range_px = LANE_PX + self.bodies.cover_px();
-        self.bodies.any_near_line(body, range_px, |slot| is_in_lane(body, self.snakes.head_of(slot)))
+        self.bodies.any_near_line(body, range_px, |slots| {
+            let heads = || slots.iter().map(|&slot| self.snakes.head_of(slot));
+            heads().for_each(preload);
+            heads().any(|head| is_in_lane(body, head))
+        })
     }
 
     /// Whether a snake at one place could change what a search makes of the other.
