@@ -2,11 +2,12 @@
 
 use krait_proto::boundary::{Boundary, Disc};
 use krait_proto::geometry::{Area, FINE, HeadingExt, IVec2, Vec2, length_squared};
-use krait_proto::prefetch::prefetch_all;
 use krait_proto::random::Random;
 use krait_proto::rules::RulesExt;
 use krait_proto::snapshot::{SeenSnake, View};
 use krait_proto::{Heading, Rules, Steering, SteeringMode};
+
+use crate::nearby::Nearby;
 
 const DECISIONS_PER_S: u16 = 10;
 /// A lane is a straight strip from the head. This many are tried, evenly spaced around it. The first is straight on.
@@ -27,10 +28,6 @@ const SWERVE_PX: f32 = 9.0;
 const CROWD_DETOUR_PX: f32 = 30.0;
 /// Only every third node is checked: a body is thicker than the gap that this leaves.
 const NODE_STRIDE: usize = 3;
-/// A body's distance is first judged by one node in this many.
-const ROUGH_STRIDE: usize = 16;
-/// Far snakes that are remembered, by slot. Two that share a place are only looked at more often.
-const FAR_PLACES: usize = 64;
 /// A pellet further than this is not worth a detour, and a nearer one than this is inside the turning circle.
 const FORAGE_PX: (i64, i64) = (80, 300);
 /// Waypoints keep this far from the walls; a crowd gathers this near to the centre.
@@ -43,7 +40,7 @@ const BOUNDARY_WARNING_S: u64 = 2;
 const BOOST_CHANCE: f32 = 0.02;
 const BOOST_DECISIONS: u8 = 3;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Autopilot {
     crowds: bool,
     /// Where a game's boundary will soon be.
@@ -54,8 +51,7 @@ pub struct Autopilot {
     asked: Option<Heading>,
     /// The first tick whose snapshot calls for a decision.
     next_tick: u64,
-    /// The low bits of a snake's slot, and of the first tick in which it could be in the way.
-    far: [(u16, u16); FAR_PLACES],
+    nearby: Nearby,
 }
 
 impl Autopilot {
@@ -67,7 +63,7 @@ impl Autopilot {
             waypoint: None,
             asked: None,
             next_tick: 0,
-            far: [(u16::MAX, 0); _],
+            nearby: Nearby::default(),
         }
     }
 
@@ -88,7 +84,8 @@ impl Autopilot {
     ) -> Option<Steering> {
         let header = &view.header;
         if header.own.is_none() {
-            (self.asked, self.far) = (None, [(u16::MAX, 0); _]);
+            self.asked = None;
+            self.nearby.forget();
         }
         let seen = header.own.filter(|_| header.tick >= self.next_tick)?.motion.heading;
         self.next_tick = header.tick + u64::from(rules.tick_rate / DECISIONS_PER_S);
@@ -101,12 +98,13 @@ impl Autopilot {
         let head = header.centre + seen.turned(turn / 2).offset((lead_s * f32::from(rules.speed)) as i32);
         let heading = seen.turned(turn);
 
-        // Those bodies have left the cache, and asking for all at once saves waiting for each in turn.
-        let awake = view.snakes.iter().filter(|snake| !self.is_known_far(snake, header.tick, rules));
-        awake.for_each(|snake| prefetch_all(view.nodes(snake)));
+        self.nearby.prefetch();
         let to_goal = heading.turn_to(Heading::along(self.goal(pellets_in, head, rules, random) - head));
-        let clearance =
-            clearance_px(view, |snake| self.is_far(snake, view, head, rules), head, heading, rules);
+        let mut obstacles =
+            self.nearby.others(view, head, LOOK_PX as u32 + 2 * u32::from(rules.max_radius), rules);
+        // Only under pivot steering does a snake's own body kill.
+        obstacles.extend(header.focus.filter(|_| pivots).and_then(|own| view.snake(own)));
+        let clearance = clearance_px(view, &obstacles, head, heading, rules);
         let detour_px = if self.crowds { CROWD_DETOUR_PX } else { DETOUR_PX };
         let score = |lane: i32| {
             let clearance_in = |lane: i32| clearance[lane.rem_euclid(LANES as i32) as usize];
@@ -156,28 +154,6 @@ impl Autopilot {
         pellets_in(Area::square(head, FORAGE_PX.1 as i32), &mut forager);
         forager.goal
     }
-
-    fn is_known_far(&self, snake: &SeenSnake, tick: u64, rules: &Rules) -> bool {
-        let (slot, until) = self.far[snake.id.slot as usize % FAR_PLACES];
-        slot == snake.id.slot as u16 && until.wrapping_sub(tick as u16) < rules.tick_rate * 4
-    }
-
-    /// Whether a snake is too far away to be in any lane. Most are, and are not read again until they could be near.
-    fn is_far(&mut self, snake: &SeenSnake, view: &View, head: IVec2, rules: &Rules) -> bool {
-        if self.is_known_far(snake, view.header.tick, rules) {
-            return true;
-        }
-        let (slot, tick) = (snake.id.slot as u16, view.header.tick as u16);
-        let (known, until) = &mut self.far[usize::from(slot) % FAR_PLACES];
-        let parts = view.nodes(snake).iter().step_by(ROUGH_STRIDE).chain([&snake.head]);
-        let nearest_px = parts.map(|part| part.chebyshev_distance(head)).min().unwrap_or(0);
-        let doubt_px = ROUGH_STRIDE as u32 / 2 * u32::from(rules.segment_spacing);
-        let free_px = nearest_px.saturating_sub(LOOK_PX as u32 + doubt_px + 2 * u32::from(rules.max_radius));
-        let free_ticks =
-            free_px * u32::from(rules.tick_rate) / (u32::from(rules.speed) + u32::from(rules.boost_speed));
-        (*known, *until) = (slot, tick.wrapping_add(free_ticks.min(u32::from(rules.tick_rate) * 3) as u16));
-        free_px > 0
-    }
 }
 
 /// The search for the nearest pellet that is worth going for.
@@ -201,7 +177,7 @@ impl Forager {
 /// How far a head can go along each lane, up to [`LOOK_PX`].
 fn clearance_px(
     view: &View,
-    mut is_far: impl FnMut(&SeenSnake) -> bool,
+    obstacles: &[&SeenSnake],
     head: IVec2,
     heading: Heading,
     rules: &Rules,
@@ -214,7 +190,7 @@ fn clearance_px(
         (wall / way.abs().max(Vec2::splat(1e-3))).min_element().min(LOOK_PX)
     });
     let own_radius = rules.radius(view.header.view_segments);
-    for snake in view.snakes.iter().filter(|snake| !is_far(snake)) {
+    for snake in obstacles {
         let width = rules.contact_px(own_radius, snake.radius) as f32 + SPARE_PX;
         let mut block = |offset: Vec2| {
             for (clearance, way) in clearance.iter_mut().zip(ways) {
@@ -229,7 +205,9 @@ fn clearance_px(
             let way = (snake.head - behind).as_vec2().normalize_or_zero();
             HEAD_ADVANCE_PX.iter().for_each(|px| block((snake.head - head).as_vec2() + way * px));
         }
-        let harmless = if is_own { harmless_nodes(snake, rules) } else { 0 };
+        // A snake's own neck never kills it.
+        let harmless =
+            if is_own { 4 * usize::from(snake.radius) / usize::from(rules.segment_spacing) } else { 0 };
         // A node that is far off shows that the next several are too, so they need not be read.
         let stride_px = NODE_STRIDE as u32 * (u32::from(rules.segment_spacing) + 1);
         let (strides_per_px, mut behind_head) = (1.0 / stride_px as f32, harmless);
@@ -242,14 +220,6 @@ fn clearance_px(
         }
     }
     clearance
-}
-
-/// Only under pivot steering does a snake's own body kill, and never its neck.
-fn harmless_nodes(own: &SeenSnake, rules: &Rules) -> usize {
-    match rules.steering {
-        SteeringMode::Pivot => 4 * usize::from(own.radius) / usize::from(rules.segment_spacing),
-        _ => usize::MAX,
-    }
 }
 
 #[cfg(test)]

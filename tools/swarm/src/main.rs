@@ -5,6 +5,7 @@ mod capacity;
 mod client;
 mod counters;
 mod html;
+mod nearby;
 mod plan;
 mod plot;
 mod report;
